@@ -1,0 +1,12 @@
+import { expect, test } from "vitest";
+import { compareVersions, minorsBetween } from "../../src/model/versions.ts";
+
+test("an upgrade passes through every minor, across a change in the number of digits", () => {
+  expect(minorsBetween("1.9", "1.11")).toEqual(["1.9", "1.10", "1.11"]);
+  expect(minorsBetween("1.33", "1.32")).toEqual(["1.33"]);
+});
+
+test("add-on versions sort by number, not by letter", () => {
+  const sorted = ["v1.9.3-eksbuild.9", "v1.9.3-eksbuild.10", "v1.11.1-eksbuild.1"];
+  expect([...sorted].reverse().sort(compareVersions)).toEqual(sorted);
+});

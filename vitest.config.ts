@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+const shared = { setupFiles: ["test/support/no-real-cloud.ts"], testTimeout: 120_000, hookTimeout: 300_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: "core", include: ["test/**/*.test.ts"], exclude: ["test/programs/**"] } },
+      { test: { ...shared, name: "programs", include: ["test/programs/**/*.test.ts"] } },
+    ],
+  },
+});
