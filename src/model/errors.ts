@@ -1,0 +1,20 @@
+import type { Problem } from "./place.ts";
+
+/**
+ * Something that the user can act on: the message names the cause and the next step, and no stack trace is shown.
+ * `refused` means that daytwo chose not to go on, and changed nothing.
+ */
+export class DaytwoError extends Error {
+  override readonly name: string = "DaytwoError";
+  readonly kind: "failed" | "refused";
+  /** What a script may want besides the message. */
+  readonly details: { readonly problems?: readonly Problem[]; readonly taskset?: string };
+
+  constructor(message: string, kind: DaytwoError["kind"] = "failed", details: DaytwoError["details"] = {}) {
+    super(message);
+    this.kind = kind;
+    this.details = details;
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,123 @@
+import type { FreeForm, InstancesDistribution, NodeRepairConfig, Taint, TextMap, UpdateConfig } from "./desired.ts";
+
+// A cluster as AWS shows it now. Where a field answers one in the file, it has the same name.
+
+/** A file names a cluster by name and region alone. This is the very one. */
+export interface ClusterIdentity {
+  readonly name: string;
+  readonly region: string;
+  readonly account: string;
+  readonly arn: string;
+}
+
+export interface Size {
+  readonly desiredCapacity: number;
+  readonly minSize: number;
+  readonly maxSize: number;
+}
+
+/** What the launch template version that a group runs says about its machines. */
+export interface Machine {
+  /** Set on a managed group only if the image is a custom one. */
+  readonly ami?: string;
+  readonly securityGroupIds: readonly string[];
+  readonly volumeSize?: number;
+  readonly volumeType?: string;
+  readonly volumeIOPS?: number;
+  readonly volumeThroughput?: number;
+  readonly volumeEncrypted?: boolean;
+  readonly disableIMDSv1?: boolean;
+  readonly ebsOptimized?: boolean;
+  readonly enableDetailedMonitoring?: boolean;
+  readonly bottlerocketSettings?: FreeForm;
+}
+
+interface NodeGroupBase extends Size {
+  readonly name: string;
+  readonly instanceTypes: readonly string[];
+  readonly subnets: readonly string[];
+  readonly tags: TextMap;
+  readonly machine: Machine;
+  /** The CloudFormation stack that made it. */
+  readonly stack?: string;
+}
+
+export interface LiveManagedGroup extends NodeGroupBase {
+  readonly kind: "managed";
+  readonly status: string;
+  readonly healthIssues: readonly string[];
+  readonly version: string;
+  readonly releaseVersion?: string;
+  readonly amiType: string;
+  readonly spot: boolean;
+  readonly labels: TextMap;
+  readonly taints: readonly Taint[];
+  readonly roleArn: string;
+  readonly updateConfig: UpdateConfig;
+  readonly nodeRepairConfig: NodeRepairConfig;
+  readonly launchTemplate?: { readonly id: string; readonly version: string };
+}
+
+export interface LiveSelfManagedGroup extends NodeGroupBase {
+  readonly kind: "self-managed";
+  /** The oldest among its images, going by their names. Undefined if one of the names does not tell. */
+  readonly version?: string;
+  readonly amiFamily?: string;
+  readonly instancesDistribution?: InstancesDistribution;
+}
+
+export type LiveNodeGroup = LiveManagedGroup | LiveSelfManagedGroup;
+
+export interface LiveAddon {
+  readonly name: string;
+  readonly status: string;
+  readonly version: string;
+  readonly configurationValues?: string;
+  readonly serviceAccountRoleARN?: string;
+}
+
+export interface Subnet {
+  readonly id: string;
+  readonly zone: string;
+  readonly cidr?: string;
+  /** Whether it gives its instances public addresses. */
+  readonly public: boolean;
+}
+
+/** What has no home in AWS, and so is kept in `daytwo.io/…` tags on the cluster. */
+export interface Recorded {
+  readonly labels: TextMap;
+  readonly blueprint?: string;
+  readonly blueprintVersion?: string;
+  readonly credentials?: string;
+}
+
+export interface LiveCluster {
+  readonly identity: ClusterIdentity;
+  readonly createdAt?: string;
+  readonly status: string;
+  readonly version: string;
+  readonly tags: TextMap;
+  readonly stack?: string;
+  /** Undefined if the cluster has no such tag at all. */
+  readonly recorded?: Recorded;
+  readonly publicAccess: boolean;
+  readonly privateAccess: boolean;
+  readonly publicAccessCIDRs: readonly string[];
+  readonly hasOidcProvider: boolean;
+  readonly kmsKeyArn?: string;
+  readonly ipv6: boolean;
+  readonly vpcId: string;
+  readonly securityGroupId?: string;
+  /** The ids of the control plane's subnets. */
+  readonly subnets: readonly string[];
+  /** Every subnet of the VPC. */
+  readonly vpcSubnets: readonly Subnet[];
+  readonly nodeGroups: readonly LiveNodeGroup[];
+  readonly addons: readonly LiveAddon[];
+}
+
+export const managedGroupsOf = (cluster: LiveCluster): LiveManagedGroup[] =>
+  cluster.nodeGroups.filter((group) => group.kind === "managed");
+
+export const partitionOf = ({ arn }: ClusterIdentity): string => arn.split(":")[1] ?? "aws";

@@ -1,0 +1,89 @@
+import { addon, wellKnownPolicies } from "./addon.ts";
+import { managedNodeGroup, selfManagedNodeGroup } from "./node-group.ts";
+import { arn, clusterName, kubernetesVersion, region, tags } from "./vocabulary.ts";
+import { failAt, here, list, map, object, type Reader, refine } from "./yaml/readers.ts";
+import { placeholderIn } from "./yaml/slips.ts";
+import { flag, ignored, keys, matching, script, text, texts, unmanaged, unmanagedKeys } from "./yaml/values.ts";
+
+// Every key of the body that the three formats share: eksctl's ClusterConfig, with Rafay's additions.
+
+const ACCOUNT = "daytwo.io/account";
+
+/** Annotations are free text for other tools. All that they say to daytwo is which account the cluster is in. */
+export const annotations: Reader<{ readonly account?: string }> = refine(map(script, script, ""), (all, context) => {
+  const ours = Object.entries(all).filter(([key]) => /^daytwo\.io\//i.test(key));
+  for (const [key, value] of ours) {
+    const place = context.fields.get(`${context.field}.${key}`) ?? here(context);
+    if (key.toLowerCase() !== ACCOUNT) failAt(context, place, `unknown annotation. Did you mean ${ACCOUNT}?`);
+    else if (!/^\d{12}$/.test(value)) {
+      failAt(context, place, placeholderIn(value) ?? "this is not an AWS account. Write its 12 digits.");
+    }
+  }
+  return { account: ours[0]?.[1] };
+});
+
+const subnets = map(text, object({ id: text, az: text, cidr: text, ...unmanagedKeys("outpostARN") }), {});
+
+const serviceAccount = keys(
+  `attachPolicy attachPolicyARNs attachRoleARN metadata permissionsBoundary roleName roleOnly status subjectPattern
+  tags`,
+  { wellKnownPolicies },
+);
+
+export const bodyShape = {
+  apiVersion: ignored,
+  kind: ignored,
+  status: ignored,
+  metadata: object({
+    name: clusterName,
+    region,
+    version: kubernetesVersion,
+    tags,
+    annotations,
+    ...unmanagedKeys("forceUpdateVersion rollbackConfig"),
+  }),
+  managedNodeGroups: list(managedNodeGroup),
+  nodeGroups: list(selfManagedNodeGroup),
+  addons: list(addon),
+  addonsConfig: object({
+    disableDefaultAddons: flag,
+    disableEBSCSIDriver: flag,
+    ...unmanagedKeys("autoApplyPodIdentityAssociations"),
+  }),
+  availabilityZones: texts,
+  vpc: object({
+    subnets: object({ public: subnets, private: subnets }),
+    clusterEndpoints: object({ publicAccess: flag, privateAccess: flag }),
+    publicAccessCIDRs: list(
+      matching(/^[\da-f.:]+\/\d{1,3}$/i, "is not an address range. Write one such as 203.0.113.0/24."),
+    ),
+    nat: unmanaged(keys("gateway")),
+    ...unmanagedKeys(
+      `autoAllocateIPv6 cidr controlPlaneEgressMode controlPlaneOnPrivateSubnets controlPlaneSecurityGroupIDs
+      controlPlaneSubnetIDs extraCIDRs extraIPv6CIDRs hostnameType id ipv6Cidr ipv6Pool
+      manageSharedNodeSecurityGroupRules securityGroup sharedNodeSecurityGroup`,
+    ),
+  }),
+  iam: object({
+    withOIDC: flag,
+    serviceAccounts: unmanaged(list(serviceAccount)),
+    ...unmanagedKeys(
+      `fargatePodExecutionRoleARN fargatePodExecutionRolePermissionsBoundary podIdentityAssociations serviceRoleARN
+      serviceRolePermissionsBoundary vpcResourceControllerPolicy`,
+    ),
+  }),
+  secretsEncryption: object({ keyARN: arn, ...unmanagedKeys("encryptExistingSecrets") }),
+  accessConfig: unmanaged(keys("accessEntries authenticationMode bootstrapClusterCreatorAdminPermissions")),
+  autoModeConfig: unmanaged(keys("enabled nodePools nodeRoleARN permissionsBoundaryARN")),
+  cloudWatch: unmanaged(object({ clusterLogging: keys("enableTypes logRetentionInDays") })),
+  fargateProfiles: unmanaged(list(keys("name podExecutionRoleARN selectors status subnets tags"))),
+  karpenter: unmanaged(keys("createServiceAccount defaultInstanceProfile version withSpotInterruptionQueue")),
+  kubernetesNetworkConfig: unmanaged(keys("ipFamily serviceIPv4CIDR serviceIPv6CIDR")),
+  privateCluster: unmanaged(keys("additionalEndpointServices enabled skipEndpointCreation")),
+  upgradePolicy: unmanaged(keys("supportType")),
+  ...unmanagedKeys(
+    `autoZonalShiftConfig capabilities controlPlaneScalingConfig deleteProtection deletionProtection git gitops
+    iamIdentityMappings identityMappings identityProviders kubeAPIServerConfig kubeControllerManagerConfig
+    kubeSchedulerConfig localZones network outpost remoteNetworkConfig zonalShiftConfig`,
+  ),
+};

@@ -1,0 +1,52 @@
+import { EKSCTL_API } from "./eksctl.ts";
+import { RAFAY_V1_API } from "./rafay-v1.ts";
+import { RAFAY_V3_API } from "./rafay-v3.ts";
+import { nearest } from "./yaml/readers.ts";
+import { slipIn, slipInLine } from "./yaml/slips.ts";
+import { peek, peekText, type Reporter, type Tree } from "./yaml/tree.ts";
+
+/** A `companion` is one of Rafay's definitions that a cluster refers to by name. */
+export type Role = "eksctl" | "rafay-v3" | "rafay-v1-envelope" | "rafay-v1-body" | "companion";
+
+const COMPANIONS = ["blueprint", "blueprintversion", "addon", "addonversion", "credentials"];
+
+/** What a document is, by its `kind` and `apiVersion`. Reports why if it is nothing that daytwo reads. */
+export function roleOf(document: Tree, report: Reporter): Role | undefined {
+  const refuse = (key: string, message: string): undefined => {
+    report.error(peek(document, ...key.split(".")) ?? document, message);
+  };
+  if (document.kind !== "map") {
+    const slip = document.kind === "scalar" ? slipInLine(document.text.slice(0, 1000)) : undefined;
+    return refuse("", `A cluster file is a map with apiVersion, kind and metadata. ${slip ?? "This is not a map."}`);
+  }
+  const written = { kind: peekText(document, "kind"), api: peekText(document, "apiVersion") };
+  const [kind, api] = [written.kind?.toLowerCase(), written.api?.toLowerCase()];
+  const slipped = document.entries
+    .flatMap(({ key, value }) => (/^(kind|apiVersion)$/i.test(key.text) ? [value] : [key]))
+    .flatMap((node) => (node.kind === "scalar" ? [{ node, slip: slipIn(node.text) }] : []))
+    .find(({ slip }) => slip);
+
+  if (kind === "clusterconfig" && api === EKSCTL_API) return "eksctl";
+  if (kind === "clusterconfig" && api === RAFAY_V1_API) return "rafay-v1-body";
+  if (kind && COMPANIONS.includes(kind)) return "companion";
+  if (slipped?.slip) return void report.error(slipped.node, slipped.slip);
+  if (!kind) return refuse("", "kind is missing or misspelt. Add kind: ClusterConfig, or kind: Cluster for Rafay.");
+  if (kind === "clusterconfig") {
+    const found = written.api ? `apiVersion ${written.api} is not known` : "apiVersion is missing or misspelt";
+    return refuse("apiVersion", `${found}. Use ${EKSCTL_API}, or ${RAFAY_V1_API} for Rafay.`);
+  }
+  if (kind === "cluster") {
+    if (api && api !== RAFAY_V3_API && api !== RAFAY_V1_API) {
+      return refuse("apiVersion", `apiVersion ${written.api} is not known. Rafay's Cluster has ${RAFAY_V3_API}.`);
+    }
+    const type = peekText(document, "spec", "type");
+    if (type && !/^(aws-)?eks$/i.test(type)) {
+      return refuse("spec.type", slipIn(type) ?? `spec.type is ${type}. daytwo changes only EKS clusters (aws-eks).`);
+    }
+    return api === RAFAY_V3_API ? "rafay-v3" : "rafay-v1-envelope";
+  }
+  const { name, close } = nearest(kind, ["ClusterConfig", "Cluster"]);
+  if (close) return refuse("kind", `kind ${written.kind} is not known. Did you mean ${name}?`);
+  report.warn(document, `This document is a ${written.kind}, which is no part of a cluster file. It is skipped.`);
+  return undefined;
+}
