@@ -1,0 +1,35 @@
+import type { TextMap } from "../../model/desired.ts";
+import type { Instance, Subnet, TemplateVersion } from "../ec2/records.ts";
+
+export interface Sizes {
+  readonly minSize: number;
+  readonly maxSize: number;
+  readonly desiredSize: number;
+}
+
+export interface InstanceMix {
+  readonly instanceTypes: readonly string[];
+  readonly distribution: {
+    readonly OnDemandAllocationStrategy: string;
+    readonly OnDemandBaseCapacity: number;
+    readonly OnDemandPercentageAboveBaseCapacity: number;
+    readonly SpotAllocationStrategy: string;
+    readonly SpotInstancePools?: number;
+    readonly SpotMaxPrice?: string;
+  };
+}
+
+export interface AutoScalingGroup {
+  readonly name: string;
+  readonly createdAt: Date;
+  readonly subnets: readonly Subnet[];
+  readonly mix?: InstanceMix;
+  readonly capacityRebalance: boolean;
+  /** All of them propagate to instances. */
+  readonly tags: TextMap;
+  template: TemplateVersion;
+  sizes: Sizes;
+  instances: Instance[];
+  /** How many instances it has ever launched, which keeps their ids apart. */
+  launches: number;
+}

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import { uuid } from "../cloud/ids.ts";
+import type { Region } from "../cloud/region.ts";
+import { tagList } from "../cloud/tags.ts";
+import type { TemplateVersion } from "../ec2/records.ts";
+import { AwsError } from "../wire/aws-error.ts";
+import { formBoolean, formInteger, members } from "../wire/form.ts";
+import { queryProtocol, validationError } from "../wire/query.ts";
+import { handler, type Service } from "../wire/service.ts";
+import { resize } from "./capacity.ts";
+import type { AutoScalingGroup } from "./records.ts";
+
+const specificationOf = ({ template, number }: TemplateVersion): object => ({
+  LaunchTemplateId: template.id,
+  LaunchTemplateName: template.name,
+  Version: String(number),
+});
+
+function describeGroup(group: AutoScalingGroup, region: Region, withInstances: boolean): object {
+  const { name, mix, sizes, subnets } = group;
+  return {
+    AutoScalingGroupName: name,
+    AutoScalingGroupARN: region.arn("autoscaling", `autoScalingGroup:${uuid(name)}:autoScalingGroupName/${name}`),
+    LaunchTemplate: mix ? undefined : specificationOf(group.template),
+    MixedInstancesPolicy: mix && {
+      LaunchTemplate: {
+        LaunchTemplateSpecification: specificationOf(group.template),
+        Overrides: mix.instanceTypes.map((InstanceType) => ({ InstanceType })),
+      },
+      InstancesDistribution: mix.distribution,
+    },
+    MinSize: sizes.minSize,
+    MaxSize: sizes.maxSize,
+    DesiredCapacity: sizes.desiredSize,
+    DefaultCooldown: 300,
+    HealthCheckType: "EC2",
+    CapacityRebalance: group.capacityRebalance,
+    CreatedTime: group.createdAt,
+    AvailabilityZones: [...new Set(subnets.map(({ zone }) => zone))],
+    VPCZoneIdentifier: subnets.map(({ id }) => id).join(","),
+    SuspendedProcesses: [],
+    Instances: (withInstances ? group.instances : []).map((instance) => ({
+      InstanceId: instance.id,
+      InstanceType: instance.type,
+      AvailabilityZone: instance.subnet.zone,
+      LifecycleState: "InService",
+      HealthStatus: "Healthy",
+      LaunchTemplate: specificationOf(instance.launchedFrom),
+      ProtectedFromScaleIn: false,
+    })),
+    Tags: tagList(group.tags).map((tag) => ({
+      ResourceId: name,
+      ResourceType: "auto-scaling-group",
+      ...tag,
+      PropagateAtLaunch: true,
+    })),
+  };
+}
+
+const tagFilter = z.strictObject({
+  Name: z.string().regex(/^(tag-key|tag-value|tag:.+)$/),
+  Values: members(z.string()),
+});
+
+function matches({ tags }: AutoScalingGroup, { Name, Values }: z.output<typeof tagFilter>): boolean {
+  if (Name === "tag-key") return Object.keys(tags).some((key) => Values.includes(key));
+  if (Name === "tag-value") return Object.values(tags).some((value) => Values.includes(value));
+  return Values.some((value) => tags[Name.slice("tag:".length)] === value);
+}
+
+const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/", {
+  DescribeAutoScalingGroups: handler(
+    z.strictObject({
+      AutoScalingGroupNames: members(z.string()).default([]),
+      Filters: members(tagFilter).default([]),
+      IncludeInstances: formBoolean.default(true),
+      MaxRecords: formInteger(1, 100).default(50),
+      NextToken: z.string().optional(),
+    }),
+    ({ AutoScalingGroupNames: names, Filters, IncludeInstances, MaxRecords, NextToken: token }, { region, page }) => {
+      if (names.length > MaxRecords) {
+        throw validationError(`The number of group names that may be passed in is limited to ${MaxRecords}`);
+      }
+      const found = [...region.autoScalingGroups.values()]
+        .filter(({ name }) => names.length === 0 || names.includes(name))
+        .filter((group) => Filters.every((filter) => matches(group, filter)));
+      const [groups, NextToken] = page(found, { token, size: MaxRecords });
+      return { AutoScalingGroups: groups.map((group) => describeGroup(group, region, IncludeInstances)), NextToken };
+    },
+  ),
+
+  SetDesiredCapacity: handler(
+    z.strictObject({
+      AutoScalingGroupName: z.string(),
+      DesiredCapacity: formInteger(0),
+      HonorCooldown: formBoolean.optional(),
+    }),
+    ({ AutoScalingGroupName: name, DesiredCapacity: desiredSize }, { region, now }) => {
+      const group = region.autoScalingGroups.get(name);
+      if (!group) throw validationError(`AutoScalingGroup name not found - ${name}`);
+      const { minSize, maxSize } = group.sizes;
+      const value = `New SetDesiredCapacity value ${desiredSize}`;
+      if (desiredSize > maxSize) throw validationError(`${value} is above max value ${maxSize} for the group.`);
+      if (desiredSize < minSize) throw validationError(`${value} is below min value ${minSize} for the group.`);
+      resize(region, group, { minSize, maxSize, desiredSize }, now);
+      return {};
+    },
+  ),
+});
+
+export const autoScaling: Service = {
+  name: "autoscaling",
+  ...protocol,
+  errors: { ...protocol.errors, badPageToken: new AwsError(400, "InvalidNextToken", "The token is invalid.") },
+};

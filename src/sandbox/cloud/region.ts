@@ -1,0 +1,66 @@
+import type { AutoScalingGroup } from "../autoscaling/records.ts";
+import { newestAmis, type StockAmi } from "../catalog/amis.ts";
+import type { Image, LaunchTemplate, SecurityGroup, Subnet } from "../ec2/records.ts";
+import type { Cluster } from "../eks/records.ts";
+import { IdempotencyTokens } from "./idempotency.ts";
+import { hexId } from "./ids.ts";
+
+const PARTITIONS = [
+  { prefix: "cn-", partition: "aws-cn", domain: "amazonaws.com.cn" },
+  { prefix: "us-gov-", partition: "aws-us-gov", domain: "amazonaws.com" },
+  { prefix: "us-iso-", partition: "aws-iso", domain: "c2s.ic.gov" },
+  { prefix: "us-isob-", partition: "aws-iso-b", domain: "sc2s.sgov.gov" },
+  { prefix: "us-isof-", partition: "aws-iso-f", domain: "csp.hci.ic.gov" },
+  { prefix: "eu-isoe-", partition: "aws-iso-e", domain: "cloud.adc-e.uk" },
+  { prefix: "eusc-", partition: "aws-eusc", domain: "amazonaws.eu" },
+];
+
+/** What the account holds in one region. */
+export class Region {
+  readonly name: string;
+  readonly account: string;
+  readonly partition: string;
+  readonly domain: string;
+  readonly clusters = new Map<string, Cluster>();
+  readonly autoScalingGroups = new Map<string, AutoScalingGroup>();
+  readonly subnets = new Map<string, Subnet>();
+  readonly securityGroups = new Map<string, SecurityGroup>();
+  readonly launchTemplates = new Map<string, LaunchTemplate>();
+  readonly images = new Map<string, Image>();
+  /** Instance types that a seed names, which exist whether or not EC2 has them. */
+  readonly seededInstanceTypes = new Set<string>();
+  readonly tokens = new IdempotencyTokens();
+
+  constructor(name: string, account: string) {
+    const special = PARTITIONS.find(({ prefix }) => name.startsWith(prefix));
+    this.name = name;
+    this.account = account;
+    this.partition = special?.partition ?? "aws";
+    this.domain = special?.domain ?? "amazonaws.com";
+    for (const ami of newestAmis()) this.publish(ami);
+  }
+
+  get callerArn(): string {
+    return this.iamArn("user/sandbox");
+  }
+
+  arn(service: string, resource: string): string {
+    return `arn:${this.partition}:${service}:${this.name}:${this.account}:${resource}`;
+  }
+
+  iamArn(resource: string): string {
+    return `arn:${this.partition}:iam::${this.account}:${resource}`;
+  }
+
+  /** An id in EC2's style, such as `subnet-0a1b…`. */
+  id(prefix: string, ...names: readonly unknown[]): string {
+    return `${prefix}-0${hexId(16, this.name, prefix, ...names)}`;
+  }
+
+  /** Makes one of AWS's own images exist here, and returns its id. */
+  publish({ imageName: name, architecture, family }: StockAmi): string {
+    const id = this.id("ami", name);
+    this.images.set(id, { id, name, architecture, owner: "amazon", windows: family === "Windows" });
+    return id;
+  }
+}

@@ -1,0 +1,56 @@
+import type { TextMap } from "../../model/desired.ts";
+import type { Architecture } from "../catalog/amis.ts";
+import type { TemplateData } from "./template-data.ts";
+
+export interface Subnet {
+  readonly id: string;
+  readonly vpcId: string;
+  readonly zone: string;
+  readonly cidr: string;
+  readonly public: boolean;
+  readonly tags: TextMap;
+}
+
+export interface SecurityGroup {
+  readonly id: string;
+  readonly vpcId: string;
+  readonly name: string;
+  readonly description: string;
+  readonly tags: TextMap;
+}
+
+export interface Image {
+  readonly id: string;
+  readonly name: string;
+  readonly architecture: Architecture;
+  readonly owner: "amazon" | "self";
+  readonly windows: boolean;
+}
+
+export interface LaunchTemplate {
+  readonly id: string;
+  readonly name: string;
+  readonly createdAt: Date;
+  readonly defaultVersion: number;
+  readonly tags: TextMap;
+  readonly versions: TemplateVersion[];
+}
+
+export interface TemplateVersion {
+  readonly template: LaunchTemplate;
+  readonly number: number;
+  readonly description?: string;
+  readonly createdAt: Date;
+  readonly data: TemplateData;
+}
+
+export interface Instance {
+  readonly id: string;
+  readonly type: string;
+  readonly subnet: Subnet;
+  readonly privateIp: string;
+  readonly spot: boolean;
+  readonly launchedFrom: TemplateVersion;
+  readonly launchedAt: Date;
+  readonly tags: TextMap;
+}

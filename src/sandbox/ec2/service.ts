@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import { AwsError } from "../wire/aws-error.ts";
+import { formDecoder } from "../wire/form-decoder.ts";
+import type { Service } from "../wire/service.ts";
+import { toElements, type XmlDialect, xmlReply } from "../wire/xml.ts";
+import { launchTemplateHandlers } from "./launch-templates.ts";
+import { machineHandlers } from "./machines.ts";
+import { networkHandlers } from "./network.ts";
+
+/** Members whose element is not simply their name in lower camel case, as `Parent.Member` or, anywhere, `Member`. */
+const ELEMENT_NAMES: Readonly<Record<string, string>> = {
+  Images: "imagesSet",
+  "Images.OwnerId": "imageOwnerId",
+  "Images.Public": "isPublic",
+  "Images.State": "imageState",
+  Instances: "instancesSet",
+  "Instances.SecurityGroups": "groupSet",
+  "Instances.State": "instanceState",
+  InstanceTypes: "instanceTypeSet",
+  "LaunchTemplateData.BlockDeviceMappings": "blockDeviceMappingSet",
+  "LaunchTemplateData.NetworkInterfaces": "networkInterfaceSet",
+  "LaunchTemplateData.SecurityGroupIds": "securityGroupIdSet",
+  "LaunchTemplateData.TagSpecifications": "tagSpecificationSet",
+  LaunchTemplateVersions: "launchTemplateVersionSet",
+  "NetworkInterfaces.Groups": "groupSet",
+  Reservations: "reservationSet",
+  SecurityGroups: "securityGroupInfo",
+  "SecurityGroups.Description": "groupDescription",
+  Subnets: "subnetSet",
+  Tags: "tagSet",
+};
+
+const dialect: XmlDialect = {
+  item: "item",
+  elementName: (member, parent) =>
+    ELEMENT_NAMES[`${parent}.${member}`] ?? ELEMENT_NAMES[member] ?? member.charAt(0).toLowerCase() + member.slice(1),
+};
+
+/** EC2 speaks a variant of the query protocol that no other service shares. */
+export const ec2: Service = {
+  name: "ec2",
+  decode: formDecoder({ ...networkHandlers, ...machineHandlers, ...launchTemplateHandlers }),
+  encode: (output, action) =>
+    xmlReply(200, {
+      [`${action}Response`]: {
+        "@_xmlns": "http://ec2.amazonaws.com/doc/2016-11-15/",
+        requestId: randomUUID(),
+        ...toElements(output, dialect),
+      },
+    }),
+  encodeError: ({ status, code, message }) =>
+    xmlReply(status, { Response: { Errors: { Error: { Code: code, Message: message } }, RequestID: randomUUID() } }),
+  errors: {
+    throttled: new AwsError(503, "RequestLimitExceeded", "Request limit exceeded."),
+    serverError: new AwsError(500, "InternalError", "An internal error has occurred"),
+    expiredToken: new AwsError(400, "RequestExpired", "Request has expired."),
+    badPageToken: new AwsError(400, "InvalidPaginationToken", "The pagination token is not valid"),
+    denied: (explanation) =>
+      new AwsError(403, "UnauthorizedOperation", `You are not authorized to perform this operation. ${explanation}`),
+    unknownAction: (message) => new AwsError(400, "InvalidAction", message),
+    invalidInput: (message) => new AwsError(400, "InvalidParameterValue", message),
+  },
+};

@@ -1,0 +1,109 @@
+import type {
+  AddonStatus,
+  CapacityTypes,
+  InsightStatusValue,
+  InsightsRefreshStatus,
+  NodegroupStatus,
+  NodegroupUpdateConfig,
+  RemoteAccessConfig,
+  TaintEffect,
+  Update,
+} from "@aws-sdk/client-eks";
+import type { NodeRepairConfig, TextMap } from "../../model/desired.ts";
+import type { AutoScalingGroup } from "../autoscaling/records.ts";
+import type { StockAmi } from "../catalog/amis.ts";
+import type { TemplateVersion } from "../ec2/records.ts";
+
+/** What clusters, node groups and add-ons have in common. */
+export interface Resource {
+  readonly name: string;
+  readonly arn: string;
+  readonly createdAt: Date;
+  readonly updates: Update[];
+  status: NodegroupStatus | AddonStatus;
+  modifiedAt: Date;
+  tags: TextMap;
+}
+
+/** Why work failed. It is an error of an update, or a health issue of something that was being created. */
+export interface Failure<Code extends string = string> {
+  readonly code: Code;
+  readonly message: string;
+  readonly resourceIds?: string[];
+}
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: TaintEffect;
+}
+
+/** What a node group's nodes start from. Changing any of it rolls them. */
+export interface NodeImage {
+  readonly minor: number;
+  /** Missing when the launch template names a custom image. */
+  readonly ami?: StockAmi;
+  /** The user's own template. The Auto Scaling group runs EKS's copy of it. */
+  readonly template?: TemplateVersion;
+}
+
+export interface NodeGroup extends Resource {
+  readonly capacityType: CapacityTypes;
+  /** Missing when the launch template names the type. */
+  readonly instanceTypes?: readonly string[];
+  readonly nodeRole: string;
+  readonly diskSize?: number;
+  readonly remoteAccess?: RemoteAccessConfig;
+  /** Holds the sizes and subnets, so that the node group follows whoever scales it. */
+  readonly autoScalingGroup: AutoScalingGroup;
+  image: NodeImage;
+  labels: TextMap;
+  taints: readonly Taint[];
+  updateConfig: NodegroupUpdateConfig;
+  nodeRepairConfig?: NodeRepairConfig;
+  issues: readonly Failure[];
+}
+
+export interface Addon extends Resource {
+  version: string;
+  configurationValues?: string;
+  serviceAccountRoleArn?: string;
+  issues: readonly Failure[];
+}
+
+export interface AddedInsight {
+  readonly kubernetesVersion: string;
+  readonly name: string;
+  readonly status: InsightStatusValue;
+  readonly reason?: string;
+}
+
+export interface Cluster extends Resource {
+  readonly endpoint: string;
+  readonly certificateAuthority: string;
+  readonly serviceCidr: string;
+  readonly roleArn: string;
+  readonly oidcIssuer: string;
+  readonly kmsKeyArn?: string;
+  readonly vpc: {
+    readonly vpcId: string;
+    readonly subnetIds: readonly string[];
+    readonly securityGroupIds: readonly string[];
+    readonly clusterSecurityGroupId: string;
+    readonly endpointPublicAccess: boolean;
+    readonly endpointPrivateAccess: boolean;
+    readonly publicAccessCidrs: readonly string[];
+  };
+  readonly nodeGroups: Map<string, NodeGroup>;
+  readonly addons: Map<string, Addon>;
+  /** Add-ons whose Kubernetes objects differ from what EKS would write. */
+  readonly editedAddons: Set<string>;
+  readonly addedInsights: Set<AddedInsight>;
+  minor: number;
+  insightsRefresh: { readonly status: InsightsRefreshStatus; readonly startedAt: Date; readonly endedAt?: Date };
+  insightsRefreshedAt: Date;
+}
+
+export function newResource(name: string, arn: string, tags: TextMap, now: Date): Resource {
+  return { name, arn, tags, createdAt: now, modifiedAt: now, status: "ACTIVE", updates: [] };
+}

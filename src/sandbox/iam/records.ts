@@ -1,0 +1,25 @@
+import type { TextMap } from "../../model/desired.ts";
+
+export interface Role {
+  readonly arn: string;
+  readonly name: string;
+  readonly path: string;
+  readonly description?: string;
+  readonly maxSessionDuration?: number;
+  readonly permissionsBoundary?: string;
+  /** JSON, as are the inline policies. */
+  readonly trustPolicy: string;
+  readonly attachedPolicies: Set<string>;
+  readonly inlinePolicies: Map<string, string>;
+  readonly tags: TextMap;
+  readonly createdAt: Date;
+  /** When other services first see it, as IAM is eventually consistent. */
+  readonly visibleAt: Date;
+}
+
+export interface OidcProvider {
+  /** Without `https://`. */
+  readonly url: string;
+  readonly createdAt: Date;
+  readonly tags: TextMap;
+}
