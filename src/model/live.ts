@@ -21,6 +21,8 @@ export interface Machine {
   /** Set on a managed group only if the image is a custom one. */
   readonly ami?: string;
   readonly securityGroupIds: readonly string[];
+  /** Those of `securityGroupIds` that neither EKS nor the cluster's stacks made. */
+  readonly attachIDs: readonly string[];
   readonly volumeSize?: number;
   readonly volumeType?: string;
   readonly volumeIOPS?: number;
@@ -113,6 +115,7 @@ export interface LiveCluster {
   readonly subnets: readonly string[];
   /** Every subnet of the VPC. */
   readonly vpcSubnets: readonly Subnet[];
+  readonly vpcSecurityGroupIds: readonly string[];
   readonly nodeGroups: readonly LiveNodeGroup[];
   readonly addons: readonly LiveAddon[];
 }

@@ -1,0 +1,70 @@
+import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
+import { EC2Client } from "@aws-sdk/client-ec2";
+import { EKSClient } from "@aws-sdk/client-eks";
+import { IAMClient } from "@aws-sdk/client-iam";
+import { SSMClient } from "@aws-sdk/client-ssm";
+import { STSClient } from "@aws-sdk/client-sts";
+import { DaytwoError } from "../model/errors.ts";
+import { explain } from "./errors.ts";
+
+/** What is not given here comes from the standard chain: the environment, the shared files, the machine's role. */
+export interface AwsSettings {
+  readonly region?: string;
+  readonly profile?: string;
+  readonly endpoint?: string;
+}
+
+/** The SDK's own clients. They differ only in throwing `AwsError`. */
+export interface Aws {
+  readonly region: string;
+  readonly eks: EKSClient;
+  readonly ec2: EC2Client;
+  readonly autoscaling: AutoScalingClient;
+  readonly iam: IAMClient;
+  readonly ssm: SSMClient;
+  readonly sts: STSClient;
+}
+
+/** The SDK's three attempts give up within a second or two of throttling. */
+const MAX_ATTEMPTS = 6;
+/** A call that hangs is dropped after this long, and tried again. */
+const TIMEOUTS = { connectionTimeout: 10_000, requestTimeout: 30_000, throwOnRequestTimeout: true };
+
+export async function connect(settings: AwsSettings): Promise<Aws> {
+  const base = {
+    ...settings,
+    maxAttempts: process.env.AWS_MAX_ATTEMPTS ? undefined : MAX_ATTEMPTS,
+    requestHandler: TIMEOUTS,
+  };
+  const sts = new STSClient(base);
+  const region = await sts.config.region().catch(() => {
+    throw new DaytwoError("No valid AWS region is set. Give --region, or set AWS_REGION.");
+  });
+  // One provider for all, so that a role is assumed, or a credential process run, only once.
+  const config = { ...base, region, credentials: sts.config.credentials };
+  return {
+    region,
+    sts: explaining("sts", sts),
+    eks: explaining("eks", new EKSClient(config)),
+    ec2: explaining("ec2", new EC2Client(config)),
+    autoscaling: explaining("autoscaling", new AutoScalingClient(config)),
+    iam: explaining("iam", new IAMClient(config)),
+    ssm: explaining("ssm", new SSMClient(config)),
+  };
+}
+
+type Middleware = <Args, Result>(
+  next: (args: Args) => Promise<Result>,
+  context: { commandName?: string },
+) => (args: Args) => Promise<Result>;
+
+function explaining<
+  Client extends { middlewareStack: { add(middleware: Middleware, at: { step: "initialize" }): void } },
+>(service: string, client: Client): Client {
+  const middleware: Middleware = (next, context) => (args) =>
+    next(args).catch((error: Error) => {
+      throw explain(error, `${service}:${context.commandName?.replace(/Command$/, "")}`);
+    });
+  client.middlewareStack.add(middleware, { step: "initialize" });
+  return client;
+}

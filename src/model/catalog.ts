@@ -1,0 +1,70 @@
+import type { DesiredCluster } from "./desired.ts";
+import type { LiveCluster } from "./live.ts";
+import type { PlanOptions } from "./plan.ts";
+import { compareVersions, minorsBetween, pinned } from "./versions.ts";
+
+// What AWS offers, as far as one file's changes need to know it.
+
+export interface Offer {
+  readonly version: string;
+  readonly isDefault: boolean;
+}
+
+export interface Insight {
+  readonly name: string;
+  readonly kubernetesVersion?: string;
+  readonly status: string;
+  readonly reason?: string;
+  readonly checkedAt?: string;
+}
+
+export interface Hardware {
+  readonly arm: boolean;
+  readonly accelerator?: "nvidia" | "neuron";
+}
+
+/** A launch template of the user's own, at the version that a new group would run. */
+export interface UsersTemplate {
+  readonly version: string;
+  readonly ami?: string;
+  readonly instanceType?: string;
+}
+
+export interface Catalog {
+  readonly clusterVersions: readonly Offer[];
+  readonly insights: readonly Insight[];
+  /** By `offerKey(add-on, minor)`. */
+  readonly addonVersions: ReadonlyMap<string, readonly Offer[]>;
+  /** By `offerKey(AMI type, minor)`, and missing where EKS has no image. AWS publishes no release for Windows. */
+  readonly images: ReadonlyMap<string, { readonly release?: string }>;
+  /** By instance type. The rest are by what a new group's fields name, and missing where that does not exist. */
+  readonly hardware: ReadonlyMap<string, Hardware>;
+  readonly roles: ReadonlyMap<string, { readonly arn: string; readonly madeFor?: string }>;
+  /** By the name of the new group. */
+  readonly templates: ReadonlyMap<string, UsersTemplate>;
+}
+
+export const offerKey = (name: string, minor: string): string => `${name}/${minor}`;
+
+export const newest = (offers: readonly Offer[]): string | undefined =>
+  offers
+    .map(({ version }) => version)
+    .sort(compareVersions)
+    .at(-1);
+
+export const recommended = (offers: readonly Offer[]): string | undefined =>
+  offers.find(({ isDefault }) => isDefault)?.version ?? newest(offers);
+
+/** The minors that the control plane passes through, from its present one on. Just that one if it cannot go. */
+export function upgradePath(
+  desired: DesiredCluster,
+  live: LiveCluster,
+  offers: readonly Offer[],
+  options: PlanOptions,
+): string[] {
+  const floating = { latest: newest(offers), auto: recommended(offers) }[desired.version ?? ""];
+  const target = pinned(desired.version) ?? (options.upgradeLatest ? floating : undefined);
+  return target && offers.some(({ version }) => version === target)
+    ? minorsBetween(live.version, target)
+    : [live.version];
+}

@@ -1,0 +1,53 @@
+import type { TextMap } from "./desired.ts";
+import type { LiveNodeGroup, Recorded } from "./live.ts";
+
+// Keys that AWS, eksctl, Rafay, an autoscaler or daytwo put there. A file that leaves one out does not remove it.
+
+const TOOLS = [
+  "alpha.eksctl.io/",
+  "eksctl.io/",
+  "eksctl.cluster.k8s.io/",
+  "alpha.rafay.io/",
+  "rafay.dev/",
+  "daytwo.io/",
+];
+const TAGS = [...TOOLS, "aws:", "eks:", "kubernetes.io/cluster/", "k8s.io/cluster-autoscaler/"];
+const LABELS = [...TOOLS, "eks.amazonaws.com/"];
+
+export const isOwnedTag = (key: string): boolean => TAGS.some((prefix) => key.startsWith(prefix));
+export const isOwnedLabel = (key: string): boolean => LABELS.some((prefix) => key.startsWith(prefix));
+
+/** On a node group, role or launch template that daytwo made. The value is the version of this tagging scheme. */
+export const MADE_BY_DAYTWO: TextMap = { "daytwo.io/created": "v1" };
+/** On a role or launch template that daytwo made. The value is `madeFor(…)`. */
+export const MADE_FOR_TAG = "daytwo.io/made-for";
+export const madeFor = (cluster: { region: string; name: string }, group: string): string =>
+  `${cluster.region}/${cluster.name}/${group}`;
+
+export const AUTOSCALER_TAG = "k8s.io/cluster-autoscaler/enabled";
+
+/**
+ * EKS puts this tag on the Auto Scaling group of every managed group, where it therefore proves nothing. On the
+ * node group itself, someone meant it.
+ */
+export function hasAutoscalerTag({ tags }: Partial<Pick<LiveNodeGroup, "tags">>): boolean {
+  const value = tags?.[AUTOSCALER_TAG];
+  return value !== undefined && value.toLowerCase() !== "false";
+}
+
+const LABEL_PREFIX = "daytwo.io/label/";
+
+export function recordedIn(tags: TextMap): Recorded | undefined {
+  if (!Object.keys(tags).some((key) => key.startsWith("daytwo.io/"))) return undefined;
+  const labels = Object.entries(tags).filter(([key]) => key.startsWith(LABEL_PREFIX));
+  return {
+    labels: Object.fromEntries(labels.map(([key, value]) => [key.slice(LABEL_PREFIX.length), value])),
+    blueprint: tags["daytwo.io/blueprint"],
+    blueprintVersion: tags["daytwo.io/blueprint-version"],
+    credentials: tags["daytwo.io/credentials"],
+  };
+}
+
+/** Only the entries that are the user's. */
+export const without = (entries: TextMap, isOwned: (key: string) => boolean): TextMap =>
+  Object.fromEntries(Object.entries(entries).filter(([key]) => !isOwned(key)));

@@ -1,0 +1,56 @@
+import { z } from "zod";
+import type { Finding, Verdict } from "./finding.ts";
+import type { ClusterIdentity } from "./live.ts";
+import type { Remark } from "./place.ts";
+
+export interface PlanOptions {
+  /** Delete node groups that the file leaves out. */
+  readonly prune?: boolean;
+  /** Allow replacing a node group for what EKS cannot change in place. */
+  readonly allowReplace?: boolean;
+  /** Let `latest` and `auto` move what exists already. */
+  readonly upgradeLatest?: boolean;
+  /** Bring every managed group that has no version of its own to the control plane's. */
+  readonly upgradeNodeGroups?: boolean;
+  /** How many node groups may be disturbed at once. */
+  readonly parallel?: number;
+}
+
+/** One difference, for people: something added has no `from`, something removed no `to`. Never holds a secret. */
+const changeSchema = z.object({ field: z.string(), from: z.string().optional(), to: z.string().optional() });
+export type Change = z.infer<typeof changeSchema>;
+
+/** Steps are stored, in saved plans and in the database, so their shape is checked when they are read back. */
+export const stepSchema = z.object({
+  id: z.string(),
+  operation: z.string(),
+  /** The name of the cluster, add-on or node group. */
+  target: z.string(),
+  effect: z.enum(["in-place", "roll", "replace"]),
+  reversible: z.boolean(),
+  /** Whether it takes pods off their nodes. */
+  disruptive: z.boolean(),
+  /** The ids of the steps that have to succeed first. */
+  after: z.array(z.string()),
+  changes: z.array(changeSchema),
+  notes: z.array(z.string()),
+  /** What the operation's task needs, with every version pinned. */
+  input: z.unknown(),
+  /** Whether `input` holds the user's free text, which may hold secrets, and so is stored only encrypted. */
+  sensitive: z.boolean(),
+});
+export type Step = z.infer<typeof stepSchema>;
+
+export interface Plan {
+  readonly cluster: ClusterIdentity;
+  /** In an order in which they could run one by one. */
+  readonly steps: readonly Step[];
+  /** If there is even one, nothing is applied. */
+  readonly refusals: readonly Remark[];
+  readonly unmanaged: readonly Remark[];
+  readonly notes: readonly string[];
+  readonly verdict: Verdict;
+  readonly findings: readonly Finding[];
+  /** A digest for the cluster and for each of its groups and add-ons, to tell later whether they have moved. */
+  readonly basis: Readonly<Record<string, string>>;
+}

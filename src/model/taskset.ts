@@ -1,0 +1,44 @@
+import type { Finding } from "./finding.ts";
+import type { ClusterIdentity } from "./live.ts";
+import type { Change, Step } from "./plan.ts";
+
+export type TasksetStatus = "pending" | "running" | "paused" | "succeeded" | "failed" | "cancelled" | "reaped";
+export type TaskStatus = TasksetStatus | "skipped";
+
+/** An active taskset holds its cluster. */
+export const isActive = (status: TaskStatus): boolean =>
+  status === "pending" || status === "running" || status === "paused";
+
+/** One step of a plan, and how far it has come. Times are ISO 8601. */
+export interface Task {
+  readonly id: string;
+  readonly operation: string;
+  readonly target: string;
+  readonly effect: Step["effect"];
+  readonly after: readonly string[];
+  readonly changes: readonly Change[];
+  readonly status: TaskStatus;
+  /** What it is waiting for, or what was left going on in AWS. */
+  readonly detail: string | null;
+  readonly error: string | null;
+  readonly startedAt: string | null;
+  readonly finishedAt: string | null;
+}
+
+/** The stored plan of one apply. */
+export interface Taskset {
+  readonly id: string;
+  readonly cluster: ClusterIdentity;
+  readonly status: TasksetStatus;
+  /** Why it is paused. */
+  readonly reason: string | null;
+  /** The findings that paused it. */
+  readonly findings: readonly Finding[];
+  /** The waivers that it was given. */
+  readonly accepted: readonly string[];
+  /** Whether a process is working on it now. */
+  readonly attended: boolean;
+  readonly createdAt: string;
+  readonly finishedAt: string | null;
+  readonly tasks: readonly Task[];
+}

@@ -1,0 +1,89 @@
+import { paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
+import { type Cluster, DescribeAddonCommand, paginateListAddons } from "@aws-sdk/client-eks";
+import { GetOpenIDConnectProviderCommand } from "@aws-sdk/client-iam";
+import type { Aws } from "../aws/clients.ts";
+import { given, unlessMissing } from "../aws/errors.ts";
+import { collect } from "../aws/paging.ts";
+import { type ClusterIdentity, type LiveAddon, type LiveCluster, partitionOf } from "../model/live.ts";
+import { recordedIn } from "../model/ownership.ts";
+import type { FoundCluster } from "./find-cluster.ts";
+import type { Surroundings } from "./machine.ts";
+import { observeManagedGroups } from "./managed-groups.ts";
+import { observeSecurityGroups, observeSubnets } from "./network.ts";
+import { observeSelfManagedGroups } from "./self-managed-groups.ts";
+import { stackOf } from "./stacks.ts";
+
+/** Reads the whole cluster. Calls wait only for the calls whose answers they need. */
+export async function observeCluster(aws: Aws, { identity, described }: FoundCluster): Promise<LiveCluster> {
+  const { tags = {}, resourcesVpcConfig: network } = described;
+  const vpcId = given(network?.vpcId, "the cluster's VPC");
+  const stack = stackOf(tags);
+  const Filters = [{ Name: "tag-key", Values: [`kubernetes.io/cluster/${identity.name}`] }];
+  const around: Surroundings = {
+    clusterName: identity.name,
+    clusterStack: stack,
+    clusterSecurityGroupId: network?.clusterSecurityGroupId,
+    securityGroups: observeSecurityGroups(aws, vpcId),
+    scalingGroups: collect(
+      paginateDescribeAutoScalingGroups({ client: aws.autoscaling, pageSize: 100 }, { Filters }),
+      (page) => page.AutoScalingGroups,
+    ),
+  };
+  const [managed, selfManaged, addons, vpcSubnets, securityGroups, hasOidcProvider] = await Promise.all([
+    observeManagedGroups(aws, around),
+    observeSelfManagedGroups(aws, around),
+    observeAddons(aws, identity.name),
+    observeSubnets(aws, vpcId),
+    around.securityGroups,
+    oidcProviderExists(aws, identity, described),
+    around.scalingGroups,
+  ]);
+  return {
+    identity,
+    createdAt: described.createdAt?.toISOString(),
+    status: given(described.status, "the cluster's status"),
+    version: given(described.version, "the cluster's version"),
+    tags,
+    stack,
+    recorded: recordedIn(tags),
+    publicAccess: network?.endpointPublicAccess ?? false,
+    privateAccess: network?.endpointPrivateAccess ?? false,
+    publicAccessCIDRs: network?.publicAccessCidrs ?? [],
+    hasOidcProvider,
+    kmsKeyArn: described.encryptionConfig?.[0]?.provider?.keyArn,
+    ipv6: described.kubernetesNetworkConfig?.ipFamily === "ipv6",
+    vpcId,
+    securityGroupId: network?.clusterSecurityGroupId,
+    subnets: (network?.subnetIds ?? []).toSorted(),
+    vpcSubnets,
+    vpcSecurityGroupIds: [...securityGroups.keys()],
+    nodeGroups: [...managed, ...selfManaged],
+    addons,
+  };
+}
+
+async function observeAddons({ eks }: Aws, clusterName: string): Promise<LiveAddon[]> {
+  const names = await collect(paginateListAddons({ client: eks }, { clusterName }), (page) => page.addons);
+  const addons = names.sort().map(async (name): Promise<LiveAddon[]> => {
+    const reply = await unlessMissing(eks.send(new DescribeAddonCommand({ clusterName, addonName: name })));
+    if (!reply) return [];
+    const addon = given(reply.addon, "the add-on");
+    return [
+      {
+        name,
+        status: given(addon.status, "the add-on's status"),
+        version: given(addon.addonVersion, "the add-on's version"),
+        configurationValues: addon.configurationValues || undefined,
+        serviceAccountRoleARN: addon.serviceAccountRoleArn || undefined,
+      },
+    ];
+  });
+  return (await Promise.all(addons)).flat();
+}
+
+async function oidcProviderExists({ iam }: Aws, cluster: ClusterIdentity, { identity }: Cluster): Promise<boolean> {
+  const issuer = identity?.oidc?.issuer?.replace(/^https:\/\//, "");
+  if (!issuer) return false;
+  const arn = `arn:${partitionOf(cluster)}:iam::${cluster.account}:oidc-provider/${issuer}`;
+  return !!(await unlessMissing(iam.send(new GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: arn }))));
+}

@@ -1,0 +1,50 @@
+import { type Cluster, DescribeClusterCommand, paginateListClusters } from "@aws-sdk/client-eks";
+import { GetCallerIdentityCommand } from "@aws-sdk/client-sts";
+import type { Aws } from "../aws/clients.ts";
+import { given, hasTrouble, unlessMissing } from "../aws/errors.ts";
+import { collect } from "../aws/paging.ts";
+import { DaytwoError } from "../model/errors.ts";
+import type { ClusterIdentity } from "../model/live.ts";
+
+const MAX_NAMES_SHOWN = 30;
+
+export interface FoundCluster {
+  readonly identity: ClusterIdentity;
+  readonly described: Cluster;
+}
+
+/** The cluster of a name that these credentials reach. Refuses if that is not in the account that was pinned. */
+export async function findCluster(aws: Aws, name: string, pinnedAccount?: string): Promise<FoundCluster> {
+  const reply = await unlessMissing(aws.eks.send(new DescribeClusterCommand({ name })));
+  const arn = reply && given(reply.cluster?.arn, "the cluster's ARN");
+  const account = given(
+    arn ? arn.split(":")[4] : (await aws.sts.send(new GetCallerIdentityCommand({}))).Account,
+    "an account",
+  );
+  if (pinnedAccount && account !== pinnedAccount) {
+    throw new DaytwoError(
+      `The cluster ${name} is pinned to account ${pinnedAccount}, but your credentials are for account ${account}. ` +
+        "Switch to the right ones, for example with --profile.",
+      "refused",
+    );
+  }
+  if (!reply?.cluster || !arn) {
+    const next = "Check the name, region and credentials: daytwo changes clusters, and does not create them.";
+    throw new DaytwoError(
+      `There is no cluster ${name} in ${aws.region}, account ${account}. ${await others(aws)} ${next}`,
+    );
+  }
+  return { identity: { name, region: aws.region, account, arn }, described: reply.cluster };
+}
+
+async function others({ eks }: Aws): Promise<string> {
+  try {
+    const names = (await collect(paginateListClusters({ client: eks }, {}), (page) => page.clusters)).sort();
+    if (names.length === 0) return "There are no clusters there at all.";
+    const more = names.length > MAX_NAMES_SHOWN ? ` and ${names.length - MAX_NAMES_SHOWN} more` : "";
+    return `The clusters there are: ${names.slice(0, MAX_NAMES_SHOWN).join(", ")}${more}.`;
+  } catch (error) {
+    if (!hasTrouble(error, "denied")) throw error;
+    return "Listing those that exist needs eks:ListClusters.";
+  }
+}

@@ -1,0 +1,59 @@
+import { DescribeNodegroupCommand, type Nodegroup, paginateListNodegroups } from "@aws-sdk/client-eks";
+import type { Aws } from "../aws/clients.ts";
+import { given, unlessMissing } from "../aws/errors.ts";
+import { collect } from "../aws/paging.ts";
+import { describeIssue, fromEksTaint } from "../aws/shapes.ts";
+import type { LiveManagedGroup } from "../model/live.ts";
+import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
+import { stackOf } from "./stacks.ts";
+
+export async function observeManagedGroups(aws: Aws, around: Surroundings): Promise<LiveManagedGroup[]> {
+  const { clusterName } = around;
+  const names = await collect(paginateListNodegroups({ client: aws.eks }, { clusterName }), (page) => page.nodegroups);
+  const groups = names.sort().map(async (nodegroupName) => {
+    const reply = await unlessMissing(aws.eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName })));
+    return reply ? [await managedGroup(aws, given(reply.nodegroup, "the node group"), around)] : [];
+  });
+  return (await Promise.all(groups)).flat();
+}
+
+async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): Promise<LiveManagedGroup> {
+  const { launchTemplate, scalingConfig, updateConfig, tags = {} } = group;
+  const amiType = given(group.amiType, "the node group's AMI type");
+  const stack = stackOf(tags);
+  const template = (await templateVersion(aws, launchTemplate?.id, launchTemplate?.version))?.LaunchTemplateData;
+  const machine = await machineOf(template, { stack, bottlerocket: amiType.startsWith("BOTTLEROCKET") }, around);
+
+  // An autoscaler writes to the Auto Scaling group, and EKS catches up later. But a roll inflates that group.
+  const scalingGroupName = group.resources?.autoScalingGroups?.[0]?.name;
+  const scalingGroup = (await around.scalingGroups).find((each) => each.AutoScalingGroupName === scalingGroupName);
+  const size = group.status === "ACTIVE" ? scalingGroup?.DesiredCapacity : undefined;
+
+  return {
+    kind: "managed",
+    name: given(group.nodegroupName, "the node group's name"),
+    status: given(group.status, "the node group's status"),
+    healthIssues: group.health?.issues?.map(describeIssue) ?? [],
+    version: given(group.version, "the node group's version"),
+    releaseVersion: group.releaseVersion,
+    amiType,
+    spot: group.capacityType === "SPOT",
+    instanceTypes: group.instanceTypes?.length ? group.instanceTypes : [template?.InstanceType ?? []].flat(),
+    desiredCapacity: size ?? given(scalingConfig?.desiredSize, "the node group's size"),
+    minSize: given(scalingConfig?.minSize, "the node group's minimum"),
+    maxSize: given(scalingConfig?.maxSize, "the node group's maximum"),
+    labels: group.labels ?? {},
+    taints: group.taints?.map(fromEksTaint) ?? [],
+    tags,
+    stack,
+    subnets: (group.subnets ?? []).toSorted(),
+    roleArn: given(group.nodeRole, "the node group's role"),
+    updateConfig: {
+      maxUnavailable: updateConfig?.maxUnavailable,
+      maxUnavailablePercentage: updateConfig?.maxUnavailablePercentage,
+    },
+    nodeRepairConfig: { ...group.nodeRepairConfig, enabled: group.nodeRepairConfig?.enabled ?? false },
+    launchTemplate: launchTemplate?.id ? { id: launchTemplate.id, version: launchTemplate.version ?? "" } : undefined,
+    machine: { ...machine, volumeSize: machine.volumeSize ?? group.diskSize },
+  };
+}

@@ -1,0 +1,46 @@
+import { GetParametersCommand } from "@aws-sdk/client-ssm";
+import type { Aws } from "../aws/clients.ts";
+import { inBatches } from "../aws/paging.ts";
+import { type Catalog, offerKey } from "../model/catalog.ts";
+
+const NAMES_PER_CALL = 10;
+
+/** The public SSM parameter that names the newest release of an AMI type. For Windows it names only the image. */
+export function releaseParameter(amiType: string, minor: string): string | undefined {
+  const cpu = amiType.includes("ARM_64") ? "arm64" : "x86_64";
+  const amazonLinux = (path: string): string =>
+    `/aws/service/eks/optimized-ami/${minor}/${path}/recommended/release_version`;
+  if (amiType.startsWith("AL2023_")) {
+    return amazonLinux(`amazon-linux-2023/${cpu}/${amiType.split("_").at(-1)?.toLowerCase()}`);
+  }
+  if (amiType.startsWith("AL2_")) {
+    return amazonLinux(`amazon-linux-2${amiType.endsWith("_GPU") ? "-gpu" : ""}${cpu === "arm64" ? "-arm64" : ""}`);
+  }
+  if (amiType.startsWith("BOTTLEROCKET_")) {
+    const flavour = `${amiType.includes("_NVIDIA") ? "-nvidia" : ""}${amiType.endsWith("_FIPS") ? "-fips" : ""}`;
+    return `/aws/service/bottlerocket/aws-k8s-${minor}${flavour}/${cpu}/latest/image_version`;
+  }
+  const [, edition, year] = /^WINDOWS_(CORE|FULL)_(\d+)/.exec(amiType) ?? [];
+  const image = `Windows_Server-${year}-English-${edition === "CORE" ? "Core" : "Full"}-EKS_Optimized-${minor}`;
+  return year && `/aws/service/ami-windows-latest/${image}/image_id`;
+}
+
+export async function observeImages(
+  { ssm }: Aws,
+  wanted: readonly (readonly [amiType: string, minor: string])[],
+): Promise<Catalog["images"]> {
+  const keys = new Map<string, string>();
+  for (const [amiType, minor] of wanted) {
+    const name = releaseParameter(amiType, minor);
+    if (name) keys.set(name, offerKey(amiType, minor));
+  }
+  const found = await inBatches(keys.keys(), NAMES_PER_CALL, async (Names) => {
+    return (await ssm.send(new GetParametersCommand({ Names }))).Parameters;
+  });
+  return new Map(
+    found.map(({ Name = "", Value }) => [
+      keys.get(Name) ?? Name,
+      { release: Name.endsWith("/image_id") ? undefined : Value },
+    ]),
+  );
+}
