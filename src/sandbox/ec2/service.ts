@@ -31,7 +31,7 @@ const ELEMENT_NAMES: Readonly<Record<string, string>> = {
 };
 
 const dialect: XmlDialect = {
-  item: "item",
+  itemName: (member, parent) => (`${parent}.${member}` === "NetworkInterfaces.Groups" ? "groupId" : "item"),
   elementName: (member, parent) =>
     ELEMENT_NAMES[`${parent}.${member}`] ?? ELEMENT_NAMES[member] ?? member.charAt(0).toLowerCase() + member.slice(1),
 };

@@ -6,7 +6,7 @@ import { toElements, type XmlDialect, xmlReply } from "./xml.ts";
 
 export const validationError = (message: string): AwsError => new AwsError(400, "ValidationError", message);
 
-const dialect: XmlDialect = { item: "member", elementName: (member) => member };
+const dialect: XmlDialect = { itemName: () => "member", elementName: (member) => member };
 
 const errors: GeneralErrors = {
   throttled: new AwsError(400, "Throttling", "Rate exceeded"),
