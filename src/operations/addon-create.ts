@@ -1,0 +1,79 @@
+import { CreateAddonCommand, DescribeAddonCommand } from "@aws-sdk/client-eks";
+import { unlessMissing } from "../aws/errors.ts";
+import { describeIssue } from "../aws/shapes.ts";
+import { placeOf } from "../model/place.ts";
+import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
+import { notOffered, offersOf, placeInOrder, resolve } from "./addons/versions.ts";
+import { operation, refuse, step } from "./framework/operation.ts";
+import { failed, succeeded, waiting } from "./framework/task.ts";
+import { textMapSchema } from "./group-rules.ts";
+
+const CREATING = "EKS is installing the add-on";
+
+/** Installs an add-on, or tries again where that failed. */
+export const addonCreate = operation({
+  id: "addon.create",
+  input: settingsSchema.extend({ tags: textMapSchema.optional() }),
+
+  *diff({ desired, live, catalog, finalVersion }) {
+    for (const wanted of desired.addons) {
+      const { name, configurationValues, serviceAccountRoleARN, tags } = wanted;
+      if (live.addons.some((addon) => addon.name === name && addon.status !== "CREATE_FAILED")) continue;
+      for (const place of wanted.unmanaged) {
+        const instead = "Remove it; for permissions, make a role and name it in serviceAccountRoleARN.";
+        yield refuse(place, `daytwo cannot honour this for a new add-on. ${instead}`);
+      }
+      yield* roleRefusals(wanted, undefined, live);
+
+      const offers = offersOf(catalog, name, finalVersion);
+      const version = resolve(wanted.version, offers);
+      if (!version) {
+        yield refuse(
+          placeOf(wanted, offers.length > 0 ? "version" : "name"),
+          notOffered(name, wanted.version, finalVersion, offers),
+        );
+        continue;
+      }
+      yield step({
+        target: name,
+        changes: [
+          { field: "version", to: version },
+          ...configurationChanges(configurationValues, undefined),
+          ...roleChanges(wanted),
+        ],
+        input: {
+          version,
+          configurationValues,
+          serviceAccountRoleArn: serviceAccountRoleARN,
+          tags,
+          resolveConflicts: conflictPolicy(wanted),
+        },
+        stage: finalVersion,
+        ...placeInOrder(name),
+        sensitive: configurationValues !== undefined,
+      });
+    }
+  },
+
+  async task({ aws, cluster, target, input, token, memo, remember }) {
+    const names = { clusterName: cluster.name, addonName: target };
+    const addon = (await unlessMissing(aws.eks.send(new DescribeAddonCommand(names))))?.addon;
+    if (!memo.inAws && (!addon || addon.status === "CREATE_FAILED")) {
+      const { version: addonVersion, ...settings } = input;
+      await remember({});
+      await aws.eks.send(new CreateAddonCommand({ ...names, ...settings, addonVersion, clientRequestToken: token }));
+    } else if (addon?.status === "ACTIVE") {
+      return succeeded;
+    } else if (addon?.status !== "CREATING" && addon?.status !== "UPDATING") {
+      const issues = addon?.health?.issues ?? [];
+      const takeOver = issues.some(({ code }) => code === "ConfigurationConflict")
+        ? ["It is installed already, by other means. To take that copy over, set resolveConflicts: overwrite."]
+        : [];
+      return failed(
+        [`The add-on ${target} is ${addon?.status ?? "gone"}.`, ...issues.map(describeIssue), ...takeOver].join(" "),
+      );
+    }
+    if (!memo.inAws) await remember({ inAws: `the creation of the add-on ${target}` });
+    return waiting(CREATING);
+  },
+});

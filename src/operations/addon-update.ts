@@ -1,0 +1,99 @@
+import { DescribeAddonCommand, UpdateAddonCommand } from "@aws-sdk/client-eks";
+import type { z } from "zod";
+import { given } from "../aws/errors.ts";
+import type { Change } from "../model/plan.ts";
+import { compareVersions } from "../model/versions.ts";
+import { addonRoute } from "./addons/route.ts";
+import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
+import { placeInOrder } from "./addons/versions.ts";
+import { eksUpdate } from "./framework/eks-update.ts";
+import { operation, refuse, step } from "./framework/operation.ts";
+import { succeeded, waiting } from "./framework/task.ts";
+
+/** Changes an add-on's version, configuration values and role, and keeps it compatible through an upgrade. */
+export const addonUpdate = operation({
+  id: "addon.update",
+  input: settingsSchema,
+
+  *diff(situation) {
+    const { desired, live, finalVersion } = situation;
+    for (const present of live.addons.filter(({ status }) => status !== "CREATE_FAILED")) {
+      const wanted = desired.addons.find(({ name }) => name === present.name);
+      const route = addonRoute(wanted, present, situation);
+      if ("message" in route) {
+        yield refuse(route, route.message);
+        continue;
+      }
+      if (wanted) yield* roleRefusals(wanted, present, live);
+
+      let from = present.version;
+      for (const [stage, version] of route) {
+        const own = stage === finalVersion ? wanted : undefined;
+        const configuration = configurationChanges(own?.configurationValues, present.configurationValues);
+        const role = own ? roleChanges(own, present) : [];
+        const changes: Change[] = [
+          ...(version === from ? [] : [{ field: "version", from, to: version }]),
+          ...configuration,
+          ...role,
+        ];
+        // After a failure, EKS may show the settings that it did not manage to apply.
+        if (own && changes.length === 0 && present.status === "UPDATE_FAILED") {
+          changes.push({ field: "status", from: present.status, to: "ACTIVE" });
+        }
+        const resolveConflicts = conflictPolicy(wanted);
+        if (changes.length > 0) {
+          yield step({
+            target: present.name,
+            changes,
+            input: {
+              version,
+              configurationValues: configuration.length > 0 ? own?.configurationValues : undefined,
+              serviceAccountRoleArn: role[0]?.to,
+              resolveConflicts,
+            },
+            stage,
+            ...placeInOrder(present.name),
+            sensitive: configuration.length > 0,
+            notes: [
+              version !== from &&
+                !own?.version?.startsWith("v") &&
+                stage !== live.version &&
+                `${from} does not run on ${stage}.`,
+              compareVersions(version, from) < 0 && "This goes back to an older version.",
+              resolveConflicts === "OVERWRITE" &&
+                "Edits made by hand to the add-on's objects are overwritten, as the file asks.",
+            ].filter((text) => text !== false),
+          });
+        }
+        from = version;
+      }
+    }
+  },
+
+  task: eksUpdate<z.infer<typeof settingsSchema>>({
+    type: "AddonUpdate",
+    of: "addon",
+    async look({ aws, cluster, target, input }) {
+      const names = { clusterName: cluster.name, addonName: target };
+      const addon = given((await aws.eks.send(new DescribeAddonCommand(names))).addon, "the add-on");
+      if (addon.status === "UPDATING" || addon.status === "CREATING") {
+        return waiting(`waiting, since the add-on is already ${addon.status.toLowerCase()}`);
+      }
+      // EKS does not promise to keep what an update leaves out, so what is there now goes back with it.
+      const request = {
+        ...names,
+        addonVersion: input.version,
+        configurationValues: input.configurationValues ?? (addon.configurationValues || undefined),
+        serviceAccountRoleArn: input.serviceAccountRoleArn ?? (addon.serviceAccountRoleArn || undefined),
+        resolveConflicts: input.resolveConflicts,
+      };
+      const reached =
+        addon.status !== "UPDATE_FAILED" &&
+        addon.addonVersion === input.version &&
+        configurationChanges(input.configurationValues, addon.configurationValues).length === 0 &&
+        request.serviceAccountRoleArn === (addon.serviceAccountRoleArn || undefined);
+      if (reached) return succeeded;
+      return { send: (clientRequestToken) => aws.eks.send(new UpdateAddonCommand({ ...request, clientRequestToken })) };
+    },
+  }),
+});

@@ -1,0 +1,98 @@
+import { DescribeClusterCommand, UpdateClusterVersionCommand } from "@aws-sdk/client-eks";
+import { z } from "zod";
+import { given } from "../aws/errors.ts";
+import { newest } from "../model/catalog.ts";
+import { placeOf } from "../model/place.ts";
+import { minorOf, pinned } from "../model/versions.ts";
+import { eksUpdate } from "./framework/eks-update.ts";
+import { finding, type Outcome, operation, refuse, type Situation, step } from "./framework/operation.ts";
+import { failed, succeeded, waiting } from "./framework/task.ts";
+import { type GateMemo, insightFindings, insightGate } from "./upgrade-insights.ts";
+
+const input = z.object({ from: z.string(), to: z.string() });
+
+/** Moves the control plane on by one minor a step. The node groups and add-ons keep up through their own operations. */
+export const clusterUpgrade = operation({
+  id: "cluster.upgrade",
+  input,
+
+  *diff(situation) {
+    const { desired, live, catalog, path, finalVersion } = situation;
+    const place = placeOf(desired, "metadata.version");
+    const wanted = pinned(desired.version);
+    if (wanted && minorOf(wanted) < minorOf(live.version)) {
+      const rollback = "EKS's own rollback undoes one minor, for seven days after an upgrade";
+      yield refuse(
+        place,
+        `The cluster runs ${live.version}, and daytwo does not go back. Write that version. ${rollback}.`,
+      );
+    } else if (wanted && wanted !== finalVersion) {
+      yield refuse(
+        place,
+        `EKS does not offer ${wanted} here. Its newest version is ${newest(catalog.clusterVersions)}.`,
+      );
+    }
+
+    const hops = path.slice(1);
+    if (hops.length === 0) return;
+    yield* selfManagedSkew(situation);
+    yield* insightFindings(catalog.insights, hops).map(finding);
+    for (const [index, to] of hops.entries()) {
+      const from = path[index] ?? live.version;
+      yield step({
+        target: live.identity.name,
+        changes: [{ field: "version", from, to }],
+        input: { from, to },
+        stage: from,
+        endsStage: true,
+        irreversible: true,
+        stack: live.stack,
+        notes: index > 0 ? [`EKS's upgrade insights for ${to} are checked once the cluster runs ${from}.`] : [],
+      });
+    }
+  },
+
+  task: eksUpdate<z.infer<typeof input>, GateMemo>({
+    type: "VersionUpdate",
+    of: "cluster",
+    params: ({ to }) => ({ Version: to }),
+    async look(context) {
+      const { aws, target: name, input } = context;
+      const { cluster } = await aws.eks.send(new DescribeClusterCommand({ name }));
+      const version = given(cluster?.version, "the cluster's version");
+      if (cluster?.status === "UPDATING") return waiting("waiting, since the cluster is already updating");
+      if (minorOf(version) >= minorOf(input.to)) return succeeded;
+      if (version !== input.from)
+        return failed(`The cluster runs ${version}, not ${input.from} as planned. Plan again.`);
+
+      const gate = await insightGate(context, input.to);
+      if ("status" in gate) return gate;
+      const request = { name, version: input.to, force: gate.waived || undefined };
+      return {
+        send: (clientRequestToken) => aws.eks.send(new UpdateClusterVersionCommand({ ...request, clientRequestToken })),
+      };
+    },
+  }),
+});
+
+/** How many minors a kubelet may be behind an API server. */
+const allowedSkew = (controlPlane: string): number => (minorOf(controlPlane) >= 28 ? 3 : 2);
+
+function* selfManagedSkew({ desired, live, path, finalVersion }: Situation): Generator<Outcome> {
+  for (const { name, kind, version } of live.nodeGroups) {
+    if (kind !== "self-managed") continue;
+    const tooNew = version && path.slice(1).find((hop) => minorOf(hop) - minorOf(version) > allowedSkew(hop));
+    if (tooNew) {
+      const problem = `The self-managed group ${name} runs ${version}, which is too old for a control plane at ${tooNew}.`;
+      yield refuse(placeOf(desired, "metadata.version"), `${problem} Upgrade or replace that group first.`);
+    } else if (!version) {
+      yield finding({
+        code: "kubelet-version-unknown",
+        severity: "risk",
+        objects: [name],
+        message: `The images of the self-managed group ${name} do not tell which Kubernetes version its nodes run.`,
+        fix: `See with \`kubectl get nodes\` that none is older than 1.${minorOf(finalVersion) - allowedSkew(finalVersion)}.`,
+      });
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import { DescribeNodegroupCommand, type Nodegroup } from "@aws-sdk/client-eks";
+import { given } from "../../aws/errors.ts";
+import type { Request } from "./eks-update.ts";
+import { failed, type Memo, type Move, type TaskContext, waiting } from "./task.ts";
+
+type Context = Pick<TaskContext<unknown, Memo>, "aws" | "cluster" | "target">;
+
+export const groupNames = ({ cluster, target }: Context): { clusterName: string; nodegroupName: string } => ({
+  clusterName: cluster.name,
+  nodegroupName: target,
+});
+
+export async function describeGroup(context: Context): Promise<Nodegroup> {
+  const { nodegroup } = await context.aws.eks.send(new DescribeNodegroupCommand(groupNames(context)));
+  return given(nodegroup, "the node group");
+}
+
+/** Decides on a group only when EKS is doing nothing to it: until then, what it shows may not last. */
+export async function whenGroupIsSettled(
+  context: Context,
+  decide: (group: Nodegroup) => Move | Request | Promise<Move | Request>,
+): Promise<Move | Request> {
+  const group = await describeGroup(context);
+  if (group.status === "ACTIVE" || group.status === "DEGRADED") return decide(group);
+  if (group.status === "UPDATING" || group.status === "CREATING") {
+    return waiting(`waiting, since the group is already ${group.status.toLowerCase()}`);
+  }
+  return failed(`The node group ${context.target} is ${group.status}, and takes no changes. Plan again.`);
+}

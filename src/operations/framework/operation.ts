@@ -1,0 +1,91 @@
+import type { z } from "zod";
+import type { Catalog } from "../../model/catalog.ts";
+import type { DesiredCluster, DesiredNodeGroup } from "../../model/desired.ts";
+import type { Finding } from "../../model/finding.ts";
+import { type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "../../model/live.ts";
+import type { Place, Remark } from "../../model/place.ts";
+import type { Change, PlanOptions, Step } from "../../model/plan.ts";
+import type { Memo, Move, Task, TaskContext } from "./task.ts";
+
+/** Everything that a diff may look at. */
+export interface Situation {
+  readonly desired: DesiredCluster;
+  readonly live: LiveCluster;
+  readonly catalog: Catalog;
+  readonly options: PlanOptions;
+  /** The minors that the control plane passes through, the present one first. */
+  readonly path: readonly string[];
+  /** The last of `path`. */
+  readonly finalVersion: string;
+}
+
+/** What one step gives the cluster that another needs: room for pods, and the add-ons that make nodes Ready. */
+export type Need = "capacity" | "network";
+
+/** A step before it has an id and a place in the order. */
+export interface Draft<Input = unknown> {
+  readonly target: string;
+  readonly changes: readonly Change[];
+  readonly input: Input;
+  /** The control plane's version while it runs. */
+  readonly stage: string;
+  /** It moves the control plane on, so it comes after all else in its stage, and before the next stage. */
+  readonly endsStage?: boolean;
+  /** Within a stage, a step that awaits something comes after those that provide it. */
+  readonly provides?: Need;
+  readonly awaits?: readonly Need[];
+  /** `in-place` unless given. */
+  readonly effect?: Step["effect"];
+  readonly irreversible?: boolean;
+  readonly disruptive?: boolean;
+  readonly sensitive?: boolean;
+  /** The CloudFormation stack that will drift. */
+  readonly stack?: string;
+  readonly notes?: readonly string[];
+}
+
+export type Outcome<Input = never> =
+  | { readonly kind: "step"; readonly draft: Draft<Input> }
+  | { readonly kind: "refusal" | "unmanaged"; readonly remark: Remark }
+  | { readonly kind: "finding"; readonly finding: Finding }
+  | { readonly kind: "note"; readonly message: string };
+
+export const step = <Input>(draft: Draft<Input>): Outcome<Input> => ({ kind: "step", draft });
+export const refuse = (place: Place, message: string): Outcome => ({ kind: "refusal", remark: { ...place, message } });
+export const unmanaged = (place: Place, message: string): Outcome => ({
+  kind: "unmanaged",
+  remark: { ...place, message },
+});
+export const finding = (found: Finding): Outcome => ({ kind: "finding", finding: found });
+export const note = (message: string): Outcome => ({ kind: "note", message });
+
+export interface Operation {
+  /** `RESOURCE.VERB`. Steps on the same resource run one after another. */
+  readonly id: string;
+  /** Checks an input that comes back from a saved plan or the database. */
+  readonly input: z.ZodType;
+  diff(situation: Situation): Iterable<Outcome<unknown>>;
+  task(context: TaskContext<unknown, Memo>): Promise<Move>;
+}
+
+export function operation<Input, M extends Memo>(definition: {
+  readonly id: string;
+  readonly input: z.ZodType<Input>;
+  diff(situation: Situation): Iterable<Outcome<NoInfer<Input>>>;
+  readonly task: Task<NoInfer<Input>, M>;
+}): Operation {
+  const { input, task } = definition;
+  // Only this task has ever written its memo, and each of the memo's fields is optional.
+  return {
+    ...definition,
+    task: (context) => task({ ...context, input: input.parse(context.input), memo: context.memo as M }),
+  };
+}
+
+/** Each managed group that is both in the file and in the cluster. */
+export function managedPairs({ desired, live }: Situation): [DesiredNodeGroup, LiveManagedGroup][] {
+  return managedGroupsOf(live).flatMap((present): [DesiredNodeGroup, LiveManagedGroup][] => {
+    const wanted = desired.nodeGroups.find(({ name, kind }) => name === present.name && kind === "managed");
+    return wanted ? [[wanted, present]] : [];
+  });
+}

@@ -1,0 +1,40 @@
+import type { Aws } from "../../aws/clients.ts";
+import type { Finding } from "../../model/finding.ts";
+import type { ClusterIdentity } from "../../model/live.ts";
+
+/** What a task has to remember across a crash. Each kind of task adds optional fields of its own. */
+export interface Memo {
+  /** What AWS is doing for the task, in words. Set once AWS can finish it with no further call. */
+  readonly inAws?: string;
+}
+
+export interface TaskContext<Input, M extends Memo> {
+  readonly aws: Aws;
+  readonly cluster: ClusterIdentity;
+  readonly target: string;
+  readonly input: Input;
+  /** For AWS's idempotency. It was stored with the taskset, so it is the same after a crash. */
+  readonly token: string;
+  readonly memo: M;
+  /** The taskset's waivers. */
+  readonly accepted: readonly string[];
+  readonly now: number;
+  /**
+   * Replaces the memo, durably. Call it just before each changing call: it throws if another worker has taken over,
+   * or if the taskset was cancelled.
+   */
+  remember(memo: M): Promise<void>;
+}
+
+export type Move =
+  | { readonly status: "running"; readonly detail: string }
+  | { readonly status: "succeeded" }
+  | { readonly status: "failed"; readonly error: string }
+  | { readonly status: "paused"; readonly reason: string; readonly findings: readonly Finding[] };
+
+/** Looks at the memo and at AWS, and makes the next move. It has to be safe to call again after dying anywhere. */
+export type Task<Input, M extends Memo = Memo> = (context: TaskContext<Input, M>) => Promise<Move>;
+
+export const succeeded: Move = { status: "succeeded" };
+export const waiting = (detail: string): Move => ({ status: "running", detail });
+export const failed = (error: string): Move => ({ status: "failed", error });

@@ -1,0 +1,28 @@
+import { DaytwoError } from "../model/errors.ts";
+import { addonCreate } from "./addon-create.ts";
+import { addonUpdate } from "./addon-update.ts";
+import { clusterUpgrade } from "./cluster-upgrade.ts";
+import type { Operation } from "./framework/operation.ts";
+import { nodegroupConfig } from "./nodegroup-config.ts";
+import { nodegroupCreate } from "./nodegroup-create.ts";
+import { nodegroupRoll } from "./nodegroup-roll.ts";
+import { nodegroupScale } from "./nodegroup-scale.ts";
+import { nodegroupTags } from "./nodegroup-tags.ts";
+
+/** Steps on the same resource, in the same stage, run in this order. */
+export const OPERATIONS: readonly Operation[] = [
+  nodegroupCreate,
+  nodegroupTags,
+  nodegroupScale,
+  nodegroupConfig,
+  addonCreate,
+  addonUpdate,
+  nodegroupRoll,
+  clusterUpgrade,
+];
+
+export function operationNamed(id: string): Operation {
+  const found = OPERATIONS.find((operation) => operation.id === id);
+  if (!found) throw new DaytwoError(`This version of daytwo does not have the operation ${id}. Upgrade daytwo.`);
+  return found;
+}

@@ -1,0 +1,163 @@
+import { CreateLaunchTemplateCommand, paginateDescribeLaunchTemplates, VolumeType } from "@aws-sdk/client-ec2";
+import { z } from "zod";
+import { given } from "../../aws/errors.ts";
+import { collect } from "../../aws/paging.ts";
+import { toTagList } from "../../aws/shapes.ts";
+import type { DesiredNodeGroup, TextMap } from "../../model/desired.ts";
+import { placeOf } from "../../model/place.ts";
+import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
+import type { Memo, TaskContext } from "../framework/task.ts";
+import { resourceName, resourceTags } from "./naming.ts";
+import { userDataOfNew } from "./user-data.ts";
+
+/** EC2's default quota for one network interface. */
+const MAX_SECURITY_GROUPS = 5;
+
+const dataSchema = z.object({
+  BlockDeviceMappings: z.array(
+    z.object({
+      DeviceName: z.string(),
+      Ebs: z.object({
+        VolumeSize: z.number(),
+        VolumeType: z.enum(VolumeType),
+        Iops: z.number().optional(),
+        Throughput: z.number().optional(),
+        Encrypted: z.boolean().optional(),
+        KmsKeyId: z.string().optional(),
+        DeleteOnTermination: z.boolean(),
+      }),
+    }),
+  ),
+  MetadataOptions: z.object({ HttpTokens: z.enum(["required", "optional"]), HttpPutResponseHopLimit: z.number() }),
+  SecurityGroupIds: z.array(z.string()).optional(),
+  EbsOptimized: z.boolean().optional(),
+  Monitoring: z.object({ Enabled: z.boolean() }).optional(),
+  UserData: z.string().optional(),
+  TagSpecifications: z.array(
+    z.object({
+      ResourceType: z.enum(["instance", "volume", "network-interface"]),
+      Tags: z.array(z.object({ Key: z.string(), Value: z.string() })),
+    }),
+  ),
+});
+
+/** The user's own template, or one to make. */
+export const templateSchema = z.union([
+  z.object({ id: z.string(), version: z.string() }),
+  z.object({ data: dataSchema }),
+]);
+export type Template = z.infer<typeof templateSchema>;
+
+/** The fields that end up in the launch template. */
+const TEMPLATE_FIELDS = `volumeSize volumeType volumeIOPS volumeThroughput volumeEncrypted volumeKmsKeyID disableIMDSv1
+  disablePodIMDS ebsOptimized enableDetailedMonitoring instanceName instancePrefix maxPodsPerNode preBootstrapCommands
+  overrideBootstrapCommand bottlerocket securityGroups.attachIDs`.split(/\s+/);
+
+/** Every new group gets a template, since EKS cannot add one later. Undefined after a refusal. */
+export function* templateOfNew(
+  group: DesiredNodeGroup,
+  amiType: string,
+  tags: TextMap,
+  { live, catalog }: Situation,
+): Generator<Outcome, Template | undefined> {
+  const at = (field: string, message: string): Outcome => refuse(placeOf(group, field), message);
+  if (group.launchTemplate) {
+    const found = catalog.templates.get(group.name);
+    for (const field of TEMPLATE_FIELDS.filter((field) => group.source.fields.has(field))) {
+      yield at(field, "With a launchTemplate of your own, this belongs in that template. Move it there.");
+    }
+    if (!found)
+      yield at(
+        "launchTemplate",
+        `There is no such launch template, or version of it, in ${live.identity.region}. Correct it.`,
+      );
+    if (found?.instanceType && group.instanceTypes)
+      yield at("launchTemplate", "This template names an instance type. Remove the group's.");
+    return found && { id: group.launchTemplate.id, version: found.version };
+  }
+
+  const attached = group.securityGroups?.attachIDs ?? [];
+  // With any security group in the template, EKS no longer adds the cluster's, and nodes would not join.
+  const securityGroups = [...new Set([live.securityGroupId ?? [], attached].flat())];
+  for (const id of attached.filter((id) => !live.vpcSecurityGroupIds.includes(id))) {
+    yield at("securityGroups.attachIDs", `The cluster's VPC, ${live.vpcId}, has no security group ${id}. Correct it.`);
+  }
+  if (securityGroups.length > MAX_SECURITY_GROUPS) {
+    yield at(
+      "securityGroups.attachIDs",
+      `A node takes ${MAX_SECURITY_GROUPS} security groups, the cluster's among them. Remove some.`,
+    );
+  }
+
+  const {
+    volumeType = "gp3",
+    volumeIOPS,
+    volumeThroughput,
+    volumeKmsKeyID,
+    disablePodIMDS,
+    enableDetailedMonitoring,
+  } = group;
+  const needsIops = volumeType.startsWith("io");
+  if (needsIops && !volumeIOPS) yield at("volumeType", `${volumeType} needs volumeIOPS. Add it.`);
+  if (volumeIOPS && !needsIops && volumeType !== "gp3")
+    yield at("volumeIOPS", `${volumeType} has fixed IOPS. Remove this.`);
+  if (volumeThroughput && volumeType !== "gp3") yield at("volumeThroughput", "Only gp3 takes this. Remove it.");
+  if (volumeKmsKeyID && !group.volumeEncrypted)
+    yield at("volumeKmsKeyID", "This needs volumeEncrypted: true. Add that.");
+  if (disablePodIMDS && group.disableIMDSv1 === false)
+    yield at("disablePodIMDS", "Pods could still use IMDSv1. Remove disableIMDSv1: false.");
+
+  const name = [group.instancePrefix ?? [], group.instanceName ?? `${live.identity.name}-${group.name}-Node`]
+    .flat()
+    .join("-");
+  const Tags = toTagList({ Name: name, ...tags });
+  const data = dataSchema.parse({
+    BlockDeviceMappings: [
+      {
+        // Bottlerocket's first volume holds only the system.
+        DeviceName: amiType.startsWith("BOTTLEROCKET_") ? "/dev/xvdb" : "/dev/xvda",
+        Ebs: {
+          VolumeSize: group.volumeSize ?? 80,
+          VolumeType: volumeType,
+          Iops: volumeIOPS || undefined,
+          Throughput: volumeThroughput || undefined,
+          Encrypted: group.volumeEncrypted,
+          KmsKeyId: volumeKmsKeyID,
+          DeleteOnTermination: true,
+        },
+      },
+    ],
+    MetadataOptions: {
+      HttpTokens: group.disableIMDSv1 === false ? "optional" : "required",
+      // Pods are one hop further from the metadata service than the node is.
+      HttpPutResponseHopLimit: disablePodIMDS ? 1 : 2,
+    },
+    SecurityGroupIds: attached.length > 0 ? securityGroups : undefined,
+    EbsOptimized: group.ebsOptimized,
+    Monitoring: enableDetailedMonitoring === undefined ? undefined : { Enabled: enableDetailedMonitoring },
+    UserData: yield* userDataOfNew(group, amiType),
+    TagSpecifications: ["instance", "volume", "network-interface"].map((ResourceType) => ({ ResourceType, Tags })),
+  });
+  return { data };
+}
+
+/** Makes the template, unless an earlier attempt has. */
+export async function ensureTemplate(
+  context: Omit<TaskContext<unknown, Memo>, "remember">,
+  template: Template,
+): Promise<{ id: string; version: string }> {
+  if ("id" in template) return template;
+  const { aws, token } = context;
+  const LaunchTemplateName = resourceName(context, template);
+  const Filters = [{ Name: "launch-template-name", Values: [LaunchTemplateName] }];
+  let [found] = await collect(
+    paginateDescribeLaunchTemplates({ client: aws.ec2 }, { Filters }),
+    (page) => page.LaunchTemplates,
+  );
+  if (!found) {
+    const TagSpecifications = [{ ResourceType: "launch-template" as const, Tags: resourceTags(context) }];
+    const request = { LaunchTemplateName, LaunchTemplateData: template.data, TagSpecifications, ClientToken: token };
+    found = (await aws.ec2.send(new CreateLaunchTemplateCommand(request))).LaunchTemplate;
+  }
+  return { id: given(found?.LaunchTemplateId, "the launch template's id"), version: "1" };
+}

@@ -1,0 +1,159 @@
+import {
+  AttachRolePolicyCommand,
+  CreateRoleCommand,
+  GetRoleCommand,
+  PutRolePolicyCommand,
+  paginateListAttachedRolePolicies,
+  paginateListRolePolicies,
+} from "@aws-sdk/client-iam";
+import { z } from "zod";
+import { given, unlessMissing } from "../../aws/errors.ts";
+import { collect } from "../../aws/paging.ts";
+import { fromTagList } from "../../aws/shapes.ts";
+import type { DesiredNodeGroup } from "../../model/desired.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import { partitionOf } from "../../model/live.ts";
+import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
+import { placeOf } from "../../model/place.ts";
+import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
+import type { Memo, TaskContext } from "../framework/task.ts";
+import { textMapSchema } from "../group-rules.ts";
+import { INLINE_ACTIONS, MANAGED_POLICIES } from "./addon-policies.ts";
+import { resourceName, resourceTags } from "./naming.ts";
+
+/** The user's own role, or one to make. */
+export const roleSchema = z.union([
+  z.object({ arn: z.string() }),
+  z.object({
+    name: z.string(),
+    policyArns: z.array(z.string()),
+    inlinePolicies: textMapSchema,
+    boundary: z.string().optional(),
+  }),
+]);
+export type Role = z.infer<typeof roleSchema>;
+
+/** Without these no node joins, so they are attached whatever the file lists. */
+const ESSENTIAL = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly"];
+const CNI_POLICY = "AmazonEKS_CNI_Policy";
+/** As with eksctl, `attachPolicyARNs` takes the place of these. */
+const BY_DEFAULT = [CNI_POLICY, "AmazonSSMManagedInstanceCore"];
+
+export function* roleOfNew(group: DesiredNodeGroup, { live, catalog }: Situation): Generator<Outcome, Role> {
+  const { instanceRoleARN: arn, instanceRoleName, attachPolicyARNs = [], attachPolicy, ...iam } = group.iam ?? {};
+  const addons = Object.entries(iam.withAddonPolicies ?? {}).flatMap(([name, on]) => (on ? [name] : []));
+  const boundary = iam.instanceRolePermissionsBoundary;
+  const at = (field: string, message: string): Outcome => refuse(placeOf(group, `iam.${field}`), message);
+
+  if (arn) {
+    if (catalog.roles.get(arn)?.arn !== arn)
+      yield at("instanceRoleARN", `Account ${live.identity.account} has no such role. Correct it.`);
+    const others = {
+      instanceRoleName,
+      attachPolicy,
+      attachPolicyARNs: attachPolicyARNs[0],
+      withAddonPolicies: addons[0],
+      instanceRolePermissionsBoundary: boundary,
+    };
+    for (const [field] of Object.entries(others).filter(([, value]) => value !== undefined)) {
+      yield at(field, "daytwo does not change a role of your own. Remove this, or instanceRoleARN.");
+    }
+    return { arn };
+  }
+
+  const taken = instanceRoleName && catalog.roles.get(instanceRoleName);
+  if (taken && taken.madeFor !== madeFor(live.identity, group.name)) {
+    yield at(
+      "instanceRoleName",
+      `This role exists already. Choose another name or, to use it, write instanceRoleARN: ${taken.arn}`,
+    );
+  }
+  for (const addon of addons.filter((addon) => !MANAGED_POLICIES[addon] && !INLINE_ACTIONS[addon])) {
+    yield at(
+      `withAddonPolicies.${addon}`,
+      "daytwo has no such policy. Make it in IAM, and list it in attachPolicyARNs.",
+    );
+  }
+  if (live.ipv6 && attachPolicyARNs.length === 0 && !attachPolicy) {
+    yield refuse(
+      group.source.place,
+      "AWS manages no CNI policy for an IPv6 cluster. Give iam.attachPolicyARNs or iam.instanceRoleARN.",
+    );
+  }
+
+  const names = [
+    ...ESSENTIAL,
+    ...(attachPolicyARNs.length > 0 ? [] : BY_DEFAULT),
+    ...addons.flatMap((addon) => MANAGED_POLICIES[addon] ?? []),
+  ];
+  const policyArns = [
+    ...new Set([
+      ...names.map((name) => `arn:${partitionOf(live.identity)}:iam::aws:policy/${name}`),
+      ...attachPolicyARNs,
+    ]),
+  ].sort();
+  const inlinePolicies = Object.fromEntries([
+    ...addons.flatMap((addon) => {
+      const Action = INLINE_ACTIONS[addon];
+      return Action ? [[addon, policyDocument({ Effect: "Allow", Action, Resource: "*" })]] : [];
+    }),
+    ...(attachPolicy ? [["attachPolicy", JSON.stringify(attachPolicy)]] : []),
+  ]);
+  const content = { policyArns, inlinePolicies, boundary };
+  return {
+    ...content,
+    name: instanceRoleName ?? resourceName({ cluster: live.identity, target: group.name }, content),
+  };
+}
+
+const policyDocument = (statement: object): string => JSON.stringify({ Version: "2012-10-17", Statement: [statement] });
+
+/** Makes the role, or finishes what an earlier attempt began, and gives its ARN. IAM has no tokens, so it looks first. */
+export async function ensureRole(context: Omit<TaskContext<unknown, Memo>, "remember">, role: Role): Promise<string> {
+  if ("arn" in role) return role.arn;
+  const {
+    aws: { iam },
+    cluster,
+    target,
+  } = context;
+  const RoleName = role.name;
+
+  let found = (await unlessMissing(iam.send(new GetRoleCommand({ RoleName }))))?.Role;
+  let done: (string | undefined)[] = [];
+  if (!found) {
+    const Service = partitionOf(cluster) === "aws-cn" ? "ec2.amazonaws.com.cn" : "ec2.amazonaws.com";
+    const AssumeRolePolicyDocument = policyDocument({
+      Effect: "Allow",
+      Principal: { Service },
+      Action: "sts:AssumeRole",
+    });
+    const request = {
+      RoleName,
+      AssumeRolePolicyDocument,
+      PermissionsBoundary: role.boundary,
+      Tags: resourceTags(context),
+    };
+    found = (await iam.send(new CreateRoleCommand(request))).Role;
+  } else if (fromTagList(found.Tags)[MADE_FOR_TAG] === madeFor(cluster, target)) {
+    const attached = await collect(
+      paginateListAttachedRolePolicies({ client: iam }, { RoleName }),
+      (page) => page.AttachedPolicies,
+    );
+    const inline = await collect(paginateListRolePolicies({ client: iam }, { RoleName }), (page) => page.PolicyNames);
+    done = [...attached.map(({ PolicyArn }) => PolicyArn), ...inline];
+  } else {
+    throw new DaytwoError(
+      `The role ${RoleName} exists, and was not made for ${target}. Give the group another instanceRoleName.`,
+    );
+  }
+
+  for (const PolicyArn of role.policyArns.filter((arn) => !done.includes(arn))) {
+    await iam.send(new AttachRolePolicyCommand({ RoleName, PolicyArn }));
+  }
+  for (const [PolicyName, PolicyDocument] of Object.entries(role.inlinePolicies).filter(
+    ([name]) => !done.includes(name),
+  )) {
+    await iam.send(new PutRolePolicyCommand({ RoleName, PolicyName, PolicyDocument }));
+  }
+  return given(found?.Arn, "the role's ARN");
+}

@@ -1,0 +1,138 @@
+import { type Nodegroup, UpdateNodegroupConfigCommand, type UpdateNodegroupConfigRequest } from "@aws-sdk/client-eks";
+import { z } from "zod";
+import { fromEksTaint, toEksTaint } from "../aws/shapes.ts";
+import type { Taint, UpdateConfig } from "../model/desired.ts";
+import { isOwnedLabel } from "../model/ownership.ts";
+import type { Change } from "../model/plan.ts";
+import { eksUpdate } from "./framework/eks-update.ts";
+import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
+import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
+import { managedPairs, operation, step } from "./framework/operation.ts";
+import { succeeded } from "./framework/task.ts";
+import {
+  labelRefusals,
+  showTaint,
+  taintRefusals,
+  taintSchema,
+  textMapSchema,
+  updateConfigSchema,
+} from "./group-rules.ts";
+
+const input = z.object({
+  setLabels: textMapSchema.default({}),
+  removeLabels: z.array(z.string()).default([]),
+  /** Those that the group is to have, changed or not: EKS may drop one with another of the same key. */
+  taints: z.array(taintSchema).default([]),
+  removeTaints: z.array(taintSchema).default([]),
+  updateConfig: updateConfigSchema.optional(),
+});
+type Input = z.infer<typeof input>;
+
+const sameSlot = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect === b.effect;
+const lacking = (wanted: readonly Taint[], present: readonly Taint[]): Taint[] =>
+  wanted.filter((taint) => !present.some((other) => sameSlot(taint, other) && taint.value === other.value));
+
+const showPace = ({ maxUnavailable, maxUnavailablePercentage: percentage }: UpdateConfig = {}): string | undefined =>
+  percentage === undefined ? maxUnavailable?.toString() : `${percentage}%`;
+
+/** Changes a managed group's labels, taints and the pace of its rolls. */
+export const nodegroupConfig = operation({
+  id: "nodegroup.config",
+  input,
+
+  *diff(situation) {
+    const { live, finalVersion } = situation;
+    for (const [wanted, present] of managedPairs(situation)) {
+      const labels = mapDifference("labels", wanted.labels, present.labels, isOwnedLabel);
+      const taints = wanted.taints ?? present.taints;
+      const added = lacking(taints, present.taints);
+      const removed = present.taints.filter((taint) => !taints.some((other) => sameSlot(taint, other)));
+      yield* labelRefusals(wanted, labels.set);
+      yield* taintRefusals(wanted, added);
+
+      const [from, to] = [showPace(present.updateConfig), showPace(wanted.updateConfig)];
+      const pace: Change[] = to !== undefined && to !== from ? [{ field: "maxUnavailable", from, to }] : [];
+      const updateConfig = pace.length > 0 ? wanted.updateConfig : undefined;
+      const common = { target: present.name, stack: present.stack };
+      // The pace is set before the first roll. Labels and taints push pods away, so they wait for any new groups.
+      const together = live.version === finalVersion;
+      if (updateConfig && !together) {
+        yield step({ ...common, changes: pace, input: input.parse({ updateConfig }), stage: live.version });
+      }
+
+      const changes: Change[] = [
+        ...labels.changes,
+        ...added.map((taint) => {
+          const before = present.taints.find((other) => sameSlot(taint, other));
+          return { field: "taints", from: before && showTaint(before), to: showTaint(taint) };
+        }),
+        ...removed.map((taint) => ({ field: "taints", from: showTaint(taint) })),
+        ...(together ? pace : []),
+      ];
+      if (changes.length === 0) continue;
+      const evicts = added.some(({ effect }) => effect === "NoExecute");
+      const repels = added.length > 0 || labels.changes.some(({ from }) => from !== undefined);
+      yield step({
+        ...common,
+        changes,
+        input: {
+          setLabels: labels.set,
+          removeLabels: labels.remove,
+          taints: added.length + removed.length > 0 ? [...taints] : [],
+          removeTaints: removed,
+          updateConfig: together ? updateConfig : undefined,
+        },
+        stage: finalVersion,
+        awaits: repels ? ["capacity"] : [],
+        disruptive: evicts,
+        notes: evicts
+          ? ["A NoExecute taint evicts every pod that does not tolerate it, at once, whatever its budget says."]
+          : [],
+      });
+    }
+  },
+
+  task: eksUpdate<Input>({
+    type: "ConfigUpdate",
+    of: "nodegroup",
+    look: (context) =>
+      whenGroupIsSettled(context, (group) => {
+        const { request, partial } = whatIsLeft(context.input, group);
+        if (Object.values(request).every((part) => part === undefined)) return succeeded;
+        return {
+          partial,
+          send: (clientRequestToken) =>
+            context.aws.eks.send(
+              new UpdateNodegroupConfigCommand({ ...groupNames(context), ...request, clientRequestToken }),
+            ),
+        };
+      }),
+  }),
+});
+
+function whatIsLeft(
+  input: Input,
+  group: Nodegroup,
+): { request: Pick<UpdateNodegroupConfigRequest, "labels" | "taints" | "updateConfig">; partial: boolean } {
+  const labels = mapDifference("", input.setLabels, group.labels ?? {}, (key) => !input.removeLabels.includes(key));
+  const present = group.taints?.map(fromEksTaint) ?? [];
+  const add = lacking(input.taints, present);
+  const extra = present.filter((taint) => input.removeTaints.some((other) => sameSlot(taint, other)));
+  // EKS refuses one key in both lists. Adding first never leaves the nodes open to pods that were kept off.
+  const remove = extra.filter(({ key }) => !add.some((taint) => taint.key === key));
+  const pace = input.updateConfig && showPace(input.updateConfig) !== showPace(group.updateConfig);
+  return {
+    request: {
+      labels:
+        labels.changes.length > 0
+          ? { addOrUpdateLabels: unlessEmpty(labels.set), removeLabels: unlessEmpty(labels.remove) }
+          : undefined,
+      taints:
+        add.length + remove.length > 0
+          ? { addOrUpdateTaints: unlessEmpty(add.map(toEksTaint)), removeTaints: unlessEmpty(remove.map(toEksTaint)) }
+          : undefined,
+      updateConfig: pace ? { ...input.updateConfig, updateStrategy: group.updateConfig?.updateStrategy } : undefined,
+    },
+    partial: extra.some(({ key }) => input.taints.some((taint) => taint.key === key)),
+  };
+}

@@ -1,0 +1,78 @@
+import { CreateNodegroupCommand } from "@aws-sdk/client-eks";
+import { hasTrouble, unlessMissing } from "../aws/errors.ts";
+import { describeIssue, toEksTaint } from "../aws/shapes.ts";
+import { describeGroup, groupNames } from "./framework/group-state.ts";
+import { unlessEmpty } from "./framework/map-difference.ts";
+import { operation } from "./framework/operation.ts";
+import { failed, type Memo, type Move, succeeded, type TaskContext, waiting } from "./framework/task.ts";
+import { type Definition, defineGroup, definitionSchema } from "./new-group/definition.ts";
+import { ensureTemplate } from "./new-group/launch-template.ts";
+import { ensureRole } from "./new-group/role.ts";
+
+/** IAM and EC2 show what is new only after a while. After this long, EKS's complaint about it is taken as final. */
+const PROPAGATION_MS = 2 * 60_000;
+
+interface CreateMemo extends Memo {
+  /** When EKS first did not see the new role or template. */
+  readonly unseenSince?: number;
+}
+
+/** Creates a managed group, with its launch template and, if the file names none, its role. */
+export const nodegroupCreate = operation<Definition, CreateMemo>({
+  id: "nodegroup.create",
+  input: definitionSchema,
+
+  *diff(situation) {
+    const existing = new Set(situation.live.nodeGroups.map(({ name }) => name));
+    for (const group of situation.desired.nodeGroups) {
+      if (group.kind === "managed" && !existing.has(group.name)) yield* defineGroup(group, situation);
+    }
+  },
+
+  async task(context) {
+    const { target, memo, remember } = context;
+    const group = await unlessMissing(describeGroup(context));
+    if (!group && !memo.inAws) {
+      const delay = await create(context);
+      if (delay) return delay;
+    } else if (group?.status === "ACTIVE" || group?.status === "UPDATING") {
+      return succeeded;
+    } else if (group?.status !== "CREATING") {
+      const issues = group?.health?.issues?.map(describeIssue) ?? [];
+      const next = group ? ["Fix the cause, remove the group with `aws eks delete-nodegroup`, and apply again."] : [];
+      return failed([`The node group ${target} is ${group?.status ?? "gone"}.`, ...issues, ...next].join(" "));
+    }
+    if (!memo.inAws) await remember({ inAws: `the creation of the node group ${target}` });
+    return waiting("EKS is starting the nodes");
+  },
+});
+
+/** Gives a move only if EKS has not taken the request yet. */
+async function create(context: TaskContext<Definition, CreateMemo>): Promise<Move | undefined> {
+  const { aws, input, token, memo, now, remember } = context;
+  const { role, template, taints, ...settings } = input;
+  await remember(memo);
+  try {
+    const nodeRole = await ensureRole(context, role);
+    const launchTemplate = await ensureTemplate(context, template);
+    const request = {
+      ...groupNames(context),
+      ...settings,
+      nodeRole,
+      launchTemplate,
+      taints: unlessEmpty(taints.map(toEksTaint)),
+    };
+    await remember(memo);
+    await aws.eks.send(new CreateNodegroupCommand({ ...request, clientRequestToken: token }));
+    return undefined;
+  } catch (error) {
+    if (!hasTrouble(error, "rejected", "not-found")) throw error;
+    const mayBeLag =
+      ("name" in role && /role/i.test(error.message)) ||
+      ("data" in template && /launch ?template.*not (exist|found)/i.test(error.message));
+    const { unseenSince = now } = memo;
+    if (!mayBeLag || now - unseenSince > PROPAGATION_MS) throw error;
+    await remember({ unseenSince });
+    return waiting("waiting for AWS to show the new role and launch template everywhere");
+  }
+}

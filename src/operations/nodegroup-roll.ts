@@ -1,0 +1,77 @@
+import { UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
+import { z } from "zod";
+import { given } from "../aws/errors.ts";
+import { managedGroupsOf } from "../model/live.ts";
+import { compareVersions } from "../model/versions.ts";
+import { eksUpdate } from "./framework/eks-update.ts";
+import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
+import { note, operation, refuse, step } from "./framework/operation.ts";
+import { succeeded } from "./framework/task.ts";
+import { type Image, isOlder, routeOf } from "./roll-route.ts";
+
+const input = z.object({ version: z.string(), release: z.string().optional() });
+
+/** Replaces a managed group's nodes with ones of another Kubernetes version or AMI release. */
+export const nodegroupRoll = operation({
+  id: "nodegroup.roll",
+  input,
+
+  *diff(situation) {
+    const { desired, live, path, finalVersion } = situation;
+    for (const present of managedGroupsOf(live)) {
+      const wanted = desired.nodeGroups.find(({ name }) => name === present.name);
+      const route = routeOf(wanted, present, situation);
+      if ("message" in route) {
+        yield refuse(route, route.message);
+        continue;
+      }
+
+      let from: Image = { version: present.version, release: present.releaseVersion };
+      for (const { stage, ...to } of route) {
+        const nodes = `${present.desiredCapacity} node${present.desiredCapacity === 1 ? "" : "s"}`;
+        yield step({
+          target: present.name,
+          effect: "roll",
+          changes: [
+            { field: "version", from: from.version, to: to.version },
+            { field: "releaseVersion", from: from.release, to: to.release ?? "the newest" },
+          ].filter((change) => change.from !== change.to),
+          input: to,
+          stage,
+          awaits: ["capacity", "network"],
+          irreversible: true,
+          disruptive: true,
+          stack: present.stack,
+          notes:
+            stage === finalVersion
+              ? []
+              : [`EKS needs the group, now ${nodes}, at ${stage} before the control plane moves on.`],
+        });
+        from = to;
+      }
+      if (path.length > 1 && compareVersions(from.version, finalVersion) < 0) {
+        yield note(
+          `${present.name} stays at ${from.version}. To take it to ${finalVersion}, give it that version, or use --upgrade-node-groups.`,
+        );
+      }
+    }
+  },
+
+  task: eksUpdate<Image>({
+    type: "VersionUpdate",
+    of: "nodegroup",
+    params: ({ version, release }) => ({ Version: version, ReleaseVersion: release }),
+    look: (context) =>
+      whenGroupIsSettled(context, (group) => {
+        const { version, release: releaseVersion } = context.input;
+        const present = { version: given(group.version, "the group's version"), release: group.releaseVersion };
+        if (!isOlder(present, context.input)) return succeeded;
+        // Without a version, EKS would take the group to the control plane's.
+        const request = { ...groupNames(context), version, releaseVersion };
+        return {
+          send: (clientRequestToken) =>
+            context.aws.eks.send(new UpdateNodegroupVersionCommand({ ...request, clientRequestToken })),
+        };
+      }),
+  }),
+});

@@ -1,0 +1,26 @@
+import { canonical } from "../model/digest.ts";
+import type { Place } from "../model/place.ts";
+import { type Outcome, refuse, unmanaged } from "../operations/framework/operation.ts";
+
+type Value = string | number | boolean | readonly string[];
+
+export const NOT_MANAGED = "daytwo does not manage this.";
+export const NOT_YET = "daytwo cannot change this yet. Write what is there, or change it with another tool first.";
+export const NEVER = "daytwo does not change this. Write what is there, or make a new group.";
+
+const normal = (value: Value): Value => (typeof value === "object" ? [...new Set(value)].sort() : value);
+const show = (value: Value): string => (typeof value === "object" ? value.join(", ") || "none" : String(value));
+
+/** For a field that no operation changes: refuses a difference, and says so if there is nothing to compare with. */
+export function* compare(
+  place: Place,
+  wanted: Value | undefined,
+  present: Value | undefined,
+  why: string,
+): Generator<Outcome> {
+  if (wanted === undefined) return;
+  if (present === undefined) yield unmanaged(place, "AWS does not show this, so it is not compared.");
+  else if (canonical(normal(wanted)) !== canonical(normal(present))) {
+    yield refuse(place, `The file says ${show(normal(wanted))}, but the cluster has ${show(normal(present))}. ${why}`);
+  }
+}

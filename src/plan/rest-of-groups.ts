@@ -1,0 +1,210 @@
+import { flatten } from "../model/configuration.ts";
+import type { DesiredNodeGroup } from "../model/desired.ts";
+import { canonical } from "../model/digest.ts";
+import { CUSTOM_AMI, familyOf } from "../model/images.ts";
+import type { LiveManagedGroup, LiveNodeGroup, LiveSelfManagedGroup } from "../model/live.ts";
+import { type Place, placeOf } from "../model/place.ts";
+import { pinned } from "../model/versions.ts";
+import { mapDifference } from "../operations/framework/map-difference.ts";
+import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
+import { autoscalerOwnsSize, isOwnedOrInherited } from "../operations/group-rules.ts";
+import { subnetCalled } from "../operations/new-group/placement.ts";
+import { bottlerocketSettings, GENERATED_SETTINGS, isUnder } from "../operations/new-group/user-data.ts";
+import { compare, NEVER, NOT_MANAGED, NOT_YET } from "./comparison.ts";
+
+const REPLACE =
+  "EKS cannot change this in place, and daytwo cannot replace a group yet. Write what is there, or add a new group.";
+
+/** They go into user data, a role or instance tags, from where they cannot be read back as they were written. */
+const CREATION_ONLY = `iam.attachPolicyARNs iam.attachPolicy iam.withAddonPolicies iam.instanceRoleName
+  iam.instanceRolePermissionsBoundary volumeKmsKeyID disablePodIMDS instanceName instancePrefix maxPodsPerNode
+  preBootstrapCommands overrideBootstrapCommand`.split(/\s+/);
+
+const MACHINE_FIELDS = [
+  "volumeSize",
+  "volumeType",
+  "volumeIOPS",
+  "volumeThroughput",
+  "volumeEncrypted",
+  "disableIMDSv1",
+  "ebsOptimized",
+  "enableDetailedMonitoring",
+] as const;
+
+/** Everything about node groups that no operation covers. */
+export function* restOfGroups(situation: Situation): Generator<Outcome> {
+  const { desired, live, options } = situation;
+  for (const wanted of desired.nodeGroups) {
+    const present = live.nodeGroups.find(({ name }) => name === wanted.name);
+    const { place } = wanted.source;
+    if (!present) {
+      if (wanted.kind === "self-managed")
+        yield refuse(place, "daytwo cannot create a self-managed group yet. Make it a managed one, or use eksctl.");
+    } else if (present.kind !== wanted.kind) {
+      yield refuse(
+        place,
+        `The cluster's group of this name is ${present.kind}. List it as such, or choose another name.`,
+      );
+    } else {
+      yield* eitherKind(wanted, present, situation);
+      yield* present.kind === "managed" ? managed(wanted, present) : selfManaged(wanted, present, situation);
+    }
+  }
+
+  for (const { name, kind } of live.nodeGroups.filter(
+    ({ name }) => !desired.nodeGroups.some((group) => group.name === name),
+  )) {
+    const list = kind === "managed" ? "managedNodeGroups" : "nodeGroups";
+    const place = { ...placeOf(desired, list), path: `${list}[${name}]` };
+    yield options.prune
+      ? refuse(
+          place,
+          `--prune would delete ${name}, and daytwo cannot drain nodes yet. Leave out --prune, or list the group.`,
+        )
+      : note(`The node group ${name} is not in the file. It is not deleted.`);
+  }
+}
+
+function* eitherKind(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation: Situation): Generator<Outcome> {
+  const at = (field: string): Place => placeOf(wanted, field);
+  const { machine } = present;
+  for (const place of wanted.unmanaged) yield unmanaged(place, NOT_MANAGED);
+  for (const field of CREATION_ONLY.filter((field) => wanted.source.fields.has(field))) {
+    yield unmanaged(at(field), "This is not compared; it matters only when the group is created.");
+  }
+
+  const typeField = wanted.source.fields.has("instanceType") ? "instanceType" : "instanceTypes";
+  const types = present.instanceTypes.length > 0 ? present.instanceTypes : undefined;
+  yield* compare(at(typeField), wanted.instanceTypes, types, present.kind === "managed" ? REPLACE : NOT_YET);
+  for (const field of MACHINE_FIELDS) {
+    // Zero stands for "the default" in files that Rafay exports.
+    yield* compare(at(field), wanted[field] === 0 ? undefined : wanted[field], machine[field], NEVER);
+  }
+  if (wanted.ami?.startsWith("ami-")) yield* compare(at("ami"), wanted.ami, machine.ami ?? "EKS's own image", NOT_YET);
+
+  const listed = wanted.securityGroups?.attachIDs;
+  if (listed) {
+    const implicit = [
+      situation.live.securityGroupId,
+      ...machine.securityGroupIds.filter((id) => !machine.attachIDs.includes(id)),
+    ];
+    // A self-managed group's other security groups may come from `vpc`, so only a managed group's list is whole.
+    const attached = machine.attachIDs.filter((id) => present.kind === "managed" || listed.includes(id));
+    yield* compare(
+      at("securityGroups.attachIDs"),
+      listed.filter((id) => !implicit.includes(id)),
+      attached,
+      NOT_YET,
+    );
+  }
+  yield* placement(wanted, present, situation);
+  yield* bottlerocket(wanted, present);
+}
+
+function* placement(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation: Situation): Generator<Outcome> {
+  const at = (field: string): Place => placeOf(wanted, field);
+  if (wanted.subnets?.length) {
+    const ids = wanted.subnets.map((word) => subnetCalled(word, wanted, situation)?.id ?? word);
+    return yield* compare(at("subnets"), ids, present.subnets, NEVER);
+  }
+  const subnets = situation.live.vpcSubnets.filter(({ id }) => present.subnets.includes(id));
+  if (wanted.availabilityZones?.length) {
+    yield* compare(
+      at("availabilityZones"),
+      wanted.availabilityZones,
+      subnets.map(({ zone }) => zone),
+      NEVER,
+    );
+  }
+  // Where the file's `vpc.subnets` calls a subnet private, that is what its tool went by.
+  const isPublic = subnets.map(
+    ({ id, ...subnet }) => situation.desired.subnets?.find((entry) => entry.id === id)?.public ?? subnet.public,
+  );
+  const isPrivate = new Set(isPublic).size === 1 ? !isPublic[0] : undefined;
+  yield* compare(at("privateNetworking"), wanted.privateNetworking, isPrivate, NEVER);
+}
+
+function* bottlerocket(wanted: DesiredNodeGroup, { machine }: LiveNodeGroup): Generator<Outcome> {
+  if (!wanted.bottlerocket) return;
+  const [want, have] = [flatten(bottlerocketSettings(wanted)), flatten(machine.bottlerocketSettings ?? {})];
+  const generated = [...GENERATED_SETTINGS, "kubernetes.max-pods", "host-containers.admin"];
+  const leftOver = wanted.bottlerocket.settings
+    ? [...have.keys()].filter((path) => !want.has(path) && !isUnder(path, generated))
+    : [];
+  // The admin container is off unless it is turned on.
+  const present = (path: string): unknown =>
+    have.get(path) ?? (path === "host-containers.admin.enabled" ? false : undefined);
+  const differing = [...want].flatMap(([path, value]) => (canonical(value) === canonical(present(path)) ? [] : [path]));
+  const paths = [...differing, ...leftOver].filter(
+    (path) => !(path === "kubernetes.max-pods" && wanted.maxPodsPerNode),
+  );
+  if (paths.length > 0)
+    yield refuse(placeOf(wanted, "bottlerocket"), `The group differs in ${paths.join(", ")}. ${NOT_YET}`);
+}
+
+function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup): Generator<Outcome> {
+  const at = (field: string): Place => placeOf(wanted, field);
+  const { status, healthIssues, amiType, launchTemplate } = present;
+  const state = [`The node group ${present.name} is ${status}.`, ...healthIssues].join(" ");
+  if (/^(DELET|CREATE_FAILED)/.test(status)) {
+    yield refuse(
+      wanted.source.place,
+      `${state} Once it is gone (\`aws eks delete-nodegroup\`), an apply creates it anew.`,
+    );
+  } else if (status !== "ACTIVE") yield note(state);
+
+  yield* compare(at("spot"), wanted.spot, present.spot, REPLACE);
+  yield* compare(at("amiFamily"), wanted.amiFamily, familyOf(amiType), REPLACE);
+  yield* compare(at("iam.instanceRoleARN"), wanted.iam?.instanceRoleARN, present.roleArn, REPLACE);
+  // eksctl finds Ubuntu's images itself, and EKS sees those as custom.
+  if (wanted.ami === "auto" && amiType === CUSTOM_AMI && !wanted.amiFamily?.startsWith("Ubuntu")) {
+    yield* compare(at("ami"), "EKS's own image", present.machine.ami ?? "a custom one", REPLACE);
+  }
+  yield* compare(at("launchTemplate.id"), wanted.launchTemplate?.id, launchTemplate?.id ?? "none", REPLACE);
+  if (launchTemplate && launchTemplate.id === wanted.launchTemplate?.id) {
+    yield* compare(at("launchTemplate.version"), wanted.launchTemplate.version, launchTemplate.version, NOT_YET);
+  }
+
+  const { nodeRepairConfigOverrides: overrides, ...repair } = wanted.nodeRepairConfig ?? {};
+  const repairNow = new Map(Object.entries(present.nodeRepairConfig));
+  for (const [field, value] of Object.entries(repair)) {
+    yield* compare(at(`nodeRepairConfig.${field}`), value, repairNow.get(field) ?? "none", NOT_YET);
+  }
+  const overridesNow = present.nodeRepairConfig.nodeRepairConfigOverrides ?? [];
+  yield* compare(
+    at("nodeRepairConfig.nodeRepairConfigOverrides"),
+    overrides?.map(canonical),
+    overridesNow.map(canonical),
+    NOT_YET,
+  );
+}
+
+function* selfManaged(
+  wanted: DesiredNodeGroup,
+  present: LiveSelfManagedGroup,
+  situation: Situation,
+): Generator<Outcome> {
+  const at = (field: string): Place => placeOf(wanted, field);
+  if (!autoscalerOwnsSize(wanted, present))
+    yield* compare(at("desiredCapacity"), wanted.desiredCapacity, present.desiredCapacity, NOT_YET);
+  yield* compare(at("minSize"), wanted.minSize, present.minSize, NOT_YET);
+  yield* compare(at("maxSize"), wanted.maxSize, present.maxSize, NOT_YET);
+  yield* compare(at("version"), pinned(wanted.version), present.version, NOT_YET);
+  yield* compare(at("amiFamily"), wanted.amiFamily, present.amiFamily, NOT_YET);
+
+  const mixNow = new Map(Object.entries(present.instancesDistribution ?? {}));
+  for (const [field, value] of Object.entries(wanted.instancesDistribution ?? {})) {
+    yield* compare(at(`instancesDistribution.${field}`), value, mixNow.get(field) ?? "none", NOT_YET);
+  }
+  const isOwned = isOwnedOrInherited(situation);
+  const { changes } = mapDifference("tags", wanted.tags, present.tags, (key) => key === "Name" || isOwned(key));
+  if (changes.length > 0)
+    yield refuse(at("tags"), `The group differs in ${changes.map(({ field }) => field).join(", ")}. ${NOT_YET}`);
+
+  for (const field of ["labels", "taints", "iam.instanceRoleARN"].filter((field) => wanted.source.fields.has(field))) {
+    yield unmanaged(
+      at(field),
+      "On a self-managed group this is not compared; it matters only when the group is created.",
+    );
+  }
+}
