@@ -38,6 +38,8 @@ export interface Taskset {
   readonly accepted: readonly string[];
   /** Whether a process is working on it now. */
   readonly attended: boolean;
+  /** Whether it was left for AWS to finish, with `--no-wait`. */
+  readonly detached: boolean;
   readonly createdAt: string;
   readonly finishedAt: string | null;
   readonly tasks: readonly Task[];

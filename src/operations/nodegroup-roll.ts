@@ -28,7 +28,6 @@ export const nodegroupRoll = operation({
 
       let from: Image = { version: present.version, release: present.releaseVersion };
       for (const { stage, ...to } of route) {
-        const nodes = `${present.desiredCapacity} node${present.desiredCapacity === 1 ? "" : "s"}`;
         yield step({
           target: present.name,
           effect: "roll",
@@ -43,9 +42,9 @@ export const nodegroupRoll = operation({
           disruptive: true,
           stack: present.stack,
           notes:
-            stage === finalVersion
+            to.version !== stage || stage === finalVersion
               ? []
-              : [`EKS needs the group, now ${nodes}, at ${stage} before the control plane moves on.`],
+              : [`Every managed group has to be at ${stage} before the control plane moves on.`],
         });
         from = to;
       }

@@ -54,13 +54,11 @@ const releaseVersion = scalar(
     ),
 );
 
+export const GROUP_NAME: RegExp = /^[0-9A-Za-z][\w.-]{0,254}$/;
 const percentage = count(1, 100);
 
 const commonShape = {
-  name: matching(
-    /^[0-9A-Za-z][\w.-]{0,254}$/,
-    "is not a node group name. Use letters, digits, hyphens and underscores.",
-  ),
+  name: matching(GROUP_NAME, "is not a node group name. Use letters, digits, hyphens and underscores."),
   version: kubernetesVersion,
   ami,
   amiFamily: oneOf(AMI_FAMILIES),

@@ -1,0 +1,113 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { load, readSound } from "../../engine/files.ts";
+import { DaytwoError, messageOf } from "../../model/errors.ts";
+import { FAULT_KINDS, type Sandbox, startSandbox } from "../../sandbox/index.ts";
+import type { GlobalFlags } from "../flags.ts";
+import { EXIT, printResult, show } from "../output.ts";
+import { leadsElsewhere, sandboxEnvironment, shellQuote } from "../sandbox-environment.ts";
+
+interface Flags extends GlobalFlags {
+  readonly from?: readonly string[];
+  readonly latency?: number;
+  readonly updateTime?: number;
+  readonly port?: number;
+  readonly log?: string;
+  readonly fault?: readonly string[];
+  readonly insight?: readonly string[];
+}
+
+const INSIGHT_STATUSES = ["ERROR", "WARNING", "UNKNOWN", "PASSING"] as const;
+const faultSchema = z.tuple([
+  z.enum(FAULT_KINDS),
+  z.string().regex(/^(\*|\w+)$/),
+  z.coerce.number().int().positive().optional(),
+]);
+const insightSchema = z.tuple([z.enum(INSIGHT_STATUSES), z.string().regex(/^1\.\d+$/), z.string().min(1)], z.string());
+
+function parts<T>(schema: z.ZodType<T>, value: string, form: string): T {
+  const { data } = schema.safeParse(value.split(":"));
+  if (!data) throw new DaytwoError(`${value} is not understood. Write ${form}.`);
+  return data;
+}
+
+export async function sandboxCommand(command: readonly string[], flags: Flags): Promise<number> {
+  const { from = [], fault = [], insight = [], log } = flags;
+  const faults = fault.map((text) =>
+    parts(faultSchema, text, `--fault KIND:ACTION[:TIMES], with a kind of ${FAULT_KINDS.join(", ")}`),
+  );
+  const insights = insight.map((text) =>
+    parts(insightSchema, text, `--insight STATUS:VERSION:NAME, with a status of ${INSIGHT_STATUSES.join(", ")}`),
+  );
+  const { clusters } = readSound(await load(from));
+
+  let sandbox: Sandbox;
+  try {
+    if (log) appendFileSync(log, "");
+    sandbox = await startSandbox({
+      clusters,
+      latencyMs: flags.latency,
+      updateTimeMs: flags.updateTime,
+      port: flags.port,
+      // Written at once, so that a line is there by the time its request is answered.
+      onRequest: log ? (request) => appendFileSync(log, `${JSON.stringify(request)}\n`) : undefined,
+    });
+  } catch (error) {
+    throw new DaytwoError(
+      `The sandbox cannot start: ${messageOf(error).replace(/\.$/, "")}. Check --from, --port and --log.`,
+    );
+  }
+  for (const [kind, action, times] of faults) sandbox.inject({ kind, action, times });
+  for (const [status, kubernetesVersion, ...name] of insights) {
+    for (const cluster of new Set(clusters.map((each) => each.name))) {
+      sandbox.addInsight({ cluster, status, kubernetesVersion, name: name.join(":") });
+    }
+  }
+
+  const scratch = await mkdtemp(join(tmpdir(), "daytwo-sandbox-"));
+  try {
+    const variables = await sandboxEnvironment(
+      scratch,
+      sandbox.endpoint,
+      flags.region ?? clusters[0]?.region ?? "us-west-2",
+    );
+    return await (command.length > 0 ? run(command, variables) : serve(variables, flags));
+  } finally {
+    await sandbox.close();
+    await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function run([program = "", ...args]: readonly string[], variables: Record<string, string>): Promise<number> {
+  const inherited = Object.entries(process.env).filter(([name]) => !leadsElsewhere(name));
+  const child = spawn(program, args, { stdio: "inherit", env: { ...Object.fromEntries(inherited), ...variables } });
+  // The sandbox outlives a signal, so that the command can wind down against it.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
+  try {
+    await once(child, "exit");
+    return child.signalCode ? 128 + constants.signals[child.signalCode] : (child.exitCode ?? EXIT.failed);
+  } catch (error) {
+    throw new DaytwoError(`${program} cannot be run (${messageOf(error)}). Check its name, and that it is on PATH.`);
+  }
+}
+
+async function serve(variables: Record<string, string>, { output }: Flags): Promise<number> {
+  const stopped = Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => once(process, signal)));
+  // These are for another shell, whose variables are not known here.
+  const unset = `unset $(env | sed -nE 's/^(AWS_[A-Z0-9_]*|DAYTWO_(DATABASE_URL|SERVER|TOKEN))=.*/\\1/p') AWS_PROFILE`;
+  const render = (all: Record<string, string>): string =>
+    [unset, ...Object.entries(all).map(([name, value]) => `export ${name}=${shellQuote(value)}`)].join("\n");
+  printResult(output, variables, render, (all) => all);
+  show(
+    process.stderr,
+    variables.AWS_ENDPOINT_URL,
+    (at) => `\nThe sandbox is at ${at}. Paste those lines into another shell. Ctrl-C ends it.`,
+  );
+  await stopped;
+  return EXIT.done;
+}

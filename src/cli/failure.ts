@@ -1,0 +1,23 @@
+import { CommanderError } from "commander";
+import { DaytwoError, messageOf } from "../model/errors.ts";
+import { EXIT, type OutputFormat, printData, show } from "./output.ts";
+import { renderProblems } from "./render/problems.ts";
+
+/** Tells of an error without a stack trace, and gives the exit code. `known` joins it in the data for scripts. */
+export function reportFailure(error: unknown, format: OutputFormat, known: object = {}): number {
+  const expected = error instanceof DaytwoError;
+  const { problems = [], taskset } = expected ? error.details : {};
+  let message = messageOf(error);
+  // Commander has printed its own errors already.
+  if (!(error instanceof CommanderError)) {
+    if (!expected) {
+      message = `Unexpected error: ${message}. If a taskset was running, \`daytwo taskset resume\` goes on with it. DAYTWO_DEBUG=1 shows more.`;
+      if (process.env.DAYTWO_DEBUG) console.error(error);
+    }
+    show(process.stderr, problems, renderProblems);
+    show(process.stderr, message, (text, { red }) => `${red("error:")} ${text}`);
+  }
+  if (format !== "table")
+    printData(format, { ...known, error: message, ...(problems.length > 0 && { problems }), taskset });
+  return expected && error.kind === "refused" ? EXIT.refused : EXIT.failed;
+}

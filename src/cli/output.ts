@@ -1,0 +1,45 @@
+import picocolors from "picocolors";
+import { toYaml } from "../engine/files.ts";
+
+export type OutputFormat = "table" | "json" | "yaml";
+export type Colors = ReturnType<typeof picocolors.createColors>;
+
+export const EXIT = { done: 0, failed: 1, pending: 2, refused: 3 } as const;
+
+export function colorsFor(stream: NodeJS.WriteStream): Colors {
+  return picocolors.createColors(!!stream.isTTY && stream.hasColors());
+}
+
+/** A copy in which no text from a file or from AWS can move the cursor, set a colour or start a line of its own. */
+export function tame<T>(data: T): T {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
+    typeof value === "string"
+      ? value.replace(/\s*\n\s*/g, " ").replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escaped)
+      : value,
+  );
+}
+
+export type Render<T> = (data: T, colors: Colors) => string;
+
+export function show<T>(stream: NodeJS.WriteStream, data: T, render: Render<T>): void {
+  const text = render(tame(data), colorsFor(stream));
+  if (text) stream.write(`${text}\n`);
+}
+
+export function printData(format: OutputFormat, data: unknown): void {
+  process.stdout.write(format === "json" ? `${JSON.stringify(data, null, 2)}\n` : toYaml(data));
+}
+
+/** A command's result, on standard output: drawn for people, or as `asData` gives it for scripts. */
+export function printResult<T>(
+  format: OutputFormat,
+  result: T,
+  render: Render<T>,
+  asData: (result: T) => unknown,
+): void {
+  if (format === "table") show(process.stdout, result, render);
+  else printData(format, asData(result));
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,0 +1,122 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+
+// Only the command line's grammar. Each command's code is loaded when it runs, which keeps `--help` quick.
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function wholeNumber(min: number, max: number): (value: string) => number {
+  return (value) => {
+    if (/^\d+$/.test(value) && Number(value) >= min && Number(value) <= max) return Number(value);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+  };
+}
+
+function matching(pattern: RegExp, otherwise: string): (value: string) => string {
+  return (value) => {
+    if (pattern.test(value)) return value;
+    throw new InvalidArgumentError(otherwise);
+  };
+}
+
+/** Runs a command with its one argument and all of its flags, and takes its exit code. */
+function lazily<Argument, Flags>(
+  load: () => Promise<(argument: Argument, flags: Flags) => Promise<number>>,
+): (this: Command) => Promise<void> {
+  return async function () {
+    process.exitCode = await (await load())(this.processedArgs[0], this.optsWithGlobals() as Flags);
+  };
+}
+
+export const program: Command = new Command("daytwo")
+  .description("Plan and apply changes to running Amazon EKS clusters, from an eksctl or Rafay cluster file.")
+  .version(manifest.version)
+  .addOption(
+    new Option("-o, --output <format>", "how to print the result").choices(["table", "json", "yaml"]).default("table"),
+  )
+  .option("--profile <name>", "the AWS profile to use")
+  .option("--region <region>", "the AWS region, where no file gives it")
+  .option("--account <id>", "refuse a cluster in any other AWS account", matching(/^\d{12}$/, "Give its 12 digits."))
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError("Add --help to see the usage.")
+  .exitOverride()
+  .addHelpText(
+    "after",
+    "\nExit codes: 0 done, 1 failed, incomplete or bad input, 2 changes pending (--detailed-exitcode), 3 refused.",
+  );
+
+const withFiles = (command: Command, what: string): Command =>
+  command
+    .argument("[file...]", `${what}; - is standard input`)
+    .option("-f, --file <file>", "the same, as a flag", repeated);
+
+const withPlanFlags = (command: Command): Command =>
+  command
+    .option("--upgrade-node-groups", "bring managed groups with no version of their own to the cluster's")
+    .option("--upgrade-latest", "let `latest` and `auto` move what exists already")
+    .option("--parallel <n>", "how many node groups may be disturbed at once (default: 1)", wholeNumber(1, 100))
+    .option("--prune", "delete node groups that the file leaves out (refused for now)")
+    .option("--allow-replace", "replace groups for what EKS cannot change in place (refused for now)");
+
+const accept = (): Option =>
+  new Option("--accept <finding>", "waive a finding: CODE, CODE:OBJECT or all; repeatable").argParser(repeated);
+
+withFiles(program.command("check"), "cluster files")
+  .description("find every problem in cluster files, offline")
+  .action(lazily(async () => (await import("./commands/check.ts")).checkCommand));
+
+program
+  .command("import")
+  .description("print a cluster file for a running cluster")
+  .argument("<cluster>", "its name", matching(/^[0-9A-Za-z][\w-]{0,99}$/, "Give the cluster's name, not its ARN."))
+  .addOption(new Option("--format <format>", "the file's format").choices(["eksctl", "rafay"]).default("eksctl"))
+  .action(lazily(async () => (await import("./commands/import.ts")).importCommand));
+
+withPlanFlags(withFiles(program.command("plan"), "the cluster file"))
+  .description("show what it would take to make the cluster match its file; changes nothing")
+  .addOption(accept())
+  .option("--out <plan>", "save the plan, for `daytwo apply`")
+  .option("--detailed-exitcode", "exit with 2 if there are steps")
+  .action(lazily(async () => (await import("./commands/plan.ts")).planCommand));
+
+withPlanFlags(withFiles(program.command("apply"), "the cluster file, or a saved plan"))
+  .description("make the cluster match its file, as a taskset that survives a crash")
+  .addOption(accept())
+  .option("-y, --yes", "do not ask first; needed without a terminal")
+  .option("--no-wait", "return once AWS has every step; only if no step waits for another")
+  .action(lazily(async () => (await import("./commands/apply.ts")).applyCommand));
+
+const taskset = program.command("taskset").description("list, follow, resume or cancel applies");
+const tasksets = (): Promise<typeof import("./commands/taskset.ts")> => import("./commands/taskset.ts");
+const onTaskset = (name: string, description: string): Command =>
+  taskset.command(name).description(description).argument("[id]", "the taskset (default: the newest)");
+taskset
+  .command("list")
+  .description("list tasksets, newest first")
+  .action(lazily(async () => (await tasksets()).listCommand));
+onTaskset("show", "show a taskset and its tasks").action(lazily(async () => (await tasksets()).showCommand));
+onTaskset("watch", "follow a taskset until it ends").action(lazily(async () => (await tasksets()).watchCommand));
+onTaskset("resume", "go on with a taskset that was interrupted or is paused")
+  .addOption(accept())
+  .action(lazily(async () => (await tasksets()).resumeCommand));
+onTaskset("cancel", "start nothing more and free the cluster; what AWS has begun goes on").action(
+  lazily(async () => (await tasksets()).cancelCommand),
+);
+
+const DAY_MS = 86_400_000;
+program
+  .command("sandbox")
+  .description("run a local stand-in for AWS, to try and rehearse changes on")
+  .argument("[command...]", "after --, a command to run against it; without one, it serves until Ctrl-C")
+  .option("--from <file>", "start with the clusters of this file; repeatable", repeated)
+  .option("--latency <ms>", "delay each reply, and use AWS's page sizes", wholeNumber(0, DAY_MS))
+  .option("--update-time <ms>", "how long an update takes (default: 1000)", wholeNumber(0, DAY_MS))
+  .option("--port <n>", "the port on 127.0.0.1 (default: any free one)", wholeNumber(0, 65_535))
+  .option("--log <file>", "append a JSON line for each request")
+  .option("--fault <kind:action[:times]>", "make calls go wrong, as in throttle:DescribeUpdate:3; repeatable", repeated)
+  .option(
+    "--insight <status:version:name>",
+    'add an upgrade insight, as in "ERROR:1.33:Removed APIs"; repeatable',
+    repeated,
+  )
+  .action(lazily(async () => (await import("./commands/sandbox.ts")).sandboxCommand));

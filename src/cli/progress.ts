@@ -1,0 +1,59 @@
+import { createLogUpdate } from "log-update";
+import type { Task, Taskset } from "../model/taskset.ts";
+import { colorsFor, tame } from "./output.ts";
+import { subjectOf, whereIs } from "./render/plan.ts";
+import { elapsed, summaryOf, taskLines } from "./render/taskset.ts";
+
+/** CI systems end a job that prints nothing for long, and a roll can be quiet for an hour. */
+const REMINDER_MS = 2 * 60_000;
+
+export interface Progress {
+  update(taskset: Taskset): void;
+  end(): void;
+}
+
+/** Progress on standard error: redrawn in place on a terminal, and a line for each change anywhere else. */
+export function startProgress(): Progress {
+  const { CI, TERM } = process.env;
+  const { update, end } = process.stderr.isTTY && !CI && TERM !== "dumb" ? live() : plain();
+  return { update: (taskset) => update(tame(taskset)), end };
+}
+
+const heading = ({ id, cluster }: Taskset): string => `Taskset ${id} on ${whereIs(cluster)}`;
+
+function live(): Progress {
+  // Hiding the cursor would leave it hidden after a kill.
+  const draw = createLogUpdate(process.stderr, { showCursor: true });
+  const colors = colorsFor(process.stderr);
+  return {
+    update: (taskset) =>
+      draw(
+        [colors.bold(heading(taskset)), "", ...taskLines(taskset, colors), "", colors.dim("Ctrl-C is safe.")].join(
+          "\n",
+        ),
+      ),
+    end: () => draw.clear(),
+  };
+}
+
+function plain(): Progress {
+  const told = new Map<string, { state: string; at: number }>();
+  const print = (line: string): boolean => process.stderr.write(`${new Date().toISOString().slice(11, 19)} ${line}\n`);
+  const tell = (task: Task): void => {
+    const { id, status, detail, error, startedAt, finishedAt } = task;
+    const state = `${status}${detail ? `, ${detail}` : ""}${error ? `. ${error}` : ""}`;
+    const last = told.get(id);
+    const overdue = status === "running" && Date.now() - (last?.at ?? 0) > REMINDER_MS;
+    if (last?.state === state && !overdue) return;
+    told.set(id, { state, at: Date.now() });
+    const time = finishedAt || last?.state === state ? ` (${elapsed(startedAt, finishedAt)})` : "";
+    if (status !== "pending") print(`${subjectOf(task)}, ${summaryOf(task)}: ${state}${time}`);
+  };
+  return {
+    update(taskset) {
+      if (told.size === 0) print(heading(taskset));
+      taskset.tasks.forEach(tell);
+    },
+    end: () => undefined,
+  };
+}

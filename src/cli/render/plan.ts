@@ -1,0 +1,92 @@
+import { type Finding, waiverFor } from "../../model/finding.ts";
+import type { ClusterIdentity } from "../../model/live.ts";
+import type { Remark } from "../../model/place.ts";
+import type { Change, Plan, Step } from "../../model/plan.ts";
+import { type Colors, plural } from "../output.ts";
+import { columns, paragraphs } from "./columns.ts";
+
+/** Scripts get the cluster's name as `cluster`, and the rest of its identity beside it. */
+export const clusterData = ({ name, ...rest }: ClusterIdentity): object => ({ cluster: name, ...rest });
+
+/** The plan for scripts. A step's input stays out of it, since it may hold secrets. */
+export function planData({ cluster, steps, basis: _, ...rest }: Plan): object {
+  return { ...clusterData(cluster), steps: steps.map(({ input: _, sensitive: __, ...step }) => step), ...rest };
+}
+
+export const whereIs = ({ name, account, region }: ClusterIdentity): string =>
+  `${name} (account ${account}, ${region})`;
+
+export function subjectOf({ operation, target }: Pick<Step, "operation" | "target">): string {
+  if (operation.startsWith("cluster.")) return "control plane";
+  return `${operation.startsWith("addon.") ? "add-on" : "group"} ${target}`;
+}
+
+export function renderChange({ field, from, to }: Change): string {
+  if (from === undefined) return `+ ${field}: ${to}`;
+  return to === undefined ? `- ${field}: ${from}` : `~ ${field}: ${from} → ${to}`;
+}
+
+export function renderPlan(plan: Plan, colors: Colors): string {
+  const { bold, dim, red } = colors;
+  const { steps, refusals, unmanaged, notes, verdict, findings } = plan;
+  const counts = [
+    refusals.length > 0 ? plural(refusals.length, "refusal") : [],
+    steps.length > 0 ? plural(steps.length, "step") : [],
+  ].flat();
+  const place = ({ file, line, path }: Remark): string => `${file}:${line}: ${path}`;
+  return paragraphs(
+    [bold(`${whereIs(plan.cluster)}: ${counts.join(", ") || "no changes"}`)],
+    refusals.length === 0
+      ? []
+      : [
+          red("Refused. Nothing is applied until each of these is settled:"),
+          ...refusals.flatMap((refusal) => [`  ${red("✗")} ${place(refusal)}`, `    ${refusal.message}`]),
+        ],
+    renderSteps(steps, colors),
+    findings.length === 0
+      ? []
+      : [bold(`Forecast: ${verdict}.`), ...findings.flatMap((finding) => renderFinding(finding, colors))],
+    notes.map((note) => `Note: ${note}`),
+    unmanaged.length === 0
+      ? []
+      : [
+          "Unmanaged, and left as it is:",
+          ...columns(unmanaged.map((each) => [`  ${each.path} (line ${each.line})`, each.message])).map(dim),
+        ],
+  );
+}
+
+function renderSteps(steps: readonly Step[], { bold, dim, green, yellow }: Colors): string[] {
+  const number = (id: string): number => steps.findIndex((step) => step.id === id) + 1;
+  const headings = columns(
+    steps.map((step) => {
+      const creates = step.operation.endsWith(".create");
+      const action = creates
+        ? green("create")
+        : step.disruptive
+          ? yellow(step.effect === "roll" ? "rolls nodes" : "evicts pods")
+          : "in place";
+      // A step that another one of these waits for goes without saying.
+      const direct = step.after.filter(
+        (id) => !steps.some((other) => step.after.includes(other.id) && other.after.includes(id)),
+      );
+      const traits = [
+        action,
+        step.reversible ? [] : "cannot be undone",
+        direct.length > 0 ? `after ${direct.map(number).join(", ")}` : [],
+      ];
+      return [`${number(step.id)}.`.padStart(4), bold(subjectOf(step)), traits.flat().join(", ")];
+    }),
+  );
+  return steps.flatMap(({ changes, notes }, index) => [
+    headings[index] ?? "",
+    ...[...changes.map(renderChange), ...notes.map(dim)].map((line) => `        ${line}`),
+  ]);
+}
+
+export function renderFinding(finding: Finding, { dim, red, yellow }: Colors): string[] {
+  const { severity, code, message, fix } = finding;
+  const stops = severity === "blocker" || severity === "risk";
+  const mark = stops ? red("✗") : yellow(severity === "unknown" ? "?" : "!");
+  return [`  ${mark} ${message}`, `    ${fix} ${dim(`[${stops ? waiverFor(finding) : code}]`)}`];
+}

@@ -1,0 +1,94 @@
+import prettyMs from "pretty-ms";
+import { waiverFor } from "../../model/finding.ts";
+import type { Task, TaskStatus, Taskset } from "../../model/taskset.ts";
+import { type Colors, plural } from "../output.ts";
+import { columns, paragraphs } from "./columns.ts";
+import { clusterData, renderFinding, subjectOf, whereIs } from "./plan.ts";
+
+export const tasksetData = ({ id, cluster, ...rest }: Taskset): object => ({ id, ...clusterData(cluster), ...rest });
+
+const MARKS: Readonly<Record<TaskStatus, readonly [string, "green" | "red" | "yellow" | "cyan" | "dim"]>> = {
+  pending: ["·", "dim"],
+  running: ["▸", "cyan"],
+  paused: ["‖", "yellow"],
+  succeeded: ["✓", "green"],
+  failed: ["✗", "red"],
+  cancelled: ["✗", "yellow"],
+  reaped: ["✗", "yellow"],
+  skipped: ["-", "dim"],
+};
+
+function renderStatus(status: TaskStatus, colors: Colors): string {
+  const [mark, color] = MARKS[status];
+  return colors[color](`${mark} ${status}`);
+}
+
+export function elapsed(from: string | null, to: string | null): string {
+  if (!from) return "";
+  const ms = (to ? Date.parse(to) : Date.now()) - Date.parse(from);
+  return prettyMs(Math.max(1000, ms), { secondsDecimalDigits: 0, unitCount: 2 });
+}
+
+/** What a task does, in a few words. */
+export function summaryOf({ operation, changes }: Task): string {
+  const verb = operation.split(".")[1] ?? operation;
+  const [first] = changes;
+  const brief = first && /^(version|releaseVersion|desiredCapacity)$/.test(first.field);
+  return brief ? `${verb} ${first.from ? "to" : "at"} ${first.to}` : verb;
+}
+
+export function taskLines({ tasks }: Taskset, colors: Colors): string[] {
+  return columns(
+    tasks.map((task) => [
+      `  ${renderStatus(task.status, colors)}`,
+      subjectOf(task),
+      summaryOf(task),
+      elapsed(task.startedAt, task.finishedAt),
+      colors.dim(task.detail ?? ""),
+    ]),
+  );
+}
+
+export function renderTaskset(taskset: Taskset, colors: Colors): string {
+  const { id, cluster, status, tasks, reason, findings, accepted, createdAt, finishedAt } = taskset;
+  const time = finishedAt ? ` after ${elapsed(createdAt, finishedAt)}` : "";
+  return paragraphs(
+    [colors.bold(`Taskset ${id} on ${whereIs(cluster)}: ${status}${time}`)],
+    taskLines(taskset, colors),
+    tasks.flatMap((task) => (task.error ? [`${colors.red(`${subjectOf(task)}:`)} ${task.error}`] : [])),
+    [reason ?? [], ...findings.map((finding) => renderFinding(finding, colors))].flat(),
+    accepted.length > 0 ? [`Accepted: ${accepted.join(", ")}`] : [],
+    [nextStep(taskset) ?? []].flat(),
+  );
+}
+
+function nextStep({ id, status, attended, detached, findings }: Taskset): string | undefined {
+  const resume = `daytwo taskset resume ${id}`;
+  const orCancel = `\nOr give it up, and free the cluster, with: daytwo taskset cancel ${id}`;
+  if (status === "succeeded") return undefined;
+  if (status === "paused") {
+    const flags = findings.map((finding) => ` --accept ${waiverFor(finding)}`).join("");
+    return `Once that is fixed, go on with: ${resume}${flags && `\nOr go ahead as it is with: ${resume}${flags}`}${orCancel}`;
+  }
+  if (status !== "pending" && status !== "running") {
+    return "The cluster is free. Apply the file again to do what is left; finished steps are not repeated.";
+  }
+  if (attended || detached) return `Follow it with: daytwo taskset watch ${id}`;
+  return `No process is working on it; what AWS has begun goes on.\nGo on with: ${resume}${orCancel}`;
+}
+
+export function renderTasksets(tasksets: readonly Taskset[], colors: Colors): string {
+  if (tasksets.length === 0) return "There are no tasksets yet. `daytwo apply` starts one.";
+  const rows = tasksets.map(({ id, cluster, status, tasks, createdAt, finishedAt }) => [
+    id,
+    cluster.name,
+    cluster.region,
+    renderStatus(status, colors),
+    `${tasks.filter((task) => task.status === "succeeded").length} of ${plural(tasks.length, "task")}`,
+    `${createdAt.slice(0, 16).replace("T", " ")} UTC`,
+    elapsed(createdAt, finishedAt),
+  ]);
+  return columns([["ID", "CLUSTER", "REGION", "STATUS", "DONE", "STARTED", "TIME"].map(colors.bold), ...rows]).join(
+    "\n",
+  );
+}

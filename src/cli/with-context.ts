@@ -1,0 +1,14 @@
+import { Context } from "../engine/context.ts";
+import type { GlobalFlags } from "./flags.ts";
+
+export async function withContext<T>(
+  { profile, region, account }: GlobalFlags,
+  use: (context: Context) => Promise<T>,
+): Promise<T> {
+  const context = new Context({ profile, region, account });
+  try {
+    return await use(context);
+  } finally {
+    await context.close();
+  }
+}

@@ -1,0 +1,65 @@
+import type { DesiredCluster } from "../model/desired.ts";
+import { DaytwoError } from "../model/errors.ts";
+import { stopping, waiverFor, waivers } from "../model/finding.ts";
+import type { ClusterIdentity } from "../model/live.ts";
+import type { Plan } from "../model/plan.ts";
+import type { Taskset } from "../model/taskset.ts";
+import type { Context } from "./context.ts";
+import { catchUp } from "./tasksets.ts";
+
+export interface ApplyOptions {
+  /** Waivers: `CODE`, `CODE:OBJECT` or `all`. */
+  readonly accept?: readonly string[];
+  /** The caller means to leave once AWS has every step. */
+  readonly detach?: boolean;
+}
+
+/** Refuses if a taskset holds the cluster. A plan made meanwhile would be of a cluster that is still moving. */
+export async function assertFree(context: Context, cluster: DesiredCluster | ClusterIdentity): Promise<void> {
+  const store = await context.store();
+  const { identity } = await context.reach(cluster);
+  await catchUp(context, { activeOn: identity.arn });
+  const [holder] = await store.list({ activeOn: identity.arn });
+  if (holder) throw heldBy(holder);
+}
+
+function heldBy({ id, cluster, status, attended, detached, reason, createdAt }: Taskset): DaytwoError {
+  const finish = `Finish it with \`daytwo taskset resume ${id}\`, or give it up with \`daytwo taskset cancel ${id}\`.`;
+  const follow = `Follow it with \`daytwo taskset watch ${id}\`; if its process has died, \`daytwo taskset resume ${id}\` takes over.`;
+  const state =
+    status === "paused"
+      ? `It is paused. ${reason} ${finish}`
+      : attended || detached
+        ? follow
+        : `No process is working on it. ${finish}`;
+  return new DaytwoError(`Taskset ${id} has held ${cluster.name} since ${createdAt}. ${state}`, "refused", {
+    taskset: id,
+  });
+}
+
+/** Refuses a plan that may not be applied as it is. */
+export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptions): void {
+  const refusal = (message: string): DaytwoError => new DaytwoError(`Nothing was changed. ${message}`, "refused");
+  if (plan.refusals.length > 0)
+    throw refusal("The file asks for something that daytwo refuses; see the plan's refusals.");
+  const unaccepted = stopping(plan.findings, waivers(accept, plan.findings));
+  if (unaccepted.length > 0) {
+    const flags = unaccepted.map((finding) => `--accept ${waiverFor(finding)}`).join(" ");
+    throw refusal(`The plan's findings stop it. Fix them, or go ahead with ${flags}`);
+  }
+  const waiting = detach && plan.steps.find(({ after }) => after.length > 0);
+  if (waiting)
+    throw refusal(`With --no-wait nobody would start ${waiting.id}, which comes after another step. Leave it out.`);
+}
+
+/** Stores a plan as a taskset, which from then on holds the cluster, and gives its id. Nothing is started yet. */
+export async function submit(context: Context, plan: Plan, options: ApplyOptions = {}): Promise<string> {
+  assertApplicable(plan, options);
+  const store = await context.store();
+  for (;;) {
+    const id = await store.create(plan, waivers(options.accept ?? [], plan.findings));
+    if (id) return id;
+    const [holder] = await store.list({ activeOn: plan.cluster.arn });
+    if (holder) throw heldBy(holder);
+  }
+}

@@ -1,0 +1,76 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { type Aws, type AwsSettings, connect } from "../aws/clients.ts";
+import { type Clock, systemClock } from "../model/clock.ts";
+import { DaytwoError } from "../model/errors.ts";
+import { type FoundCluster, findCluster } from "../observe/find-cluster.ts";
+import { Sealer } from "../tasksets/sealing.ts";
+import { openSqlite } from "../tasksets/sqlite.ts";
+import { Store } from "../tasksets/store.ts";
+
+export interface Settings extends AwsSettings {
+  /** Refuse any cluster that is not in this account. */
+  readonly account?: string;
+  /** Where tasksets are kept. By default `DAYTWO_HOME`, or `daytwo` in the XDG state folder. */
+  readonly home?: string;
+  readonly clock?: Clock;
+}
+
+/** A cluster as a file, a plan or a taskset names it. */
+interface ClusterName {
+  readonly name: string;
+  readonly region?: string;
+  readonly account?: string;
+}
+
+/** What the use cases share: the settings, the way to AWS, and a database that is opened only if it is needed. */
+export class Context {
+  readonly #settings: Settings;
+  readonly #home: string;
+  #store: Promise<Store> | undefined;
+  readonly sealer: Sealer;
+
+  constructor(settings: Settings = {}) {
+    const { DAYTWO_HOME, DAYTWO_KEY, XDG_STATE_HOME } = process.env;
+    this.#settings = settings;
+    this.#home = settings.home || DAYTWO_HOME || join(XDG_STATE_HOME || join(homedir(), ".local", "state"), "daytwo");
+    this.sealer = new Sealer(this.#home, DAYTWO_KEY || undefined);
+  }
+
+  store(): Promise<Store> {
+    if (process.env.DAYTWO_DATABASE_URL) {
+      throw new DaytwoError(
+        "DAYTWO_DATABASE_URL is set, but this version keeps tasksets only in DAYTWO_HOME. Unset it.",
+      );
+    }
+    this.#store ??= openSqlite(this.#home).then(
+      (db) => new Store(db, this.sealer, this.#settings.clock ?? systemClock),
+    );
+    return this.#store;
+  }
+
+  /** The one way to a cluster, so that nothing acts on a namesake in another account or region. */
+  async reach(cluster: ClusterName): Promise<FoundCluster & { readonly aws: Aws }> {
+    const { profile, endpoint } = this.#settings;
+    const agreed = (setting: "region" | "account"): string | undefined => {
+      const [own, asked] = [cluster[setting], this.#settings[setting]];
+      if (own && asked && own !== asked) {
+        throw new DaytwoError(
+          `${cluster.name} is in ${setting} ${own}, but --${setting} says ${asked}. Correct either.`,
+          "refused",
+        );
+      }
+      return own ?? asked;
+    };
+    const account = agreed("account");
+    const aws = await connect({ profile, endpoint, region: agreed("region") });
+    return { aws, ...(await findCluster(aws, cluster.name, account)) };
+  }
+
+  async close(): Promise<void> {
+    await this.#store?.then(
+      (store) => store.close(),
+      () => undefined,
+    );
+  }
+}

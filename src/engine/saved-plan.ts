@@ -1,0 +1,65 @@
+import { randomUUID } from "node:crypto";
+import { rename, rm, writeFile } from "node:fs/promises";
+import { z } from "zod";
+import { digest } from "../model/digest.ts";
+import { DaytwoError } from "../model/errors.ts";
+import { findingSchema, verdictSchema } from "../model/finding.ts";
+import { type Plan, type Step, stepSchema } from "../model/plan.ts";
+import { operationNamed } from "../operations/index.ts";
+import type { Context } from "./context.ts";
+import type { InputFile } from "./files.ts";
+
+const VERSION = 1;
+
+const remarkSchema = z.object({ file: z.string(), line: z.number(), path: z.string(), message: z.string() });
+const planSchema = z.object({
+  cluster: z.object({ name: z.string(), region: z.string(), account: z.string(), arn: z.string() }),
+  steps: z.array(stepSchema),
+  refusals: z.array(remarkSchema),
+  unmanaged: z.array(remarkSchema),
+  notes: z.array(z.string()),
+  verdict: verdictSchema,
+  findings: z.array(findingSchema),
+  basis: z.record(z.string(), z.string()),
+});
+/** The checksum catches damage and edits made in good faith. It is no signature. */
+const fileSchema = z.object({ daytwoPlan: z.number(), checksum: z.string(), plan: z.unknown() });
+
+/** Writes the whole file or none of it. */
+export async function savePlan({ sealer }: Context, made: Plan, path: string): Promise<void> {
+  const steps: Step[] = [];
+  for (const step of made.steps) steps.push(await sealer.seal(step));
+  const plan = { ...made, steps };
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    await writeFile(draft, `${JSON.stringify({ daytwoPlan: VERSION, checksum: digest(plan), plan }, null, 2)}\n`);
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => undefined);
+    const { code } = error as NodeJS.ErrnoException;
+    throw new DaytwoError(
+      `The plan cannot be saved as ${path} (${code}). Name a file in a folder that you can write to.`,
+    );
+  }
+}
+
+export const isSavedPlan = ({ text }: InputFile): boolean => /^\s*\{/.test(text) && /"daytwoPlan"\s*:/i.test(text);
+
+export async function openPlan({ sealer }: Context, { name, text }: InputFile): Promise<Plan> {
+  const damaged = new DaytwoError(
+    `${name} is a saved plan that was edited or damaged. Make it again with \`daytwo plan --out\`.`,
+  );
+  let made: Plan;
+  try {
+    const { daytwoPlan, checksum, plan } = fileSchema.parse(JSON.parse(text));
+    if (daytwoPlan > VERSION)
+      throw new DaytwoError(`${name} was saved by a newer daytwo. Upgrade daytwo, or plan again.`);
+    if (checksum !== digest(plan)) throw damaged;
+    made = planSchema.parse(plan);
+  } catch (error) {
+    throw error instanceof DaytwoError ? error : damaged;
+  }
+  const steps = await Promise.all(made.steps.map((step) => sealer.unseal(step)));
+  if (steps.some(({ operation, input }) => !operationNamed(operation).input.safeParse(input).success)) throw damaged;
+  return { ...made, steps };
+}

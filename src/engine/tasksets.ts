@@ -1,0 +1,95 @@
+import { randomUUID } from "node:crypto";
+import { DaytwoError } from "../model/errors.ts";
+import { waivers } from "../model/finding.ts";
+import { isActive, type Taskset } from "../model/taskset.ts";
+import { advance, type Worker } from "../tasksets/advance.ts";
+import { isMoving, type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
+import type { Context } from "./context.ts";
+
+export type { RunOptions };
+
+/** How long a watcher gives a new taskset's own process to begin. */
+const START_GRACE_MS = 10_000;
+
+/** The taskset of an id as it is stored or, with none, the newest. */
+async function find(context: Context, id: string | undefined): Promise<Taskset> {
+  const [taskset] = await (await context.store()).list({ id, limit: 1 });
+  if (taskset) return taskset;
+  if (id === undefined) throw new DaytwoError("There are no tasksets yet. `daytwo apply` starts one.");
+  throw new DaytwoError(`There is no taskset ${id}. \`daytwo taskset list\` shows those in this DAYTWO_HOME.`);
+}
+
+async function workerFor(context: Context, { cluster }: Taskset): Promise<Worker> {
+  return { name: randomUUID(), store: await context.store(), aws: (await context.reach(cluster)).aws };
+}
+
+/** Brings up to date the tasksets that were left for AWS to finish. That takes only reads. */
+export async function catchUp(context: Context, filter: { id?: string; activeOn?: string }): Promise<void> {
+  const store = await context.store();
+  for (const taskset of await store.list({ ...filter, detached: true })) {
+    // Whoever cannot reach the cluster still gets to see what is stored.
+    const worker = await workerFor(context, taskset).catch((error: unknown) => {
+      if (!(error instanceof DaytwoError)) throw error;
+    });
+    if (!worker) continue;
+    await advance(worker, taskset.id);
+    await store.release(taskset.id, worker.name);
+  }
+}
+
+export async function listTasksets(context: Context): Promise<Taskset[]> {
+  await catchUp(context, {});
+  return (await context.store()).list();
+}
+
+export async function showTaskset(context: Context, id?: string): Promise<Taskset> {
+  const found = await find(context, id);
+  await catchUp(context, { id: found.id });
+  return find(context, found.id);
+}
+
+/** Works on a taskset, new, interrupted or paused, until it pauses or ends. */
+export async function runTaskset(
+  context: Context,
+  id: string | undefined,
+  options: RunOptions & { readonly accept?: readonly string[] } = {},
+): Promise<Taskset> {
+  const taskset = await find(context, id);
+  if (!isActive(taskset.status)) return taskset;
+  const worker = await workerFor(context, taskset);
+  const accepted = new Set([...taskset.accepted, ...waivers(options.accept ?? [], taskset.findings)]);
+  await worker.store.unpause(taskset.id, [...accepted]);
+  await runInProcess(worker, taskset.id, options);
+  return find(context, taskset.id);
+}
+
+/** Follows a taskset without changing the cluster, until it pauses or ends, or nobody is working on it. */
+export async function watchTaskset(
+  context: Context,
+  id: string | undefined,
+  options: RunOptions = {},
+): Promise<Taskset> {
+  const { clock } = await context.store();
+  let taskset = await find(context, id);
+  if (taskset.detached && isMoving(taskset)) {
+    const worker = await workerFor(context, taskset);
+    await runInProcess(worker, taskset.id, options);
+    return find(context, taskset.id);
+  }
+  for (;;) {
+    options.onProgress?.(taskset);
+    const starting = taskset.status === "pending" && clock.now() - Date.parse(taskset.createdAt) < START_GRACE_MS;
+    if (!isMoving(taskset) || !(taskset.attended || starting) || options.signal?.aborted) return taskset;
+    await clock.sleep(TICK_MS / 4);
+    taskset = await find(context, taskset.id);
+  }
+}
+
+export async function cancelTaskset(context: Context, id?: string): Promise<Taskset> {
+  const found = await find(context, id);
+  if (!isActive(found.status) && found.status !== "cancelled") {
+    throw new DaytwoError(`Taskset ${found.id} has ${found.status} already, so there is nothing to cancel.`);
+  }
+  await (await context.store()).cancel(found.id);
+  return find(context, found.id);
+}

@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { findingSchema } from "../model/finding.ts";
+import type { ClusterIdentity } from "../model/live.ts";
+import { type Step, stepSchema } from "../model/plan.ts";
+import type { Taskset } from "../model/taskset.ts";
+import type { Memo } from "../operations/framework/task.ts";
+import type { TaskRow, TasksetRow } from "./schema.ts";
+
+// From the database's rows to what the rest of daytwo works with.
+
+export interface StoredTask extends Readonly<Omit<TaskRow, "step" | "memo">> {
+  /** A sensitive input is still sealed. */
+  readonly step: Step;
+  readonly memo: Memo;
+}
+
+const memoSchema = z.looseObject({ inAws: z.string().optional() });
+export const memoOf = (row: TaskRow): Memo => memoSchema.parse(JSON.parse(row.memo));
+
+export const storedTask = (row: TaskRow): StoredTask => ({
+  ...row,
+  step: stepSchema.parse(JSON.parse(row.step)),
+  memo: memoOf(row),
+});
+
+export const clusterOf = ({ cluster_name: name, region, account, cluster_arn: arn }: TasksetRow): ClusterIdentity => ({
+  name,
+  region,
+  account,
+  arn,
+});
+
+export const acceptedOf = (row: TasksetRow): string[] => z.array(z.string()).parse(JSON.parse(row.accepted));
+
+const iso = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
+
+export function tasksetOf(row: TasksetRow, tasks: readonly StoredTask[], now: number): Taskset {
+  return {
+    id: row.id,
+    cluster: clusterOf(row),
+    status: row.status,
+    reason: row.reason,
+    findings: z.array(findingSchema).parse(JSON.parse(row.findings)),
+    accepted: acceptedOf(row),
+    attended: row.lease_until > now,
+    detached: row.detached === 1,
+    createdAt: new Date(row.created_at).toISOString(),
+    finishedAt: iso(row.finished_at),
+    tasks: tasks.map(
+      ({ id, step: { operation, target, effect, after, changes }, status, detail, error, ...times }) => ({
+        id,
+        operation,
+        target,
+        effect,
+        after,
+        changes,
+        status,
+        detail,
+        error,
+        startedAt: iso(times.started_at),
+        finishedAt: iso(times.finished_at),
+      }),
+    ),
+  };
+}
