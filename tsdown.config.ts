@@ -6,12 +6,13 @@ export default defineConfig({
   entry: { daytwo: "src/cli/main.ts" },
   platform: "node",
   target: "node20",
-  fixedExtension: false,
+  // Node starts CommonJS about a sixth faster than ES modules.
+  format: "cjs",
   minify: true,
   dts: false,
   plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
   deps: { onlyBundle: false },
   // The AWS SDK's ES modules can be shaken down to the calls in use; its CommonJS cannot.
   inputOptions: { resolve: { mainFields: ["module", "main"] } },
-  outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
+  outputOptions: { chunkFileNames: "chunks/[name]-[hash].cjs" },
 });

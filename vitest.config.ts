@@ -1,6 +1,12 @@
 import { defineConfig } from "vitest/config";
 
-const shared = { setupFiles: ["test/support/no-real-cloud.ts"], testTimeout: 120_000, hookTimeout: 300_000 };
+// No test mocks a module, so the files can share one import of the AWS SDK.
+const shared = {
+  isolate: false,
+  setupFiles: ["test/support/no-real-cloud.ts"],
+  testTimeout: 120_000,
+  hookTimeout: 300_000,
+};
 
 export default defineConfig({
   test: {

@@ -13,3 +13,6 @@ Object.assign(process.env, {
   AWS_SHARED_CREDENTIALS_FILE: devNull,
   AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
 });
+
+// The SDK waits in real time between its own attempts. With one attempt, daytwo's retries are what gets tested.
+process.env.AWS_MAX_ATTEMPTS = "1";

@@ -1,0 +1,106 @@
+import { expect, test } from "vitest";
+import { cluster, group, withWeb } from "../support/files.ts";
+import { idsOf, worldOf } from "../support/world.ts";
+
+const at = (version, fields = {}) => withWeb(fields, { version });
+const OLD = "1.33.0-20250704";
+
+test("after the last hop a group follows only if its version or --upgrade-node-groups says so", async () => {
+  const world = await worldOf(at("1.33"));
+  const rolls = async (file, options = {}) =>
+    idsOf(await world.plan(file, options)).filter((id) => id.includes("roll"));
+
+  expect(await rolls(at("1.34"))).toEqual([]);
+  expect(await rolls(at("1.34", { version: "1.34" }))).toEqual(["nodegroup.roll:web"]);
+  expect(await rolls(at("1.34"), { upgradeNodeGroups: true })).toEqual(["nodegroup.roll:web"]);
+  expect(await rolls(at("1.34", { version: "1.33" }), { upgradeNodeGroups: true })).toEqual([]);
+});
+
+test("a group two minors behind rolls once", async () => {
+  const world = await worldOf(at("1.34", { version: "1.32" }));
+
+  await world.converge(at("1.34", { version: "1.34" }));
+
+  expect(world.changes()).toEqual(["UpdateNodegroupVersion"]);
+  expect((await world.group("web")).version).toBe("1.34");
+});
+
+test("a new release of a lagging group does not take it to the cluster's version", async () => {
+  const world = await worldOf(at("1.34", { releaseVersion: OLD }));
+
+  await world.converge(at("1.34", { releaseVersion: "1.33.5-20251103" }));
+
+  expect(await world.group("web")).toMatchObject({ version: "1.33", releaseVersion: "1.33.5-20251103" });
+});
+
+test("a release of the next minor upgrades the group, as eksctl files have no other way to", async () => {
+  const world = await worldOf(at("1.33", { releaseVersion: OLD }));
+
+  await world.converge(at("1.34", { releaseVersion: "1.34.1-20251103" }));
+
+  expect(await world.group("web")).toMatchObject({ version: "1.34", releaseVersion: "1.34.1-20251103" });
+});
+
+test.each([{ releaseVersion: "latest" }, { ami: "auto" }, { version: "latest" }])(
+  "%o moves a group only with --upgrade-latest, to a release that the plan pins",
+  async (fields) => {
+    const world = await worldOf(at("1.33", { releaseVersion: OLD }));
+    expect(idsOf(await world.plan(at("1.33", fields)))).toEqual([]);
+
+    const [{ changes }] = (await world.plan(at("1.33", fields), { upgradeLatest: true })).steps;
+    await world.converge(at("1.33", fields), { upgradeLatest: true });
+
+    expect(changes).toEqual([{ field: "releaseVersion", from: OLD, to: (await world.group("web")).releaseVersion }]);
+  },
+);
+
+test.each(["Bottlerocket", "WindowsServer2022CoreContainer"])("a %s group goes up two minors", async (amiFamily) => {
+  const world = await worldOf(at("1.33", { amiFamily }));
+
+  await world.converge(at("1.35", { amiFamily, version: "1.35" }));
+
+  expect((await world.group("web")).version).toBe("1.35");
+});
+
+test.each([
+  ["a pinned version", {}, at("1.34", { version: "1.32" }), /web\].version: This holds web at 1.32.*reach 1.33/],
+  ["a pinned release", {}, at("1.34", { releaseVersion: "1.32.0-20250101" }), /releaseVersion: This holds web at 1.32/],
+  ["Amazon Linux 2", { amiFamily: "AmazonLinux2" }, at("1.34"), /no AmazonLinux2 image/],
+  ["a custom AMI", { ami: "ami-0123456789abcdef0" }, at("1.34"), /custom AMI/],
+  ["an older version", {}, at("1.32", { version: "1.31" }), /cannot go back/],
+  ["an older release", {}, at("1.32", { releaseVersion: "1.32.0-20250101" }), /does not go back/],
+  ["a release from the future", {}, at("1.32", { releaseVersion: "1.32.99-20990101" }), /newest release for 1.32/],
+  ["another family's release", {}, at("1.32", { releaseVersion: "1.50.0-5d8e2f1a" }), /no release of AmazonLinux2023/],
+  ["a release of another minor", {}, at("1.33", { version: "1.33", releaseVersion: "1.32.0-20250101" }), /is for 1.32/],
+  ["nodes newer than the cluster", {}, at("latest", { version: "1.33" }), /newer than the control plane/],
+])("%s refuses the plan", async (_, seed, file, refusal) => {
+  const world = await worldOf(at("1.32", seed));
+
+  expect(await world.refusals(file)).toEqual([expect.stringMatching(refusal)]);
+});
+
+test("a group that cannot roll does not hold up a single hop", async () => {
+  const world = await worldOf(at("1.32", { amiFamily: "AmazonLinux2" }));
+
+  await world.converge(at("1.33", { amiFamily: "AmazonLinux2" }));
+
+  expect((await world.group("web")).version).toBe("1.32");
+});
+
+test("groups roll one at a time, or as many as --parallel says", async () => {
+  const file = (version) => cluster({ managedNodeGroups: ["a", "b", "c"].map((name) => group(name, { version })) });
+  const world = await worldOf(file("1.32"));
+  const waits = async (options) => (await world.plan(file("1.33"), options)).steps.map(({ after }) => after.join());
+
+  expect(await waits({})).toEqual(["", "nodegroup.roll:a", "nodegroup.roll:b"]);
+  expect(await waits({ parallel: 2 })).toEqual(["", "", "nodegroup.roll:a"]);
+});
+
+test("a roll is never called safe, since its pods were not seen", async () => {
+  const world = await worldOf(at("1.33", { version: "1.32" }));
+
+  expect(await world.plan(at("1.33", { version: "1.33" }))).toMatchObject({
+    verdict: "unknown",
+    steps: [{ effect: "roll", reversible: false }],
+  });
+});

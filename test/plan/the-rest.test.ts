@@ -1,0 +1,139 @@
+import { expect, test } from "vitest";
+import { cluster, group, rafay, withWeb } from "../support/files.ts";
+import { worldOf } from "../support/world.ts";
+
+const KEY = "arn:aws:kms:us-west-2:111122223333:key/1234";
+const pathsOf = (remarks) => remarks.map(({ path }) => path);
+const withOwn = (fields = {}) => cluster({ nodeGroups: [group("own", fields)] });
+
+test.each([
+  ["vpc.clusterEndpoints.privateAccess", { vpc: { clusterEndpoints: { privateAccess: true } } }],
+  ["vpc.clusterEndpoints.publicAccess", { vpc: { clusterEndpoints: { publicAccess: false } } }],
+  ["vpc.publicAccessCIDRs", { vpc: { publicAccessCIDRs: ["203.0.113.0/24"] } }],
+  ["iam.withOIDC", { iam: { withOIDC: true } }],
+  ["secretsEncryption.keyARN", { secretsEncryption: { keyARN: KEY } }],
+  ["nodeGroups[own]", { nodeGroups: [group("own")] }],
+])("a difference in %s is refused, and no difference is not", async (path, fields) => {
+  expect(pathsOf((await (await worldOf(cluster())).plan(cluster(fields))).refusals)).toEqual([path]);
+
+  const vpc = fields.vpc && {
+    ...fields.vpc,
+    clusterEndpoints: { privateAccess: true, ...fields.vpc.clusterEndpoints },
+  };
+  const same = cluster({ ...fields, vpc });
+  expect(await (await worldOf(same)).plan(same)).toMatchObject({ steps: [], refusals: [] });
+});
+
+test.each([
+  ["instanceType", { instanceType: "c5.large" }],
+  ["instanceTypes", { instanceTypes: ["m5.large", "m5a.large"] }],
+  ["spot", { spot: true }],
+  ["amiFamily", { amiFamily: "Bottlerocket" }],
+  ["ami", { ami: "ami-0123456789abcdef0" }],
+  ["volumeSize", { volumeSize: 100 }],
+  ["volumeType", { volumeType: "gp2" }],
+  ["disableIMDSv1", { disableIMDSv1: false }],
+  ["privateNetworking", { privateNetworking: true }],
+  ["availabilityZones", { availabilityZones: ["us-west-2a"] }],
+  ["subnets", { subnets: ["subnet-0123"] }],
+  ["securityGroups.attachIDs", { securityGroups: { attachIDs: ["sg-0123"] } }],
+  ["iam.instanceRoleARN", { iam: { instanceRoleARN: "arn:aws:iam::111122223333:role/other" } }],
+  ["launchTemplate.id", { launchTemplate: { id: "lt-0123" } }],
+  ["nodeRepairConfig.enabled", { nodeRepairConfig: { enabled: true } }],
+])("a difference in a managed group's %s is refused, and no difference is not", async (field, fields) => {
+  const { refusals } = await (await worldOf(withWeb())).plan(withWeb(fields), { allowReplace: true });
+  expect(pathsOf(refusals)).toEqual([`managedNodeGroups[web].${field}`]);
+
+  expect(await (await worldOf(withWeb(fields))).plan(withWeb(fields))).toMatchObject({ steps: [], refusals: [] });
+});
+
+test.each([
+  ["securityGroups.attachIDs", { securityGroups: { attachIDs: ["sg-1"] } }, { securityGroups: { attachIDs: [] } }],
+  [
+    "launchTemplate.version",
+    { launchTemplate: { id: "lt-1", version: "2" } },
+    { launchTemplate: { id: "lt-1", version: "1" } },
+  ],
+  ["bottlerocket", { bottlerocket: { settings: { motd: "a" } } }, { bottlerocket: { settings: { motd: "b" } } }],
+  ["bottlerocket", { bottlerocket: { settings: { motd: "a" } } }, { bottlerocket: { settings: {} } }],
+  ["bottlerocket", { bottlerocket: { enableAdminContainer: true } }, { bottlerocket: { enableAdminContainer: false } }],
+])("changing or removing a managed group's %s is refused (%#)", async (field, before, after) => {
+  const world = await worldOf(withWeb({ amiFamily: "Bottlerocket", ...before }));
+
+  expect(await world.refusals(withWeb(before))).toEqual([]);
+  expect(pathsOf((await world.plan(withWeb(after))).refusals)).toEqual([`managedNodeGroups[web].${field}`]);
+});
+
+test.each([
+  ["desiredCapacity", { desiredCapacity: 3 }],
+  ["maxSize", { maxSize: 9 }],
+  ["tags", { tags: { team: "data" } }],
+  ["version", { version: "1.32" }],
+  ["instanceType", { instanceType: "c5.large" }],
+  ["instancesDistribution.onDemandBaseCapacity", { instancesDistribution: { onDemandBaseCapacity: 1 } }],
+])("a difference in a self-managed group's %s is refused, and no difference is not", async (field, fields) => {
+  expect(pathsOf((await (await worldOf(withOwn())).plan(withOwn(fields))).refusals)).toEqual([
+    `nodeGroups[own].${field}`,
+  ]);
+
+  expect(await (await worldOf(withOwn(fields))).plan(withOwn(fields))).toMatchObject({ steps: [], refusals: [] });
+});
+
+test("Rafay's labels, blueprint and credentials are refused where the cluster records others", async () => {
+  const file = (name) => rafay(cluster(), { labels: { env: name }, blueprintConfig: { name }, cloudCredentials: name });
+  const paths = ["metadata.labels", "spec.blueprintConfig.name", "spec.cloudCredentials"];
+  const world = await worldOf(file("a"));
+
+  expect(await world.refusals(file("a"))).toEqual([]);
+  expect(pathsOf((await world.plan(file("b"))).refusals)).toEqual(paths);
+
+  const { refusals, unmanaged } = await (await worldOf(rafay(cluster()))).plan(file("b"));
+  expect([refusals, pathsOf(unmanaged)]).toEqual([[], paths]);
+});
+
+test("one refusal keeps every other step from being applied", async () => {
+  const world = await worldOf(withWeb());
+
+  await expect(world.apply(withWeb({ maxSize: 9, spot: true }))).rejects.toMatchObject({ kind: "refused" });
+
+  expect(world.changes()).toEqual([]);
+});
+
+test("a group that the file leaves out is reported, and --prune is refused", async () => {
+  const world = await worldOf(withWeb());
+
+  expect(await world.plan(cluster())).toMatchObject({
+    steps: [],
+    refusals: [],
+    notes: [expect.stringMatching(/web is not in the file/)],
+  });
+  expect(await world.refusals(cluster(), { prune: true })).toEqual([expect.stringContaining("would delete web")]);
+});
+
+test("a group cannot change its kind", async () => {
+  const world = await worldOf(withOwn());
+
+  expect(await world.refusals(cluster({ managedNodeGroups: [group("own")] }))).toEqual([
+    expect.stringContaining("self-managed"),
+  ]);
+});
+
+test("a known field that daytwo does not manage is listed once", async () => {
+  const ssh = { allow: true };
+  const file = cluster({
+    managedNodeGroups: [group("a", { ssh }), group("b", { ssh, efaEnabled: true }), group("c", { efaEnabled: false })],
+    cloudWatch: { clusterLogging: { enableTypes: ["audit"] } },
+  });
+
+  const { unmanaged } = await (await worldOf(file)).plan(file);
+
+  expect(pathsOf(unmanaged)).toEqual(["managedNodeGroups[].ssh", "managedNodeGroups[b].efaEnabled", "cloudWatch"]);
+});
+
+test("the plan names each stack that will drift, and no other", async () => {
+  const world = await worldOf(cluster({ managedNodeGroups: [group("a"), group("b")] }));
+
+  const { notes } = await world.plan(cluster({ managedNodeGroups: [group("a"), group("b", { maxSize: 9 })] }));
+
+  expect(notes).toEqual([expect.stringMatching(/will drift.*: eksctl-prod-nodegroup-b\.$/)]);
+});

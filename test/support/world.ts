@@ -1,0 +1,110 @@
+import { AutoScaling } from "@aws-sdk/client-auto-scaling";
+import { EC2 } from "@aws-sdk/client-ec2";
+import { EKS } from "@aws-sdk/client-eks";
+import { IAM } from "@aws-sdk/client-iam";
+import { expect, onTestFinished } from "vitest";
+import { assertFree, submit } from "../../src/engine/apply.ts";
+import { Context } from "../../src/engine/context.ts";
+import { readOne } from "../../src/engine/files.ts";
+import { plan } from "../../src/engine/plan.ts";
+import { runTaskset } from "../../src/engine/tasksets.ts";
+import { startSandbox } from "../../src/sandbox/index.ts";
+import { scratch, yamlOf } from "./files.ts";
+
+export const UPDATE_MS = 1000;
+
+export const desiredOf = (document) => readOne([{ name: "cluster.yaml", text: yamlOf(document) }]).desired;
+
+/**
+ * A sandbox with the cluster of a file, and daytwo's engine on a new database, both on a clock that jumps where it
+ * would wait. State is read back with SDK clients of its own.
+ */
+export async function worldOf(document, sandboxOptions = {}) {
+  let now = Date.UTC(2026, 6, 1);
+  const pass = (ms) => {
+    now += ms;
+  };
+  const clock = { now: () => now, sleep: async (ms) => pass(ms) };
+  const requests = [];
+  const listeners = [];
+  const seed = desiredOf(document);
+  const sandbox = await startSandbox({
+    clusters: [seed],
+    clock,
+    updateTimeMs: UPDATE_MS,
+    onRequest(request) {
+      requests.push(request);
+      for (const listener of listeners) listener(request);
+    },
+    ...sandboxOptions,
+  });
+  const { endpoint } = sandbox;
+  const { region, name: clusterName } = seed;
+  const home = scratch().path;
+  const contexts = [];
+  /** Another process on the same machine, unless it is given another home. */
+  const newContext = (settings = {}) => {
+    contexts.push(new Context({ endpoint, region, home, clock, ...settings }));
+    return contexts.at(-1);
+  };
+  const close = async () => {
+    await Promise.all(contexts.splice(0).map((each) => each.close()));
+    await sandbox.close();
+  };
+  onTestFinished(close);
+
+  const context = newContext();
+  const config = { endpoint, region };
+  const eks = new EKS(config);
+  const ec2 = new EC2(config);
+  const autoScaling = new AutoScaling(config);
+  const group = async (nodegroupName) => (await eks.describeNodegroup({ clusterName, nodegroupName })).nodegroup;
+
+  const world = {
+    ...sandbox,
+    close,
+    context,
+    newContext,
+    home,
+    pass,
+    eks,
+    ec2,
+    iam: new IAM(config),
+    group,
+    cluster: async () => (await eks.describeCluster({ name: clusterName })).cluster,
+    addon: async (addonName) => (await eks.describeAddon({ clusterName, addonName })).addon,
+    async templateOf(name) {
+      const { id, version } = (await group(name)).launchTemplate;
+      const reply = await ec2.describeLaunchTemplateVersions({ LaunchTemplateId: id, Versions: [version] });
+      return reply.LaunchTemplateVersions[0].LaunchTemplateData;
+    },
+    async autoscale(name, DesiredCapacity) {
+      const AutoScalingGroupName = (await group(name)).resources.autoScalingGroups[0].name;
+      await autoScaling.setDesiredCapacity({ AutoScalingGroupName, DesiredCapacity });
+    },
+    requests,
+    onRequest: (listener) => listeners.push(listener),
+    /** The changing calls so far, by name. */
+    changes: () => requests.filter(({ mutating }) => mutating).map(({ action }) => action),
+    plan: (file, options = {}) => plan(context, desiredOf(file), options),
+    async submit(file, options = {}) {
+      await assertFree(context, desiredOf(file));
+      return submit(context, await world.plan(file, options), options);
+    },
+    apply: async (file, options = {}) => runTaskset(context, await world.submit(file, options), options),
+    /** Applies a file, and expects that to succeed and to leave nothing to plan. */
+    async converge(file, options = {}) {
+      const taskset = await world.apply(file, options);
+      expect(taskset.tasks.filter(({ status }) => status !== "succeeded")).toEqual([]);
+      expect(await world.plan(file, options)).toMatchObject({ steps: [], refusals: [] });
+      return taskset;
+    },
+    /** A plan's refusals, as `path: message`. */
+    refusals: async (file, options = {}) =>
+      (await world.plan(file, options)).refusals.map(({ path, message }) => `${path}: ${message}`),
+  };
+  return world;
+}
+
+export const idsOf = ({ steps }) => steps.map(({ id }) => id);
+export const statusesOf = ({ tasks }) => Object.fromEntries(tasks.map(({ id, status }) => [id, status]));
