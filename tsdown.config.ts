@@ -6,13 +6,12 @@ export default defineConfig({
   entry: { daytwo: "src/cli/main.ts" },
   platform: "node",
   target: "node20",
-  // Node starts CommonJS about a sixth faster than ES modules.
-  format: "cjs",
+  fixedExtension: false,
   minify: true,
   dts: false,
   plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
   deps: { onlyBundle: false },
   // The AWS SDK's ES modules can be shaken down to the calls in use; its CommonJS cannot.
   inputOptions: { resolve: { mainFields: ["module", "main"] } },
-  outputOptions: { chunkFileNames: "chunks/[name]-[hash].cjs" },
+  outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
 });

@@ -10,6 +10,7 @@ const shared = {
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
       { test: { ...shared, name: "core", include: ["test/**/*.test.ts"], exclude: ["test/programs/**"] } },
       { test: { ...shared, name: "programs", include: ["test/programs/**/*.test.ts"] } },

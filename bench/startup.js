@@ -4,7 +4,7 @@ import { cpus } from "node:os";
 
 const RUNS = 60;
 const LIMIT = 2;
-const COMMANDS = { "node -e 0": ["-e", "0"], "daytwo --help": ["dist/daytwo.cjs", "--help"] };
+const COMMANDS = { "node -e 0": ["-e", "0"], "daytwo --help": ["dist/daytwo.js", "--help"] };
 
 // Loading extra certificates slows every Node process by the same amount, which would flatter the ratio.
 const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;

@@ -6,7 +6,7 @@ const FILE = "examples/cluster-edited.yaml";
 
 function daytwo(why, ...args) {
   console.log(`\n${picocolors.dim(`# ${why}`)}\n${picocolors.bold(`$ daytwo ${args.join(" ")}`)}\n`);
-  const { status } = spawnSync(process.execPath, ["dist/daytwo.cjs", ...args], { stdio: "inherit" });
+  const { status } = spawnSync(process.execPath, ["dist/daytwo.js", ...args], { stdio: "inherit" });
   if (status !== 0) process.exit(status ?? 1);
 }
 
@@ -14,4 +14,4 @@ console.log("A local sandbox is standing in for AWS, with the cluster of example
 daytwo("The file has been edited. Apply shows the plan, and then carries it out.", "apply", FILE, "--yes");
 daytwo("A second plan is empty.", "plan", FILE, "--detailed-exitcode");
 console.log(`\nTo try an edit of your own, open a shell in the sandbox:\n
-  node dist/daytwo.cjs sandbox --from examples/cluster.yaml -- bash\n`);
+  node dist/daytwo.js sandbox --from examples/cluster.yaml -- bash\n`);

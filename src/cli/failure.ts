@@ -1,4 +1,3 @@
-import { CommanderError } from "commander";
 import { DaytwoError, messageOf } from "../model/errors.ts";
 import { EXIT, type OutputFormat, printData, show } from "./output.ts";
 import { renderProblems } from "./render/problems.ts";
@@ -8,8 +7,8 @@ export function reportFailure(error: unknown, format: OutputFormat, known: objec
   const expected = error instanceof DaytwoError;
   const { problems = [], taskset } = expected ? error.details : {};
   let message = messageOf(error);
-  // Commander has printed its own errors already.
-  if (!(error instanceof CommanderError)) {
+  // Commander has printed its own errors already. Importing its class here would cost start-up a second file.
+  if (!(error instanceof Error && "exitCode" in error)) {
     if (!expected) {
       message = `Unexpected error: ${message}. If a taskset was running, \`daytwo taskset resume\` goes on with it. DAYTWO_DEBUG=1 shows more.`;
       if (process.env.DAYTWO_DEBUG) console.error(error);

@@ -12,16 +12,12 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-async function main(): Promise<void> {
-  try {
-    await program.parseAsync();
-  } catch (error) {
-    const shownHelp = error instanceof CommanderError && error.exitCode === 0;
-    if (!shownHelp) process.exitCode = (await import("./failure.ts")).reportFailure(error, program.opts().output);
-  }
-  // A call that hangs, or one left behind by Ctrl-C, would keep the process alive. Only the output has to finish.
-  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
-  process.exit();
+try {
+  await program.parseAsync();
+} catch (error) {
+  const shownHelp = error instanceof CommanderError && error.exitCode === 0;
+  if (!shownHelp) process.exitCode = (await import("./failure.ts")).reportFailure(error, program.opts().output);
 }
-
-void main();
+// A call that hangs, or one left behind by Ctrl-C, would keep the process alive. Only the output has to finish.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+process.exit();

@@ -66,6 +66,7 @@ export async function worldOf(document, sandboxOptions = {}) {
     context,
     newContext,
     home,
+    clock,
     pass,
     eks,
     ec2,

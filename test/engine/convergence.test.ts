@@ -1,0 +1,81 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { importCluster } from "../../src/engine/plan.ts";
+import { worldOf } from "../support/world.ts";
+import { pairs } from "./clusters.ts";
+
+const RUNS = Number(process.env.CONVERGENCE_RUNS ?? 60);
+const SEED = Number(process.env.CONVERGENCE_SEED ?? 1);
+const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
+
+const own = (entries) =>
+  Object.fromEntries(Object.entries(entries ?? {}).filter(([key]) => /^(a|b|example.com\/c)$/.test(key)));
+const taintsOf = (taints = []) =>
+  taints.map(({ key, value = "", effect }) => `${key}=${value}:${EFFECTS[effect] ?? effect}`).sort();
+
+/** Holds the file, as it was generated, against AWS's own answers: an empty plan alone would trust the planner. */
+async function expectState(world, file) {
+  const body = file.spec?.config ?? file;
+  expect((await world.cluster()).version).toBe(body.metadata.version);
+  for (const {
+    name,
+    desiredCapacity,
+    minSize,
+    maxSize,
+    version,
+    labels,
+    tags,
+    taints,
+    updateConfig,
+  } of body.managedNodeGroups) {
+    const live = await world.group(name);
+    expect(live).toMatchObject({
+      status: "ACTIVE",
+      scalingConfig: { minSize, maxSize },
+      updateConfig: updateConfig ?? {},
+    });
+    if (desiredCapacity !== undefined) expect(live.scalingConfig.desiredSize).toBe(desiredCapacity);
+    if (version && version !== "latest") expect(live.version).toBe(version);
+    if (labels) expect(own(live.labels)).toEqual(labels);
+    if (tags) expect(own(live.tags)).toEqual(tags);
+    if (taints) expect(taintsOf(live.taints)).toEqual(taintsOf(taints));
+  }
+  for (const { name } of body.addons) expect((await world.addon(name)).status).toBe("ACTIVE");
+}
+
+test("applying one random cluster to another converges, or is refused with nothing changed", {
+  timeout: RUNS * 3000,
+}, async () => {
+  let converged = 0;
+
+  await fc.assert(
+    fc.asyncProperty(pairs, async ({ a, b, options }) => {
+      const world = await worldOf(a);
+      const before = await importCluster(world.context, "prod", "rafay");
+      const { refusals } = await world.plan(b, options);
+      expect(world.changes()).toEqual([]);
+
+      if (refusals.length > 0) {
+        await expect(world.apply(b, options)).rejects.toMatchObject({ kind: "refused" });
+        expect(world.changes()).toEqual([]);
+        expect(await importCluster(world.context, "prod", "rafay")).toEqual(before);
+      } else {
+        await world.converge(b, options);
+        await expectState(world, b);
+        converged++;
+      }
+      for (const format of ["eksctl", "rafay"]) {
+        expect(await world.plan(await importCluster(world.context, "prod", format))).toMatchObject({
+          steps: [],
+          refusals: [],
+        });
+      }
+      await world.close();
+    }),
+    { seed: SEED, numRuns: RUNS, endOnFailure: true },
+  );
+
+  console.info(`${converged} of ${RUNS} pairs converged (seed ${SEED})`);
+  expect(converged).toBeGreaterThanOrEqual(RUNS / 2);
+  expect(converged).toBeLessThan(RUNS);
+});

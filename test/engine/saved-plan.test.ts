@@ -1,0 +1,64 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { submit } from "../../src/engine/apply.ts";
+import { assertCurrent } from "../../src/engine/plan.ts";
+import { openPlan, savePlan } from "../../src/engine/saved-plan.ts";
+import { runTaskset } from "../../src/engine/tasksets.ts";
+import { scratch, withWeb } from "../support/files.ts";
+import { AFTER, BEFORE } from "../support/main-job.ts";
+import { worldOf } from "../support/world.ts";
+
+const SECRET = withWeb({}, { addons: [{ name: "coredns", configurationValues: "token: hunter2" }] });
+
+async function saved(world, file, context = world.context) {
+  const name = join(scratch().path, "plan.json");
+  await savePlan(context, await world.plan(file), name);
+  return { name, text: readFileSync(name, "utf8") };
+}
+
+test("a saved plan is applied on another machine, once", async () => {
+  const world = await worldOf(BEFORE);
+  const other = world.newContext({ home: scratch().path });
+  const plan = await openPlan(other, await saved(world, AFTER));
+
+  await assertCurrent(other, plan);
+  await runTaskset(other, await submit(other, plan));
+
+  expect((await world.plan(AFTER)).steps).toEqual([]);
+  await expect(assertCurrent(other, plan)).rejects.toMatchObject({ kind: "refused" });
+});
+
+test("a plan is refused once a part of the cluster has moved, but not for an autoscaler's work", async () => {
+  const world = await worldOf(withWeb());
+  const plan = await world.plan(withWeb({ labels: { a: "1" } }));
+
+  await world.autoscale("web", 4);
+  await assertCurrent(world.context, plan);
+  await world.eks.tagResource({ resourceArn: (await world.group("web")).nodegroupArn, tags: { by: "hand" } });
+
+  await expect(assertCurrent(world.context, plan)).rejects.toThrow("the node group web changed");
+});
+
+test("a plan's secrets open only with the key that sealed them", async () => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  const world = await worldOf(withWeb());
+  const elsewhere = () => world.newContext({ home: scratch().path });
+  const file = await saved(world, SECRET);
+
+  expect(file.text).not.toContain("hunter2");
+  await expect(openPlan(elsewhere(), file)).rejects.toThrow("DAYTWO_KEY");
+  vi.stubEnv("DAYTWO_KEY", readFileSync(join(world.home, "key"), "utf8"));
+  expect((await openPlan(elsewhere(), file)).steps[0].input.configurationValues).toBe("token: hunter2");
+});
+
+test.each([
+  ["edited", (text) => text.replace('"maxSize": 9', '"maxSize": 90'), "edited or damaged"],
+  ["cut short", (text) => text.slice(0, 300), "edited or damaged"],
+  ["from a newer daytwo", (text) => text.replace('"daytwoPlan": 1', '"daytwoPlan": 2'), "newer daytwo"],
+])("a plan that is %s is not opened", async (_, change, message) => {
+  const world = await worldOf(withWeb());
+  const { name, text } = await saved(world, withWeb({ maxSize: 9 }));
+
+  await expect(openPlan(world.context, { name, text: change(text) })).rejects.toThrow(message);
+});

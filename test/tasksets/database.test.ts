@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openSqlite } from "../../src/tasksets/sqlite.ts";
+import { scratch, withWeb } from "../support/files.ts";
+import { worldOf } from "../support/world.ts";
+
+test("a database from a newer daytwo is refused, untouched", async () => {
+  const home = scratch().path;
+  const db = await openSqlite(home);
+  await db.insertInto("migrations").values({ version: 999 }).execute();
+  await db.destroy();
+  const before = readFileSync(join(home, "daytwo.db"));
+
+  await expect(openSqlite(home)).rejects.toThrow("newer daytwo");
+  expect(readFileSync(join(home, "daytwo.db")).equals(before)).toBe(true);
+});
+
+test("a file that is no database is named", async () => {
+  const home = scratch();
+  const path = home.write("daytwo.db", "not a database ".repeat(100));
+
+  await expect(openSqlite(home.path)).rejects.toThrow(`cannot use its database, ${path}`);
+});
+
+test("add-on values and scripts are not readable in the database", async () => {
+  const world = await worldOf(withWeb());
+  const script = "echo hunter2-in-a-script";
+  const file = withWeb({}, { addons: [{ name: "coredns", configurationValues: "token: hunter2-in-values" }] });
+  file.managedNodeGroups.push({ name: "new", preBootstrapCommands: [script] });
+
+  await world.converge(file);
+
+  const stored = readFileSync(join(world.home, "daytwo.db"), "latin1");
+  expect((await world.addon("coredns")).configurationValues).toContain("hunter2");
+  expect(stored).toContain("addon.update:coredns");
+  expect(stored).not.toContain("hunter2");
+  expect(stored).not.toContain((await world.templateOf("new")).UserData.slice(0, 40));
+});
