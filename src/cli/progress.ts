@@ -25,15 +25,18 @@ function live(): Progress {
   // Hiding the cursor would leave it hidden after a kill.
   const draw = createLogUpdate(process.stderr, { showCursor: true });
   const colors = colorsFor(process.stderr);
-  return {
-    update: (taskset) =>
-      draw(
-        [colors.bold(heading(taskset)), "", ...taskLines(taskset, colors), "", colors.dim("Ctrl-C is safe.")].join(
-          "\n",
-        ),
-      ),
-    end: () => draw.clear(),
+  const update = (taskset: Taskset): void => {
+    const { tasks } = taskset;
+    // What has scrolled off the top cannot be redrawn, so a long list gives way to the tasks that are running.
+    const room = Math.max(1, (process.stderr.rows || 24) - 6);
+    const all = taskLines(tasks, colors);
+    const running = tasks.filter(({ status }) => status === "running");
+    const lines = all.length <= room ? all : taskLines(running, colors).slice(0, room);
+    const done = tasks.filter(({ status }) => status === "succeeded").length;
+    const footer = colors.dim(`${done} of ${tasks.length} done. Ctrl-C is safe.`);
+    draw([colors.bold(heading(taskset)), "", ...lines, "", footer].join("\n"));
   };
+  return { update, end: () => draw.clear() };
 }
 
 function plain(): Progress {

@@ -37,16 +37,17 @@ export function summaryOf({ operation, changes }: Task): string {
   return brief ? `${verb} ${first.from ? "to" : "at"} ${first.to}` : verb;
 }
 
-export function taskLines({ tasks }: Taskset, colors: Colors): string[] {
-  return columns(
-    tasks.map((task) => [
-      `  ${renderStatus(task.status, colors)}`,
-      subjectOf(task),
-      summaryOf(task),
-      elapsed(task.startedAt, task.finishedAt),
-      colors.dim(task.detail ?? ""),
-    ]),
-  );
+export function taskLines(tasks: readonly Task[], colors: Colors): string[] {
+  const rows = tasks.map((task) => [
+    `  ${renderStatus(task.status, colors)}`,
+    subjectOf(task),
+    summaryOf(task),
+    elapsed(task.startedAt, task.finishedAt),
+  ]);
+  return columns(rows).flatMap((line, index) => {
+    const detail = tasks[index]?.detail;
+    return detail ? [line, colors.dim(`      ${detail}`)] : [line];
+  });
 }
 
 export function renderTaskset(taskset: Taskset, colors: Colors): string {
@@ -54,7 +55,7 @@ export function renderTaskset(taskset: Taskset, colors: Colors): string {
   const time = finishedAt ? ` after ${elapsed(createdAt, finishedAt)}` : "";
   return paragraphs(
     [colors.bold(`Taskset ${id} on ${whereIs(cluster)}: ${status}${time}`)],
-    taskLines(taskset, colors),
+    taskLines(tasks, colors),
     tasks.flatMap((task) => (task.error ? [`${colors.red(`${subjectOf(task)}:`)} ${task.error}`] : [])),
     [reason ?? [], ...findings.map((finding) => renderFinding(finding, colors))].flat(),
     accepted.length > 0 ? [`Accepted: ${accepted.join(", ")}`] : [],
