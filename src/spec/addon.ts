@@ -2,9 +2,11 @@ import { z } from "zod";
 import { parseConfiguration } from "../model/configuration.ts";
 import type { DesiredAddon } from "../model/desired.ts";
 import { arn, tags } from "./vocabulary.ts";
+import { parseDocuments } from "./yaml/parse.ts";
 import { entity, fail, object, type Reader, scalar } from "./yaml/readers.ts";
-import { placeholderIn } from "./yaml/slips.ts";
-import { freeForm, keys, oneOf, script, unmanaged, unmanagedKeys } from "./yaml/values.ts";
+import { lonePlaceholder } from "./yaml/slips.ts";
+import type { Position } from "./yaml/tree.ts";
+import { freeForm, keys, oneOf, script, unmanaged, unmanagedKeys, warnOfVariables } from "./yaml/values.ts";
 
 const MAX_CONFIGURATION_CHARACTERS = 100_000;
 
@@ -33,14 +35,26 @@ const configurationValues: Reader<string> = (node, context) => {
   if (values.length > MAX_CONFIGURATION_CHARACTERS) {
     return fail(context, node, "this passes the limit of 100,000 characters. Shorten it.");
   }
-  // An add-on may expand `${…}` itself, as Fluent Bit does, so here one is only probably a mistake.
-  const placeholder = placeholderIn(values.match(/\$\{\w+\}/g)?.join(" ") ?? "");
-  if (!parseConfiguration(values)) {
-    return fail(context, node, `this is not a JSON or YAML map. ${placeholder ?? "Check its brackets and quotes."}`);
-  }
-  if (placeholder) context.report.warn(node, `${context.path}: unless the add-on expands it, ${placeholder}`);
+  const fault = faultInConfiguration(values);
+  if (fault) return fail(context, node, fault);
+  if (node.kind !== "map") warnOfVariables(values, node, context);
   return values;
 };
+
+/** The text is a document of its own, so it is held to the limits of a file. */
+function faultInConfiguration(values: string): string | undefined {
+  let fault: string | undefined;
+  const note = ({ line }: Position, message: string): void => {
+    fault ??= `see line ${line} of this text. ${message}`;
+  };
+  const documents = parseDocuments(values, { error: note, warn: note }, true);
+  if (fault) return fault;
+  if (documents.length > 1 || documents.some(({ kind }) => kind !== "map")) {
+    return `this is not one JSON or YAML map. ${lonePlaceholder(values.trim()) ?? "Check its brackets and quotes."}`;
+  }
+  // The parser that plans use allows fewer aliases.
+  return values.includes("*") && !parseConfiguration(values) ? "this has too many aliases. Write them out." : undefined;
+}
 
 export const addon: Reader<DesiredAddon> = entity(
   object(

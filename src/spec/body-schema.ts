@@ -1,9 +1,9 @@
 import { addon, wellKnownPolicies } from "./addon.ts";
 import { managedNodeGroup, selfManagedNodeGroup } from "./node-group.ts";
-import { arn, clusterName, kubernetesVersion, region, tags } from "./vocabulary.ts";
+import { addressRange, arn, clusterName, kubernetesVersion, region, tags, zones } from "./vocabulary.ts";
 import { failAt, here, list, map, object, type Reader, refine } from "./yaml/readers.ts";
 import { placeholderIn } from "./yaml/slips.ts";
-import { flag, ignored, keys, matching, script, text, texts, unmanaged, unmanagedKeys } from "./yaml/values.ts";
+import { flag, ignored, keys, script, text, unmanaged, unmanagedKeys } from "./yaml/values.ts";
 
 // Every key of the body that the three formats share: eksctl's ClusterConfig, with Rafay's additions.
 
@@ -50,13 +50,11 @@ export const bodyShape = {
     disableEBSCSIDriver: flag,
     ...unmanagedKeys("autoApplyPodIdentityAssociations"),
   }),
-  availabilityZones: texts,
+  availabilityZones: zones,
   vpc: object({
     subnets: object({ public: subnets, private: subnets }),
     clusterEndpoints: object({ publicAccess: flag, privateAccess: flag }),
-    publicAccessCIDRs: list(
-      matching(/^[\da-f.:]+\/\d{1,3}$/i, "is not an address range. Write one such as 203.0.113.0/24."),
-    ),
+    publicAccessCIDRs: list(addressRange),
     nat: unmanaged(keys("gateway")),
     ...unmanagedKeys(
       `autoAllocateIPv6 cidr controlPlaneEgressMode controlPlaneOnPrivateSubnets controlPlaneSecurityGroupIDs

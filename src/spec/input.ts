@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { DaytwoError, messageOf } from "../model/errors.ts";
 
 export const MAX_FILE_BYTES = 5 * 1024 * 1024;
+export const TOO_LARGE = "The file is larger than the limit of 5 MB. Check that it is a cluster file, or split it.";
 
 export interface InputFile {
   readonly name: string;
@@ -25,7 +26,7 @@ export async function readInput(path: string): Promise<InputFile> {
     let size = 0;
     for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
       size += chunk.length;
-      if (size > MAX_FILE_BYTES) throw new Error("The file is larger than the limit of 5 MB. Is it a cluster file?");
+      if (size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
       chunks.push(chunk);
     }
     return { name, text: new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)) };

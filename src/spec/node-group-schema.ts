@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { taints } from "./taints.ts";
-import { arn, instanceType, kubernetesVersion, labels, tags } from "./vocabulary.ts";
-import { list, object, scalar } from "./yaml/readers.ts";
+import { arn, instanceType, kubernetesVersion, labels, tags, zones } from "./vocabulary.ts";
+import { list, object, refine, scalar } from "./yaml/readers.ts";
 import {
   count,
   decimal,
@@ -40,7 +40,7 @@ const ami = scalar(
   z
     .string()
     .toLowerCase()
-    .regex(/^(ami-[\w-]+|auto|auto-ssm|static)$/, "is not an image. Write an id that starts with ami-, or auto.")
+    .regex(/^(ami-[\w-]+|auto|auto-ssm|ssm|static)$/, "is not an image. Write an id that starts with ami-, or auto.")
     .transform((image) => (image.startsWith("ami-") ? image : "auto")),
 );
 
@@ -66,11 +66,12 @@ const commonShape = {
   desiredCapacity: count(0),
   minSize: count(0),
   maxSize: count(0),
+  scalingConfig: misplaced("this is the EKS API's form. Put desiredCapacity, minSize and maxSize on the group itself."),
   labels,
   taints,
   tags,
   privateNetworking: flag,
-  availabilityZones: list(scalar(z.string().toLowerCase())),
+  availabilityZones: zones,
   subnets: texts,
   securityGroups: object({ attachIDs: texts, ...unmanagedKeys("withShared withLocal") }),
   iam: object({
@@ -88,7 +89,8 @@ const commonShape = {
     ),
     ...unmanagedKeys("instanceProfileARN"),
   }),
-  volumeSize: count(1, 65_536),
+  // Older versions of eksctl write 0 for the image's own size.
+  volumeSize: refine(count(0, 65_536), (size) => size || undefined),
   volumeType: oneOf(["gp2", "gp3", "io1", "io2", "sc1", "st1", "standard"]),
   volumeIOPS: count(0),
   volumeThroughput: count(0),
@@ -105,10 +107,11 @@ const commonShape = {
   overrideBootstrapCommand: script,
   bottlerocket: object({ enableAdminContainer: flag, settings: freeForm }),
   ssh: unmanaged(keys("allow enableSsm publicKey publicKeyName publicKeyPath sourceSecurityGroupIds")),
-  instanceSelector: unmanaged(keys("allow cpuArchitecture deny gpus memory neuron_devices vCPUs")),
+  // Rafay spells it vCpus.
+  instanceSelector: unmanaged(keys("allow cpuArchitecture deny gpus memory neuron_devices vCpus vCPUs")),
   ...unmanagedKeys(
-    `additionalVolumes asgSuspendProcesses capacityReservation efaEnabled instanceMarketOptions outpostARN placement
-    propagateASGTags volumeName`,
+    `additionalVolumes asgSuspendProcesses capacityReservation connectionTracking efaEnabled instanceMarketOptions
+    outpostARN placement propagateASGTags volumeName`,
   ),
 };
 

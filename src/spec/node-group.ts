@@ -5,7 +5,8 @@ import { type Context, entity, failAt, object, type Reader, refine } from "./yam
 
 export const managedNodeGroup: Reader<DesiredNodeGroup> = refine(
   entity(object(managedShape, ["name"])),
-  ({ instanceType, instanceTypes, ...fields }, context) => {
+  ({ instanceType: written, instanceTypes, ...fields }, context) => {
+    const instanceType = written === "mixed" ? undefined : written;
     const listed = instanceTypes?.length ? instanceTypes : undefined;
     if (instanceType && listed && listed.join() !== instanceType) {
       failAt(context, placeOf(fields, "instanceTypes"), "instanceType is given too. Keep only one of them.");

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { TextMap } from "../model/desired.ts";
-import { map, type Reader, scalar } from "./yaml/readers.ts";
+import { list, map, type Reader, scalar } from "./yaml/readers.ts";
 import { matching, text } from "./yaml/values.ts";
 
 // The spelling of names, versions, labels and tags in AWS and Kubernetes.
@@ -15,6 +15,17 @@ export const region: Reader<string> = scalar(
     .string()
     .toLowerCase()
     .regex(/^[a-z]{2,4}(-[a-z]+){1,2}-\d+$/, "is not an AWS region. Write one such as us-west-2."),
+);
+
+export const zones: Reader<string[]> = list(scalar(z.string().toLowerCase()));
+
+export const addressRange: Reader<string> = scalar(
+  z
+    .string()
+    .refine(
+      (range) => [z.regexes.cidrv4, z.regexes.cidrv6].some((form) => form.test(range)),
+      "is not an address range. Write one such as 203.0.113.0/24.",
+    ),
 );
 
 export const kubernetesVersion: Reader<string> = scalar(

@@ -32,7 +32,7 @@ export function documentOf(live: LiveCluster, format: OutputFormat): object {
       groups.flatMap((group) => (group.kind === "managed" ? [managed(group, live, format)] : [])),
     ),
     nodeGroups: some(groups.flatMap((group) => (group.kind === "self-managed" ? [selfManaged(group, live)] : []))),
-    addons: some(live.addons.filter(isSound).map(({ status: _, ...addon }) => addon)),
+    addons: some(live.addons.filter(isSound).map(({ status: _, hasPodIdentity: __, ...addon }) => addon)),
   };
   return format === "eksctl" ? writeEksctl(body) : writeRafayV3(name, live.recorded, body);
 }

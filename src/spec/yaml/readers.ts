@@ -1,8 +1,8 @@
-import { distance } from "fastest-levenshtein";
 import type { z } from "zod";
 import type { Place, Source } from "../../model/place.ts";
-import { slipIn, slipInLine } from "./slips.ts";
-import { type Entry, type Position, peekText, type Reporter, type Tree } from "./tree.ts";
+import { lonePlaceholder, slipIn, slipInLine } from "./slips.ts";
+import { type Entry, isBlank, type Position, peekText, type Reporter, type Tree } from "./tree.ts";
+import { faultOfKey, nearestOf } from "./unknown-keys.ts";
 
 // Small readers that combine into a format's schema. Each reports what is wrong, drops only that, and carries on, so
 // that one pass finds every problem.
@@ -10,13 +10,14 @@ import { type Entry, type Position, peekText, type Reporter, type Tree } from ".
 export interface Context {
   readonly file: string;
   readonly report: Reporter;
-  /** Rafay publishes no schema, so there a key that resembles no known one may still be right. */
-  readonly schemaIsComplete: boolean;
+  readonly dialect: "eksctl" | "rafay";
+  /** The key that holds this value. */
+  readonly key: string;
   /** From the root of the document, for people. */
   readonly path: string;
   /** From the nearest entity, for `Source.fields`. */
   readonly field: string;
-  /** Where the key that holds this value is. */
+  /** Where that key is. */
   readonly at: Position;
   readonly fields: Map<string, Place>;
   readonly unmanaged: Place[];
@@ -30,29 +31,41 @@ export interface Entity {
   readonly unmanaged: readonly Place[];
 }
 
+/** As long as the longest ARN. */
+const MAX_VALUE_CHARACTERS = 2048;
+
 export const here = ({ file, at, path }: Context): Place => ({ file, line: at.line, path });
-export const isBlank = (node: Tree): boolean => node.kind === "scalar" && node.text === "";
 const join = (parent: string, key: string): string => (parent ? `${parent}.${key}` : key);
 
 export function inside(context: Context, key: string, at: Position): Context {
-  return { ...context, at, path: join(context.path, key), field: join(context.field, key) };
+  return { ...context, at, key, path: join(context.path, key.slice(0, 320)), field: join(context.field, key) };
 }
 
 export function fail({ report, path }: Context, at: Position, message: string): undefined {
   report.error(at, path ? `${path}: ${message}` : message);
 }
 
+export function warn({ report, path }: Context, at: Position, message: string): undefined {
+  report.warn(at, path ? `${path}: ${message}` : message);
+}
+
 export function wrongKind(node: Tree, context: Context, wanted: string): undefined {
   if (isBlank(node)) return undefined;
   const found = { scalar: "a single value", list: "a list", map: "a map" }[node.kind];
-  const slip = node.kind === "scalar" ? (slipIn(node.text) ?? slipInLine(node.text)) : undefined;
-  return fail(context, node, `expected ${wanted}, but found ${found}. ${slip ?? "Check the indentation and dashes."}`);
+  // Where a list is wanted, a value is more often a forgotten dash than a broken line.
+  const hint = wanted === "a list" ? "Start each item with a dash and a space." : "Check the indentation and dashes.";
+  const isLine = node.kind === "scalar" && (wanted !== "a list" || node.text.startsWith("-"));
+  const slip = node.kind === "scalar" && (lonePlaceholder(node.text) ?? (isLine && slipInLine(node.text)));
+  return fail(context, node, `expected ${wanted}, but found ${found}. ${slip || hint}`);
 }
 
 /** A single value, from the text that was typed. An empty one counts as left out. */
 export function scalar<T>(schema: z.ZodType<T, string>): Reader<T> {
   return (node, context) => {
     if (node.kind !== "scalar" || isBlank(node)) return wrongKind(node, context, "a single value");
+    if (node.text.length > MAX_VALUE_CHARACTERS) {
+      return fail(context, node, "this passes the limit of 2,048 characters. Check the quotes around it.");
+    }
     const slip = slipIn(node.text);
     if (slip) return fail(context, node, slip);
     const { data, error } = schema.safeParse(node.text);
@@ -63,11 +76,14 @@ export function scalar<T>(schema: z.ZodType<T, string>): Reader<T> {
 export function list<T>(item: Reader<T>): Reader<T[]> {
   return (node, context) => {
     if (node.kind !== "list") return wrongKind(node, context, "a list");
-    return node.items.flatMap((child, index) => {
+    const items = node.items.flatMap((child, index) => {
+      if (isBlank(child)) warn(context, child, "an item is empty, so it is skipped. Fill it in, or remove it.");
       const path = `${context.path}[${peekText(child, "name")?.slice(0, 80) ?? index}]`;
       const value = item(child, { ...context, path, at: child });
       return value === undefined ? [] : [value];
     });
+    // An empty list removes things, so a dash with nothing after it must not pass for one.
+    return node.items.length > 0 && node.items.every(isBlank) ? undefined : items;
   };
 }
 
@@ -80,6 +96,9 @@ export function map<T>(key: Reader<string>, value: Reader<T>, blank: T): Reader<
       if (name === undefined) return [];
       const inner = inside(context, name, entry.key);
       context.fields.set(inner.field, here(inner));
+      if (isBlank(entry.value) && !entry.key.quoted && /[:=]/.test(name)) {
+        warn(inner, entry.key, "all of this is read as a key with no value. Write key: value, with a space.");
+      }
       const read = isBlank(entry.value) ? blank : value(entry.value, inner);
       return read === undefined ? [] : [[name, read]];
     });
@@ -93,14 +112,15 @@ export function object<S extends Shape, R extends keyof S & string = never>(
   required: readonly R[] = [],
 ): Reader<Fields<S> & Required<Pick<Fields<S>, R>>> {
   const known = new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key]));
+  const nearest = nearestOf(Object.keys(shape));
   return (node, context) => {
     if (node.kind !== "map") return wrongKind(node, context, "a map of keys to values");
     const given = new Map<string, Entry>();
     const fields: Record<string, unknown> = {};
     for (const entry of node.entries) {
-      const key = known.get(entry.key.text.toLowerCase());
+      const key = Object.hasOwn(shape, entry.key.text) ? entry.key.text : known.get(entry.key.text.toLowerCase());
       if (!key) {
-        unknownKey(entry, [...known.values()], context);
+        unknownKey(entry, faultOfKey(entry.key.text, nearest, context.dialect === "rafay"), context);
         continue;
       }
       const inner = inside(context, key, entry.key);
@@ -108,7 +128,8 @@ export function object<S extends Shape, R extends keyof S & string = never>(
       if (twin)
         fail(inner, entry.key, `this is also given on line ${twin.key.line}, in other capitals. Keep only one.`);
       if (key !== entry.key.text) {
-        const why = "eksctl silently drops such a key, so the cluster may never have had this setting";
+        const tool = context.dialect === "eksctl" ? "eksctl silently drops" : "Rafay may drop";
+        const why = `${tool} such a key, so the cluster may never have had this setting`;
         context.report.warn(entry.key, `${entry.key.text} is read as ${key}. Correct its capitals: ${why}.`);
       }
       given.set(key, entry);
@@ -125,38 +146,12 @@ export function object<S extends Shape, R extends keyof S & string = never>(
   };
 }
 
-/** The candidate that a word is most like, and whether it is close enough to be a misspelling of it. */
-export function nearest(word: string, candidates: readonly string[]): { name: string; close: boolean } {
-  const bare = (text: string): string =>
-    text
-      .slice(0, 80)
-      .toLowerCase()
-      .replace(/[\s_-]/g, "");
-  const [best] = candidates
-    .map((name) => ({ name, edits: distance(bare(word), bare(name)) }))
-    .sort((a, b) => a.edits - b.edits);
-  return { name: best?.name ?? "", close: !!best && best.edits <= Math.max(2, word.length / 4) };
-}
-
-/** Keys that change a cluster. One of them in the wrong place is an indentation slip, whatever the format. */
-const NEVER_STRAY = new Set(
-  `managedNodeGroups nodeGroups addons desiredCapacity desiredSize minSize maxSize instanceType instanceTypes
-  labels taints tags version releaseVersion configurationValues`.split(/\s+/),
-);
-
-function unknownKey({ key }: Entry, known: readonly string[], context: Context): void {
-  const slip = slipIn(key.text);
-  const { name, close } = nearest(key.text, known);
-  const unknown = `unknown key ${JSON.stringify(key.text.slice(0, 80))}.`;
-  if (slip) fail(context, key, slip);
-  else if (close) fail(context, key, `${unknown} Did you mean ${name}?`);
-  else if (context.schemaIsComplete || NEVER_STRAY.has(key.text)) {
-    fail(context, key, `${unknown} Check its indentation, or remove it. The nearest known key here is ${name}.`);
-  } else {
-    const inner = inside(context, key.text, key);
-    context.report.warn(key, `${inner.path} is not a key that daytwo knows, so it is left alone. Check its spelling.`);
-    context.unmanaged.push(here(inner));
-  }
+function unknownKey({ key }: Entry, fault: string | undefined, context: Context): undefined {
+  if (fault) return fail(context, key, fault);
+  const inner = inside(context, key.text, key);
+  context.report.warn(key, `${inner.path} is not a key that daytwo knows, so it is left alone. Check its spelling.`);
+  context.unmanaged.push(here(inner));
+  return undefined;
 }
 
 /** A node group or add-on, which remembers where it and its fields are written. */

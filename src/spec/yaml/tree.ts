@@ -52,3 +52,5 @@ export function peekText(tree: Tree, ...path: string[]): string | undefined {
   const node = peek(tree, ...path);
   return node?.kind === "scalar" && node.text !== "" ? node.text : undefined;
 }
+
+export const isBlank = (node: Tree): boolean => node.kind === "scalar" && node.text === "";

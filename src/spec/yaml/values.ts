@@ -1,20 +1,21 @@
 import { z } from "zod";
 import type { FreeForm } from "../../model/desired.ts";
 import {
+  type Context,
   fail,
   here,
   inside,
-  isBlank,
   list,
-  nearest,
   object,
   type Reader,
   type Shape,
   scalar,
+  warn,
   wrongKind,
 } from "./readers.ts";
-import { slipIn } from "./slips.ts";
-import type { Tree } from "./tree.ts";
+import { slipIn, variableIn } from "./slips.ts";
+import { isBlank, type Tree } from "./tree.ts";
+import { nearestOf } from "./unknown-keys.ts";
 
 // The kinds of value that cluster files hold.
 
@@ -45,7 +46,7 @@ export function count(min: number, max = 2 ** 31 - 1): Reader<number> {
 export const decimal: Reader<number> = scalar(
   z
     .string()
-    .regex(/^\d*\.?\d+(e-?\d+)?$/i, "is not a number. Write one such as 0.05.")
+    .regex(/^(\d{1,9}(\.\d*)?|\.\d+)(e[+-]?\d{1,2})?$/i, "is not a number. Write one such as 0.05.")
     .transform(Number),
 );
 
@@ -56,7 +57,7 @@ export function oneOf<const T extends string>(words: readonly T[]): Reader<T> {
     z.string().transform((word, context) => {
       const match = words.find((candidate) => bare(candidate) === bare(word));
       if (match) return match;
-      const { name, close } = nearest(word, words);
+      const { name, close } = nearestOf(words)(word);
       context.addIssue(close ? `is not known. Did you mean ${name}?` : `is not known. Use ${words.join(", ")}.`);
       return z.NEVER;
     }),
@@ -72,13 +73,25 @@ export const script: Reader<string> = (node, context) =>
 function dataOf(node: Tree): unknown {
   if (node.kind === "list") return node.items.map(dataOf);
   if (node.kind === "map") return Object.fromEntries(node.entries.map(({ key, value }) => [key.text, dataOf(value)]));
+  // YAML's versions disagree on what number 0644 is, and an account id must keep its zero.
+  if (typeof node.value === "number" && (/^0\d/.test(node.text) || !Number.isFinite(node.value))) return node.text;
   const word = node.quoted ? "" : node.text.toLowerCase();
   return TRUE.includes(word) || (FALSE.includes(word) ? false : node.value);
 }
 
 /** A document for another program, such as an IAM policy. Its keys keep their spelling. */
-export const freeForm: Reader<FreeForm> = (node, context) =>
-  node.kind === "map" ? (dataOf(node) as FreeForm) : wrongKind(node, context, "a map of keys to values");
+export const freeForm: Reader<FreeForm> = (node, context) => {
+  if (node.kind !== "map") return wrongKind(node, context, "a map of keys to values");
+  const data = dataOf(node) as FreeForm;
+  warnOfVariables(JSON.stringify(data), node, context);
+  return data;
+};
+
+/** The other program may expand `${NAME}` itself, as Fluent Bit does, so here one is only probably a mistake. */
+export function warnOfVariables(foreignText: string, node: Tree, context: Context): void {
+  const placeholder = variableIn(foreignText);
+  if (placeholder) warn(context, node, `unless the program that reads this expands it, ${placeholder}`);
+}
 
 /** Read by nobody: it neither describes the cluster nor can hold a mistake that matters. */
 export const ignored: Reader<never> = () => undefined;
@@ -94,7 +107,7 @@ const FOREIGN_TEXT = /^(attachPolicy|permissionPolicy|policy|kubeletExtraConfig|
 
 /** Any value at all, searched only for placeholders and the like. */
 export const anything: Reader<never> = (node, context) => {
-  if (FOREIGN_TEXT.test(context.field.split(".").at(-1) ?? "")) return undefined;
+  if (FOREIGN_TEXT.test(context.key)) return undefined;
   if (node.kind === "list") list(anything)(node, context);
   if (node.kind === "map") {
     for (const { key, value } of node.entries) {
