@@ -5,6 +5,7 @@ const SEARCHED = 2048;
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "g");
 
+const PERCENT_VARIABLE = /%[A-Z][A-Z0-9_]{2,100}%/;
 const PLACEHOLDER = anyOf(
   /\$\{[^{}]{1,100}\}/,
   /\$\([^()]{1,100}\)/,
@@ -12,12 +13,18 @@ const PLACEHOLDER = anyOf(
   /<[\w%][^<>]{0,100}>/,
   // aws-auth fills in these few itself.
   /\$?\{\{(?!(?:EC2PrivateDNSName|SessionName|SessionNameRaw|AccountID|AccessKeyID)\}\})[^{}]{1,100}\}\}/,
-  /%[A-Z][A-Z0-9_]{2,100}%|\b__[A-Z][A-Z0-9_]{0,100}__/,
+  PERCENT_VARIABLE,
+  /\b__[A-Z][A-Z0-9_]{0,100}__/,
   /\b(?:PLACEHOLDER|REPLACE_?ME|CHANGE_?ME)\w{0,100}/,
 );
 /** Forms that are no part of a password or an IAM policy variable, so they can be named wherever they stand. */
 const VARIABLE = /\$\{\w{1,100}\}/g;
-const TEMPLATE = anyOf(VARIABLE, /\{\{[-\s]*[\w.$][\w\s.$|()-]{0,100}\}\}/, /\{%[-\s][\w\s.|()=-]{1,100}%\}/);
+const TEMPLATE = anyOf(
+  VARIABLE,
+  PERCENT_VARIABLE,
+  /\{\{[-\s]*[\w.$][\w\s.$|()-]{0,100}\}\}/,
+  /\{%[-\s][\w\s.|()=-]{1,100}%\}/,
+);
 
 function named(found: readonly string[] | null): string | undefined {
   const names = [...new Set(found)].slice(0, 5);
