@@ -8,13 +8,16 @@ export function reportFailure(error: unknown, format: OutputFormat, known: objec
   const { problems = [], taskset } = expected ? error.details : {};
   let message = messageOf(error);
   // Commander has printed its own errors already. Importing its class here would cost start-up a second file.
-  if (!(error instanceof Error && "exitCode" in error)) {
+  if (error instanceof Error && "exitCode" in error) {
+    message = message === "(outputHelp)" ? "Name a command. --help lists them." : message.replace(/^error: /, "");
+  } else {
     if (!expected) {
       message = `Unexpected error: ${message}. If a taskset was running, \`daytwo taskset resume\` goes on with it. DAYTWO_DEBUG=1 shows more.`;
       if (process.env.DAYTWO_DEBUG) console.error(error);
     }
     show(process.stderr, problems, renderProblems);
-    show(process.stderr, message, (text, { red }) => `${red("error:")} ${text}`);
+    const saidAlready = problems.some((problem) => message.endsWith(problem.message));
+    if (!saidAlready) show(process.stderr, message, (text, { red }) => `${red("error:")} ${text}`);
   }
   if (format !== "table")
     printData(format, { ...known, error: message, ...(problems.length > 0 && { problems }), taskset });

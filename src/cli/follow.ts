@@ -15,7 +15,8 @@ export async function follow(format: OutputFormat, work: (options: RunOptions) =
   const taskset = await work({ signal: stop.signal, onProgress: progress.update }).finally(progress.end);
 
   printResult(format, taskset, renderTaskset, tasksetData);
-  const handedOver = taskset.detached && taskset.status === "running" && !stop.signal.aborted;
+  const noneFailed = taskset.tasks.every(({ status }) => status !== "failed");
+  const handedOver = taskset.detached && taskset.status === "running" && noneFailed && !stop.signal.aborted;
   if (taskset.status === "succeeded" || handedOver) return EXIT.done;
   // Whoever reads the data is a script. A person reading the log still needs to know how to go on.
   if (format !== "table") show(process.stderr, taskset, renderTaskset);

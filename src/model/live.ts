@@ -66,6 +66,10 @@ export interface LiveSelfManagedGroup extends NodeGroupBase {
   readonly version?: string;
   readonly amiFamily?: string;
   readonly instancesDistribution?: InstancesDistribution;
+  /** Both are undefined unless the user data holds them as eksctl and Rafay write them. */
+  readonly labels?: TextMap;
+  /** As `key=value:Effect`. */
+  readonly taints?: readonly string[];
 }
 
 export type LiveNodeGroup = LiveManagedGroup | LiveSelfManagedGroup;
@@ -76,6 +80,7 @@ export interface LiveAddon {
   readonly version: string;
   readonly configurationValues?: string;
   readonly serviceAccountRoleARN?: string;
+  readonly hasPodIdentity: boolean;
 }
 
 export interface Subnet {
@@ -106,7 +111,8 @@ export interface LiveCluster {
   readonly publicAccess: boolean;
   readonly privateAccess: boolean;
   readonly publicAccessCIDRs: readonly string[];
-  readonly hasOidcProvider: boolean;
+  /** Undefined if IAM may not be read. */
+  readonly hasOidcProvider?: boolean;
   readonly kmsKeyArn?: string;
   readonly ipv6: boolean;
   readonly vpcId: string;
@@ -124,3 +130,9 @@ export const managedGroupsOf = (cluster: LiveCluster): LiveManagedGroup[] =>
   cluster.nodeGroups.filter((group) => group.kind === "managed");
 
 export const partitionOf = ({ arn }: ClusterIdentity): string => arn.split(":")[1] ?? "aws";
+
+/** Whether a group or add-on never came up, or is on its way out. */
+export const isWrecked = ({ status }: { readonly status: string }): boolean => /^(CREATE_FAILED|DELET)/.test(status);
+
+/** Whether two ARNs name one role. eksctl leaves a role's path out when it hands the role to EKS. */
+export const isSameRole = (a: string, b: string): boolean => a.replace(/\/.*\//, "/") === b.replace(/\/.*\//, "/");

@@ -2,7 +2,7 @@ import { paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling"
 import { type Cluster, DescribeAddonCommand, paginateListAddons } from "@aws-sdk/client-eks";
 import { GetOpenIDConnectProviderCommand } from "@aws-sdk/client-iam";
 import type { Aws } from "../aws/clients.ts";
-import { given, unlessMissing } from "../aws/errors.ts";
+import { given, hasTrouble, unlessMissing } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { type ClusterIdentity, type LiveAddon, type LiveCluster, partitionOf } from "../model/live.ts";
 import { recordedIn } from "../model/ownership.ts";
@@ -75,15 +75,26 @@ async function observeAddons({ eks }: Aws, clusterName: string): Promise<LiveAdd
         version: given(addon.addonVersion, "the add-on's version"),
         configurationValues: addon.configurationValues || undefined,
         serviceAccountRoleARN: addon.serviceAccountRoleArn || undefined,
+        hasPodIdentity: !!addon.podIdentityAssociations?.length,
       },
     ];
   });
   return (await Promise.all(addons)).flat();
 }
 
-async function oidcProviderExists({ iam }: Aws, cluster: ClusterIdentity, { identity }: Cluster): Promise<boolean> {
+async function oidcProviderExists(
+  { iam }: Aws,
+  cluster: ClusterIdentity,
+  { identity }: Cluster,
+): Promise<boolean | undefined> {
   const issuer = identity?.oidc?.issuer?.replace(/^https:\/\//, "");
   if (!issuer) return false;
   const arn = `arn:${partitionOf(cluster)}:iam::${cluster.account}:oidc-provider/${issuer}`;
-  return !!(await unlessMissing(iam.send(new GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: arn }))));
+  try {
+    return !!(await unlessMissing(iam.send(new GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: arn }))));
+  } catch (error) {
+    // Many who may change a cluster may not read IAM, and most files do not need the answer.
+    if (hasTrouble(error, "denied")) return undefined;
+    throw error;
+  }
 }

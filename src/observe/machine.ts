@@ -4,11 +4,12 @@ import {
   type LaunchTemplateVersion,
   type ResponseLaunchTemplateData,
 } from "@aws-sdk/client-ec2";
-import { parse as parseToml, TomlError } from "smol-toml";
+
 import type { Aws } from "../aws/clients.ts";
 import { unlessMissing } from "../aws/errors.ts";
-import type { FreeForm } from "../model/desired.ts";
+
 import type { Machine } from "../model/live.ts";
+import { bottlerocketSettingsIn } from "./user-data.ts";
 
 /** What every group of a cluster is read against. The promises are calls that are under way already. */
 export interface Surroundings {
@@ -39,10 +40,11 @@ export async function machineOf(
   const ownStacks = [group.stack, around.clusterStack].filter((stack) => stack !== undefined);
   const onInterfaces = data?.NetworkInterfaces?.flatMap(({ Groups }) => Groups ?? []) ?? [];
   const securityGroupIds = [...new Set([...(data?.SecurityGroupIds ?? []), ...onInterfaces])].sort();
-  const bottlerocketSettings = settingsIn(data?.UserData);
+  const bottlerocketSettings = bottlerocketSettingsIn(data?.UserData);
   // Bottlerocket keeps images and pods on a second volume, which is the one that files describe.
   const devices = group.bottlerocket || bottlerocketSettings ? ["/dev/xvdb"] : ["/dev/xvda", "/dev/sda1"];
   const volume = data?.BlockDeviceMappings?.find(({ DeviceName = "" }) => devices.includes(DeviceName))?.Ebs;
+  const isGp3 = volume?.VolumeType === "gp3";
   const tokens = data?.MetadataOptions?.HttpTokens;
   return {
     ami: data?.ImageId,
@@ -52,23 +54,12 @@ export async function machineOf(
     ),
     volumeSize: volume?.VolumeSize,
     volumeType: volume?.VolumeType,
-    volumeIOPS: volume?.Iops,
-    volumeThroughput: volume?.Throughput,
-    volumeEncrypted: volume?.Encrypted,
+    volumeIOPS: volume?.Iops ?? (isGp3 ? 3000 : undefined),
+    volumeThroughput: volume?.Throughput ?? (isGp3 ? 125 : undefined),
+    volumeEncrypted: volume && (volume.Encrypted ?? false),
     disableIMDSv1: tokens && tokens === "required",
     ebsOptimized: data?.EbsOptimized,
-    enableDetailedMonitoring: data?.Monitoring?.Enabled,
+    enableDetailedMonitoring: data && (data.Monitoring?.Enabled ?? false),
     bottlerocketSettings,
   };
-}
-
-function settingsIn(userData: string | undefined): FreeForm | undefined {
-  try {
-    const { settings } = parseToml(Buffer.from(userData ?? "", "base64").toString());
-    return settings === undefined ? undefined : JSON.parse(JSON.stringify(settings));
-  } catch (error) {
-    // The user data of every other family is a script or MIME.
-    if (error instanceof TomlError) return undefined;
-    throw error;
-  }
 }

@@ -9,6 +9,7 @@ import type { LiveSelfManagedGroup } from "../model/live.ts";
 import { compareVersions } from "../model/versions.ts";
 import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
+import { registrationIn } from "./user-data.ts";
 
 const NAME_TAGS = [
   "alpha.eksctl.io/nodegroup-name",
@@ -57,6 +58,7 @@ async function selfManagedGroup(
     amiFamily,
     instanceTypes: instancesDistribution?.instanceTypes ?? [template?.InstanceType ?? []].flat(),
     instancesDistribution,
+    ...registrationIn(template?.UserData),
     desiredCapacity: given(group.DesiredCapacity, "the Auto Scaling group's size"),
     minSize: given(group.MinSize, "the Auto Scaling group's minimum"),
     maxSize: given(group.MaxSize, "the Auto Scaling group's maximum"),

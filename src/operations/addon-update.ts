@@ -1,22 +1,25 @@
 import { DescribeAddonCommand, UpdateAddonCommand } from "@aws-sdk/client-eks";
-import type { z } from "zod";
+import { z } from "zod";
 import { given } from "../aws/errors.ts";
 import type { Change } from "../model/plan.ts";
 import { compareVersions } from "../model/versions.ts";
 import { addonRoute } from "./addons/route.ts";
 import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
-import { placeInOrder } from "./addons/versions.ts";
+import { offersOf, placeInOrder, stopsOnTheWay } from "./addons/versions.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { operation, refuse, step } from "./framework/operation.ts";
 import { succeeded, waiting } from "./framework/task.ts";
 
+/** `via` lists the versions to pass through first. */
+const input = settingsSchema.extend({ via: z.array(z.string()) });
+
 /** Changes an add-on's version, configuration values and role, and keeps it compatible through an upgrade. */
 export const addonUpdate = operation({
   id: "addon.update",
-  input: settingsSchema,
+  input,
 
   *diff(situation) {
-    const { desired, live, finalVersion } = situation;
+    const { desired, live, catalog, finalVersion } = situation;
     for (const present of live.addons.filter(({ status }) => status !== "CREATE_FAILED")) {
       const wanted = desired.addons.find(({ name }) => name === present.name);
       const route = addonRoute(wanted, present, situation);
@@ -41,12 +44,14 @@ export const addonUpdate = operation({
           changes.push({ field: "status", from: present.status, to: "ACTIVE" });
         }
         const resolveConflicts = conflictPolicy(wanted);
+        const via = stopsOnTheWay(present.name, from, version, offersOf(catalog, present.name, stage));
         if (changes.length > 0) {
           yield step({
             target: present.name,
             changes,
             input: {
               version,
+              via,
               configurationValues: configuration.length > 0 ? own?.configurationValues : undefined,
               serviceAccountRoleArn: role[0]?.to,
               resolveConflicts,
@@ -59,6 +64,7 @@ export const addonUpdate = operation({
                 !own?.version?.startsWith("v") &&
                 stage !== live.version &&
                 `${from} does not run on ${stage}.`,
+              via.length > 0 && `It moves one minor at a time, through ${via.join(" and ")}.`,
               compareVersions(version, from) < 0 && "This goes back to an older version.",
               resolveConflicts === "OVERWRITE" &&
                 "Edits made by hand to the add-on's objects are overwritten, as the file asks.",
@@ -70,7 +76,7 @@ export const addonUpdate = operation({
     }
   },
 
-  task: eksUpdate<z.infer<typeof settingsSchema>>({
+  task: eksUpdate<z.infer<typeof input>>({
     type: "AddonUpdate",
     of: "addon",
     async look({ aws, cluster, target, input }) {
@@ -79,11 +85,14 @@ export const addonUpdate = operation({
       if (addon.status === "UPDATING" || addon.status === "CREATING") {
         return waiting(`waiting, since the add-on is already ${addon.status.toLowerCase()}`);
       }
+      const stop = input.via.find((version) => compareVersions(version, addon.addonVersion ?? "") > 0);
+      // New values may suit only the last version.
+      const values = stop ? undefined : input.configurationValues;
       // EKS does not promise to keep what an update leaves out, so what is there now goes back with it.
       const request = {
         ...names,
-        addonVersion: input.version,
-        configurationValues: input.configurationValues ?? (addon.configurationValues || undefined),
+        addonVersion: stop ?? input.version,
+        configurationValues: values ?? (addon.configurationValues || undefined),
         serviceAccountRoleArn: input.serviceAccountRoleArn ?? (addon.serviceAccountRoleArn || undefined),
         resolveConflicts: input.resolveConflicts,
       };
@@ -93,7 +102,10 @@ export const addonUpdate = operation({
         configurationChanges(input.configurationValues, addon.configurationValues).length === 0 &&
         request.serviceAccountRoleArn === (addon.serviceAccountRoleArn || undefined);
       if (reached) return succeeded;
-      return { send: (clientRequestToken) => aws.eks.send(new UpdateAddonCommand({ ...request, clientRequestToken })) };
+      return {
+        partial: stop !== undefined,
+        send: (clientRequestToken) => aws.eks.send(new UpdateAddonCommand({ ...request, clientRequestToken })),
+      };
     },
   }),
 });

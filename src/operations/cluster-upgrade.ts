@@ -55,7 +55,7 @@ export const clusterUpgrade = operation({
   task: eksUpdate<z.infer<typeof input>, GateMemo>({
     type: "VersionUpdate",
     of: "cluster",
-    params: ({ to }) => ({ Version: to }),
+
     async look(context) {
       const { aws, target: name, input } = context;
       const { cluster } = await aws.eks.send(new DescribeClusterCommand({ name }));

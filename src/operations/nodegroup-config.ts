@@ -7,7 +7,7 @@ import type { Change } from "../model/plan.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
 import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
-import { managedPairs, operation, step } from "./framework/operation.ts";
+import { finding, managedPairs, operation, step } from "./framework/operation.ts";
 import { succeeded } from "./framework/task.ts";
 import {
   labelRefusals,
@@ -71,6 +71,15 @@ export const nodegroupConfig = operation({
       ];
       if (changes.length === 0) continue;
       const evicts = added.some(({ effect }) => effect === "NoExecute");
+      if (evicts) {
+        yield finding({
+          code: "taint-evicts-pods",
+          severity: "unknown",
+          objects: [present.name],
+          message: `A NoExecute taint evicts every pod on ${present.name} that does not tolerate it, at once, whatever its budget says.`,
+          fix: "See that those pods have room elsewhere, or use NoSchedule and drain the nodes.",
+        });
+      }
       const repels = added.length > 0 || labels.changes.some(({ from }) => from !== undefined);
       yield step({
         ...common,
@@ -85,9 +94,6 @@ export const nodegroupConfig = operation({
         stage: finalVersion,
         awaits: repels ? ["capacity"] : [],
         disruptive: evicts,
-        notes: evicts
-          ? ["A NoExecute taint evicts every pod that does not tolerate it, at once, whatever its budget says."]
-          : [],
       });
     }
   },

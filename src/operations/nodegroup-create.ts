@@ -11,6 +11,7 @@ import { ensureRole } from "./new-group/role.ts";
 
 /** IAM and EC2 show what is new only after a while. After this long, EKS's complaint about it is taken as final. */
 const PROPAGATION_MS = 2 * 60_000;
+const NOT_SEEN_YET = /^eks:CreateNodegroup .*(role|launch ?template.*not (exist|found))/i;
 
 interface CreateMemo extends Memo {
   /** When EKS first did not see the new role or template. */
@@ -67,9 +68,8 @@ async function create(context: TaskContext<Definition, CreateMemo>): Promise<Mov
     return undefined;
   } catch (error) {
     if (!hasTrouble(error, "rejected", "not-found")) throw error;
-    const mayBeLag =
-      ("name" in role && /role/i.test(error.message)) ||
-      ("data" in template && /launch ?template.*not (exist|found)/i.test(error.message));
+    const made = "name" in role || "data" in template;
+    const mayBeLag = made && (error.trouble === "not-found" || NOT_SEEN_YET.test(error.message));
     const { unseenSince = now } = memo;
     if (!mayBeLag || now - unseenSince > PROPAGATION_MS) throw error;
     await remember({ unseenSince });

@@ -1,15 +1,16 @@
-import { UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
+import { paginateListNodegroups, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
-import { given } from "../aws/errors.ts";
+import { given, unlessMissing } from "../aws/errors.ts";
+import { collect } from "../aws/paging.ts";
 import { managedGroupsOf } from "../model/live.ts";
 import { compareVersions } from "../model/versions.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
-import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
+import { describeGroup, groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
 import { note, operation, refuse, step } from "./framework/operation.ts";
-import { succeeded } from "./framework/task.ts";
+import { type Memo, succeeded, type TaskContext, waiting } from "./framework/task.ts";
 import { type Image, isOlder, routeOf } from "./roll-route.ts";
 
-const input = z.object({ version: z.string(), release: z.string().optional() });
+const input = z.object({ version: z.string(), release: z.string().optional(), parallel: z.number() });
 
 /** Replaces a managed group's nodes with ones of another Kubernetes version or AMI release. */
 export const nodegroupRoll = operation({
@@ -17,7 +18,7 @@ export const nodegroupRoll = operation({
   input,
 
   *diff(situation) {
-    const { desired, live, path, finalVersion } = situation;
+    const { desired, live, options, path, finalVersion } = situation;
     for (const present of managedGroupsOf(live)) {
       const wanted = desired.nodeGroups.find(({ name }) => name === present.name);
       const route = routeOf(wanted, present, situation);
@@ -35,7 +36,7 @@ export const nodegroupRoll = operation({
             { field: "version", from: from.version, to: to.version },
             { field: "releaseVersion", from: from.release, to: to.release ?? "the newest" },
           ].filter((change) => change.from !== change.to),
-          input: to,
+          input: { ...to, parallel: options.parallel ?? 1 },
           stage,
           awaits: ["capacity", "network"],
           irreversible: true,
@@ -56,15 +57,18 @@ export const nodegroupRoll = operation({
     }
   },
 
-  task: eksUpdate<Image>({
+  task: eksUpdate<z.infer<typeof input>>({
     type: "VersionUpdate",
     of: "nodegroup",
-    params: ({ version, release }) => ({ Version: version, ReleaseVersion: release }),
+
     look: (context) =>
-      whenGroupIsSettled(context, (group) => {
+      whenGroupIsSettled(context, async (group) => {
         const { version, release: releaseVersion } = context.input;
         const present = { version: given(group.version, "the group's version"), release: group.releaseVersion };
         if (!isOlder(present, context.input)) return succeeded;
+        // A roll that a cancelled taskset or another machine began counts against `--parallel` too.
+        const busy = await otherGroupsUpdating(context);
+        if (busy.length >= context.input.parallel) return waiting(`waiting for the update of ${busy.join(", ")}`);
         // Without a version, EKS would take the group to the control plane's.
         const request = { ...groupNames(context), version, releaseVersion };
         return {
@@ -74,3 +78,10 @@ export const nodegroupRoll = operation({
       }),
   }),
 });
+
+async function otherGroupsUpdating(context: TaskContext<unknown, Memo>): Promise<string[]> {
+  const pages = paginateListNodegroups({ client: context.aws.eks }, { clusterName: context.cluster.name });
+  const others = (await collect(pages, (page) => page.nodegroups)).filter((name) => name !== context.target);
+  const groups = await Promise.all(others.map((target) => unlessMissing(describeGroup({ ...context, target }))));
+  return others.filter((_, index) => groups[index]?.status === "UPDATING");
+}

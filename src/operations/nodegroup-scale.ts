@@ -46,7 +46,8 @@ export const nodegroupScale = operation({
         if (goal < size)
           return failed(`${target} has grown to ${size} nodes since the plan, past ${goal}. Plan again.`);
         if (goal === size && present?.minSize === minSize && present.maxSize === maxSize) return succeeded;
-        const scalingConfig = { minSize, maxSize, desiredSize: goal === size ? undefined : goal };
+        const unchanged = goal === size && goal === present?.desiredSize;
+        const scalingConfig = { minSize, maxSize, desiredSize: unchanged ? undefined : goal };
         return {
           send: (clientRequestToken) =>
             aws.eks.send(

@@ -1,7 +1,7 @@
 import { offerKey } from "../model/catalog.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
 import { CUSTOM_AMI, familyOf, isReleaseOf, minorOfRelease } from "../model/images.ts";
-import type { LiveManagedGroup } from "../model/live.ts";
+import { isWrecked, type LiveManagedGroup } from "../model/live.ts";
 import { placeOf, type Remark } from "../model/place.ts";
 import { compareVersions, isFloating, minorOf, pinned } from "../model/versions.ts";
 import type { Situation } from "./framework/operation.ts";
@@ -66,6 +66,12 @@ export function routeOf(
     );
   }
 
+  if (levels.length > 0 && !pin.version && pin.release === start.release && pin.release) {
+    return no(
+      `This holds ${name} at a release that may not exist for ${level}, which it has to reach. Remove it, or give the group a version.`,
+    );
+  }
+
   const refresh = options.upgradeLatest && [wanted?.version, wanted?.releaseVersion, wanted?.ami].some(isFloating);
   const stops = levels.map((stage) => ({ stage, version: stage }));
   if (end !== level || (levels.length === 0 && (pin.release || refresh))) {
@@ -99,6 +105,11 @@ export function routeOf(
       return no(`EKS's newest release for ${version} is ${image.release}. Write that one, or an earlier one.`);
     }
     if (isOlder(start, roll)) rolls.push(roll);
+  }
+  if (rolls.length > 0 && isWrecked(present)) {
+    return no(
+      `${name} would have to roll, but it is ${present.status}. Delete it first, with \`aws eks delete-nodegroup\`.`,
+    );
   }
   return rolls;
 }

@@ -13,6 +13,9 @@ const REFRESH_TIMEOUT_MS = 15 * 60_000;
 
 const SEVERITIES: Readonly<Record<string, Finding["severity"]>> = { ERROR: "risk", WARNING: "note" };
 
+/** The plan answers this one itself: it moves each add-on straight after the hop that strands it, or is refused. */
+const ADDON_COMPATIBILITY = /add-on version compatibility/i;
+
 export function insightFindings(insights: readonly Insight[], versions: readonly string[]): Finding[] {
   return insights.flatMap(({ name, status, reason, checkedAt, kubernetesVersion: version = versions[0] ?? "" }) => {
     if (status === "PASSING" || !versions.includes(version)) return [];
@@ -21,12 +24,16 @@ export function insightFindings(insights: readonly Insight[], versions: readonly
       .match(/[a-z0-9.]+/g)
       ?.join("-");
     const age = checkedAt ? `, as of ${checkedAt.slice(0, 16).replace("T", " ")} UTC` : "";
+    const answered = ADDON_COMPATIBILITY.test(name);
+    const lingers = /API/.test(name) ? " A removed API shows for 30 days after its last use." : "";
     return {
       code: "upgrade-insight",
-      severity: SEVERITIES[status] ?? "unknown",
+      severity: answered ? "note" : (SEVERITIES[status] ?? "unknown"),
       objects: [`${version}/${slug}`],
       message: `EKS's insight "${name}" for ${version} is ${status}${age}${reason ? `: ${reason}` : "."}`,
-      fix: "Fix it, then run `aws eks start-insights-refresh`. A use of a removed API shows for 30 days after its last call.",
+      fix: answered
+        ? "The plan updates such add-ons straight after the hop."
+        : `Fix it, then run \`aws eks start-insights-refresh\`.${lingers}`,
     };
   });
 }
@@ -63,9 +70,9 @@ export async function insightGate(
     try {
       await aws.eks.send(new StartInsightsRefreshCommand({ clusterName }));
     } catch (error) {
-      if (!hasTrouble(error, "rejected")) throw error;
+      if (!hasTrouble(error, "rejected", "denied")) throw error;
       // One that is under way already, perhaps from before a crash, does as well.
-      if ((await status()) !== "IN_PROGRESS") findings.push(stale(error.message));
+      if (error.trouble === "denied" || (await status()) !== "IN_PROGRESS") findings.push(stale(error.message));
     }
     if (findings.length === 0) {
       await remember({ ...memo, refreshAskedAt: now });

@@ -64,7 +64,7 @@ function onceEach(remarks: readonly Remark[]): Remark[] {
 
 /** What could not be seen is unknown, never safe. */
 function podsUnseen(steps: readonly Step[]): Finding[] {
-  const groups = [...new Set(steps.filter(({ disruptive }) => disruptive).map(({ target }) => target))];
+  const groups = [...new Set(steps.filter(({ effect }) => effect !== "in-place").map(({ target }) => target))];
   if (groups.length === 0) return [];
   return [
     {

@@ -1,8 +1,7 @@
 import { isOwnedLabel } from "../model/ownership.ts";
 import { type Place, placeOf } from "../model/place.ts";
-import { mapDifference } from "../operations/framework/map-difference.ts";
 import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
-import { compare, NOT_MANAGED, NOT_YET } from "./comparison.ts";
+import { compare, compareMaps, NOT_MANAGED, NOT_YET } from "./comparison.ts";
 
 /** Everything about the cluster and its add-ons that no operation covers. */
 export function* restOfCluster(situation: Situation): Generator<Outcome> {
@@ -20,7 +19,9 @@ export function* restOfCluster(situation: Situation): Generator<Outcome> {
     const ranges = desired.publicAccessCIDRs.length > 0 ? desired.publicAccessCIDRs : ["0.0.0.0/0"];
     yield* compare(at("vpc.publicAccessCIDRs"), ranges, live.publicAccessCIDRs, NOT_YET);
   }
-  if (desired.withOIDC) yield* compare(at("iam.withOIDC"), true, live.hasOidcProvider, NOT_YET);
+  if (desired.withOIDC && live.hasOidcProvider === undefined) {
+    yield unmanaged(at("iam.withOIDC"), "Comparing this needs the IAM action iam:GetOpenIDConnectProvider.");
+  } else if (desired.withOIDC) yield* compare(at("iam.withOIDC"), true, live.hasOidcProvider, NOT_YET);
   else if (desired.withOIDC === false && live.hasOidcProvider) {
     yield unmanaged(at("iam.withOIDC"), "The cluster has an IAM OIDC provider, and daytwo never removes one.");
   }
@@ -64,11 +65,7 @@ function* rafayRecords({ desired, live: { recorded } }: Situation): Generator<Ou
     if (wanted[field] === undefined) continue;
     if (!recorded) yield unmanaged(place, "Only Rafay's controller knows the present value, so it is not compared.");
     else if (field !== "labels") yield* compare(place, wanted[field], recorded[field] ?? "none", NOT_YET);
-    else {
-      const { changes } = mapDifference("labels", wanted.labels, recorded.labels, isOwnedLabel);
-      if (changes.length > 0)
-        yield refuse(place, `The cluster differs in ${changes.map(({ field }) => field).join(", ")}. ${NOT_YET}`);
-    }
+    else yield* compareMaps(place, wanted.labels, recorded.labels, isOwnedLabel);
   }
   if (desired.credentials)
     yield note(`AWS is reached with your own credentials, not with Rafay's ${desired.credentials}.`);

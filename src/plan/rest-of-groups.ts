@@ -2,15 +2,22 @@ import { flatten } from "../model/configuration.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
 import { canonical } from "../model/digest.ts";
 import { CUSTOM_AMI, familyOf } from "../model/images.ts";
-import type { LiveManagedGroup, LiveNodeGroup, LiveSelfManagedGroup } from "../model/live.ts";
+import {
+  isSameRole,
+  isWrecked,
+  type LiveManagedGroup,
+  type LiveNodeGroup,
+  type LiveSelfManagedGroup,
+} from "../model/live.ts";
+import { isOwnedLabel } from "../model/ownership.ts";
 import { type Place, placeOf } from "../model/place.ts";
 import { pinned } from "../model/versions.ts";
-import { mapDifference } from "../operations/framework/map-difference.ts";
+
 import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
 import { autoscalerOwnsSize, isOwnedOrInherited } from "../operations/group-rules.ts";
 import { subnetCalled } from "../operations/new-group/placement.ts";
 import { bottlerocketSettings, GENERATED_SETTINGS, isUnder } from "../operations/new-group/user-data.ts";
-import { compare, NEVER, NOT_MANAGED, NOT_YET } from "./comparison.ts";
+import { compare, compareMaps, NEVER, NOT_MANAGED, NOT_YET } from "./comparison.ts";
 
 const REPLACE =
   "EKS cannot change this in place, and daytwo cannot replace a group yet. Write what is there, or add a new group.";
@@ -146,7 +153,7 @@ function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup): Generato
   const at = (field: string): Place => placeOf(wanted, field);
   const { status, healthIssues, amiType, launchTemplate } = present;
   const state = [`The node group ${present.name} is ${status}.`, ...healthIssues].join(" ");
-  if (/^(DELET|CREATE_FAILED)/.test(status)) {
+  if (isWrecked(present)) {
     yield refuse(
       wanted.source.place,
       `${state} Once it is gone (\`aws eks delete-nodegroup\`), an apply creates it anew.`,
@@ -155,7 +162,9 @@ function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup): Generato
 
   yield* compare(at("spot"), wanted.spot, present.spot, REPLACE);
   yield* compare(at("amiFamily"), wanted.amiFamily, familyOf(amiType), REPLACE);
-  yield* compare(at("iam.instanceRoleARN"), wanted.iam?.instanceRoleARN, present.roleArn, REPLACE);
+  const role = wanted.iam?.instanceRoleARN;
+  if (role && !isSameRole(role, present.roleArn))
+    yield* compare(at("iam.instanceRoleARN"), role, present.roleArn, REPLACE);
   // eksctl finds Ubuntu's images itself, and EKS sees those as custom.
   if (wanted.ami === "auto" && amiType === CUSTOM_AMI && !wanted.amiFamily?.startsWith("Ubuntu")) {
     yield* compare(at("ami"), "EKS's own image", present.machine.ami ?? "a custom one", REPLACE);
@@ -197,14 +206,9 @@ function* selfManaged(
     yield* compare(at(`instancesDistribution.${field}`), value, mixNow.get(field) ?? "none", NOT_YET);
   }
   const isOwned = isOwnedOrInherited(situation);
-  const { changes } = mapDifference("tags", wanted.tags, present.tags, (key) => key === "Name" || isOwned(key));
-  if (changes.length > 0)
-    yield refuse(at("tags"), `The group differs in ${changes.map(({ field }) => field).join(", ")}. ${NOT_YET}`);
-
-  for (const field of ["labels", "taints", "iam.instanceRoleARN"].filter((field) => wanted.source.fields.has(field))) {
-    yield unmanaged(
-      at(field),
-      "On a self-managed group this is not compared; it matters only when the group is created.",
-    );
-  }
+  yield* compareMaps(at("tags"), wanted.tags, present.tags, (key) => key === "Name" || isOwned(key));
+  yield* compareMaps(at("labels"), wanted.labels, present.labels, isOwnedLabel);
+  const taints = wanted.taints?.map(({ key, value, effect }) => `${key}=${value}:${effect}`);
+  yield* compare(at("taints"), taints, present.taints, NOT_YET);
+  if (wanted.iam?.instanceRoleARN) yield unmanaged(at("iam.instanceRoleARN"), NOT_MANAGED);
 }

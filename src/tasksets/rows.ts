@@ -14,7 +14,7 @@ export interface StoredTask extends Readonly<Omit<TaskRow, "step" | "memo">> {
   readonly memo: Memo;
 }
 
-const memoSchema = z.looseObject({ inAws: z.string().optional() });
+const memoSchema = z.looseObject({ inAws: z.string().optional(), lookAgain: z.boolean().optional() });
 export const memoOf = (row: TaskRow): Memo => memoSchema.parse(JSON.parse(row.memo));
 
 export const storedTask = (row: TaskRow): StoredTask => ({

@@ -31,7 +31,9 @@ export async function runInProcess(
       const [taskset] = await store.list({ id });
       if (taskset) onProgress?.(taskset);
       if (!taskset || !isMoving(taskset)) return;
-      detached = !!detach && (await store.tasks(id)).every(({ status, memo }) => !isActive(status) || memo.inAws);
+      detached =
+        !!detach &&
+        (await store.tasks(id)).every(({ status, memo }) => !isActive(status) || (memo.inAws && !memo.lookAgain));
       if (detached) return;
       const wait = Math.min(TICK_MS, (dueAt ?? Infinity) - clock.now());
       if (wait > 0) await Promise.race([clock.sleep(wait), stopped]);

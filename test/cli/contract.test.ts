@@ -157,3 +157,16 @@ test("the sandbox runs a command with its own settings, logs its calls and passe
     mutating: false,
   });
 });
+
+test.each([
+  [0, []],
+  [1, [{ action: "CreateAddon", kind: "deny" }]],
+])("--no-wait leaves the taskset running, and exits with %i", async (exit, faults) => {
+  const shell = await shellWith(withWeb(), { updateTimeMs: 600_000 });
+  faults.forEach(shell.inject);
+  const file = shell.write("next.yaml", withWeb({ labels: { a: "1" } }, { addons: [{ name: "adot" }] }));
+
+  const { code, json } = await shell.daytwo("apply", file, "--yes", "--no-wait", "-o", "json");
+
+  expect([code, json().status]).toEqual([exit, "running"]);
+});

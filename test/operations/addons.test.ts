@@ -144,3 +144,19 @@ test.each([
 
   expect((await world.addon(file.addons[0].name)).status).toBe("ACTIVE");
 });
+
+test("the VPC CNI goes up one minor at a time, and gets its new values last", async () => {
+  const cni = (fields) => withAddon({ name: "vpc-cni", ...fields }, { version: "1.32" });
+  const world = await worldOf(cni({ version: "v1.17.1-eksbuild.1" }));
+
+  await world.converge(cni({ version: "1.19.2", configurationValues: "a: 1" }));
+
+  const scope = { name: "prod", addonName: "vpc-cni" };
+  const { updateIds } = await world.eks.listUpdates(scope);
+  const updates = await Promise.all(updateIds.map((updateId) => world.eks.describeUpdate({ ...scope, updateId })));
+  const sent = updates.map(({ update }) => Object.fromEntries(update.params.map(({ type, value }) => [type, value])));
+  expect(sent.map(({ AddonVersion, ConfigurationValues }) => [AddonVersion, ConfigurationValues]).sort()).toEqual([
+    ["v1.18.6-eksbuild.1", undefined],
+    ["v1.19.2-eksbuild.1", "a: 1"],
+  ]);
+});

@@ -131,3 +131,21 @@ test("insights that EKS fails to refresh are not taken for good news", async () 
   expect(statusesOf(taskset)["cluster.upgrade:prod"]).toBe("paused");
   expect(world.changes()).not.toContain("UpdateClusterVersion");
 });
+
+test("the insight on add-on versions stops nothing, since the plan updates them", async () => {
+  const world = await worldOf(cluster({ version: "1.33" }));
+  world.addInsight({ ...removedApis, name: "EKS add-on version compatibility", kubernetesVersion: "1.34" });
+
+  expect((await world.plan(cluster({ version: "1.34" }))).findings).toMatchObject([{ severity: "note" }]);
+  await world.converge(cluster({ version: "1.34" }));
+});
+
+test("someone who may not refresh insights is told so, and can accept the old ones", async () => {
+  const world = await worldOf(cluster({ version: "1.33" }));
+  world.inject({ action: "StartInsightsRefresh", kind: "deny" });
+
+  const { id, findings } = await world.apply(cluster({ version: "1.34" }));
+
+  expect(findings).toMatchObject([{ message: expect.stringContaining("eks:StartInsightsRefresh") }]);
+  expect((await runTaskset(world.context, id, { accept: ["upgrade-insights-stale"] })).status).toBe("succeeded");
+});

@@ -124,6 +124,7 @@ test("each field reaches AWS", async () => {
   expect(await policiesOf(world)).toEqual([
     "AmazonEC2ContainerRegistryReadOnly",
     "AmazonEKSWorkerNodePolicy",
+    "AmazonEKS_CNI_Policy",
     "AmazonS3ReadOnlyAccess",
     "CloudWatchAgentServerPolicy",
   ]);
@@ -214,6 +215,11 @@ test.each([
     "bottlerocket.settings",
     { amiFamily: "Bottlerocket", bottlerocket: { settings: { kubernetes: { "cluster-name": "x" } } } },
   ],
+  ["volumeIOPS", { volumeIOPS: 100 }],
+  [
+    "iam.attachPolicyARNs",
+    { iam: { attachPolicyARNs: [..."abcdefgh"].map((name) => `arn:aws:iam::aws:policy/${name}`) } },
+  ],
   ["volumeThroughput", { volumeType: "gp2", volumeThroughput: 200 }],
 ])("%s is refused by name where it cannot be honoured (%#)", async (field, fields) => {
   const world = await worldOf(withWeb());
@@ -241,4 +247,25 @@ test("a second attempt uses the role and template that the first one left", asyn
   await world.converge(withNew());
 
   expect(world.changes().filter((action) => /CreateRole|CreateLaunchTemplate/.test(action))).toHaveLength(2);
+});
+
+test("a list of policies goes without the CNI's only where the CNI has a role of its own", async () => {
+  const rest = {
+    iam: { withOIDC: true },
+    addons: [{ name: "vpc-cni", serviceAccountRoleARN: "arn:aws:iam::111122223333:role/cni" }],
+  };
+  const world = await worldOf(withWeb({}, rest));
+
+  await world.converge(withNew({ iam: { attachPolicyARNs: ["arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy"] } }));
+
+  expect(await policiesOf(world)).toEqual(["AmazonEC2ContainerRegistryReadOnly", "AmazonEKSWorkerNodePolicy"]);
+});
+
+test("a mistyped entry of vpc.subnets is refused, and not left out of a new group", async () => {
+  const vpc = (id) => ({ subnets: { private: { one: { id: "subnet-1" }, two: { id } } } });
+  const world = await worldOf(withWeb({ privateNetworking: true }, { vpc: vpc("subnet-2") }));
+
+  const { refusals } = await world.plan(withNew({}, { vpc: vpc("subnet-22") }));
+
+  expect(refusals).toMatchObject([{ path: "vpc.subnets.private.two" }]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { cluster, group, withWeb } from "../support/files.ts";
-import { idsOf, worldOf } from "../support/world.ts";
+import { idsOf, UPDATE_MS, worldOf } from "../support/world.ts";
 
 const at = (version, fields = {}) => withWeb(fields, { version });
 const OLD = "1.33.0-20250704";
@@ -103,4 +103,33 @@ test("a roll is never called safe, since its pods were not seen", async () => {
     verdict: "unknown",
     steps: [{ effect: "roll", reversible: false }],
   });
+});
+
+test("a roll waits for another group's, whoever began that", async () => {
+  const file = (version) => cluster({ managedNodeGroups: [group("a", { version }), group("b", { version })] });
+  const world = await worldOf(file("1.32"), { updateTimeMs: 10 * UPDATE_MS });
+  await world.eks.updateNodegroupVersion({ clusterName: "prod", nodegroupName: "b" });
+  world.pass(2 * UPDATE_MS);
+
+  await world.converge(file("1.33"));
+
+  const [a, b] = [await world.group("a"), await world.group("b")];
+  expect(a.modifiedAt - b.modifiedAt).toBeGreaterThanOrEqual(10 * UPDATE_MS);
+});
+
+test("a wrecked group refuses an upgrade that would have to roll it, even if the file leaves it out", async () => {
+  const world = await worldOf(cluster());
+  world.inject({ action: "CreateNodegroup", kind: "fail-update" });
+  await world.apply(withWeb());
+
+  expect(await world.refusals(cluster({ version: "1.35" }))).toEqual([
+    expect.stringMatching(/web .* is CREATE_FAILED/),
+  ]);
+});
+
+test("a pinned Bottlerocket release is not carried to a minor that the file does not name", async () => {
+  const fields = { amiFamily: "Bottlerocket", releaseVersion: "1.30.0-5d8e2f1a" };
+  const world = await worldOf(at("1.32", fields));
+
+  expect(await world.refusals(at("1.34", fields))).toEqual([expect.stringContaining("may not exist for 1.33")]);
 });

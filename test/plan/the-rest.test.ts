@@ -32,6 +32,8 @@ test.each([
   ["ami", { ami: "ami-0123456789abcdef0" }],
   ["volumeSize", { volumeSize: 100 }],
   ["volumeType", { volumeType: "gp2" }],
+  ["volumeEncrypted", { volumeEncrypted: true }],
+  ["enableDetailedMonitoring", { enableDetailedMonitoring: true }],
   ["disableIMDSv1", { disableIMDSv1: false }],
   ["privateNetworking", { privateNetworking: true }],
   ["availabilityZones", { availabilityZones: ["us-west-2a"] }],
@@ -68,6 +70,8 @@ test.each([
   ["desiredCapacity", { desiredCapacity: 3 }],
   ["maxSize", { maxSize: 9 }],
   ["tags", { tags: { team: "data" } }],
+  ["labels", { labels: { "example.com/team": "data" } }],
+  ["taints", { taints: { a: "NoSchedule", b: "1:NoExecute" } }],
   ["version", { version: "1.32" }],
   ["instanceType", { instanceType: "c5.large" }],
   ["instancesDistribution.onDemandBaseCapacity", { instancesDistribution: { onDemandBaseCapacity: 1 } }],
@@ -136,4 +140,22 @@ test("the plan names each stack that will drift, and no other", async () => {
   const { notes } = await world.plan(cluster({ managedNodeGroups: [group("a"), group("b", { maxSize: 9 })] }));
 
   expect(notes).toEqual([expect.stringMatching(/will drift.*: eksctl-prod-nodegroup-b\.$/)]);
+});
+
+test("a role is the same with or without its path", async () => {
+  const file = (name) => withWeb({ iam: { instanceRoleARN: `arn:aws:iam::111122223333:role/${name}` } });
+  const world = await worldOf(file("nodes"));
+
+  expect(await world.refusals(file("eks/prod/nodes"))).toEqual([]);
+  expect(await world.refusals(file("nodes/other"))).toHaveLength(1);
+});
+
+test("someone who may not read IAM can still plan", async () => {
+  const world = await worldOf(cluster());
+  world.inject({ action: "GetOpenIDConnectProvider", kind: "deny" });
+
+  expect(await world.plan(cluster({ iam: { withOIDC: true } }))).toMatchObject({
+    refusals: [],
+    unmanaged: [{ path: "iam.withOIDC", message: expect.stringContaining("iam:GetOpenIDConnectProvider") }],
+  });
 });

@@ -52,9 +52,10 @@ export function taskLines(tasks: readonly Task[], colors: Colors): string[] {
 
 export function renderTaskset(taskset: Taskset, colors: Colors): string {
   const { id, cluster, status, tasks, reason, findings, accepted, createdAt, finishedAt } = taskset;
+  const stalled = status === "running" && !taskset.attended && !taskset.detached;
   const time = finishedAt ? ` after ${elapsed(createdAt, finishedAt)}` : "";
   return paragraphs(
-    [colors.bold(`Taskset ${id} on ${whereIs(cluster)}: ${status}${time}`)],
+    [colors.bold(`Taskset ${id} on ${whereIs(cluster)}: ${stalled ? "interrupted" : status}${time}`)],
     taskLines(tasks, colors),
     tasks.flatMap((task) => (task.error ? [`${colors.red(`${subjectOf(task)}:`)} ${task.error}`] : [])),
     [reason ?? [], ...findings.map((finding) => renderFinding(finding, colors))].flat(),

@@ -51,7 +51,7 @@ export function* roleRefusals(
   present: LiveAddon | undefined,
   live: LiveCluster,
 ): Generator<Outcome> {
-  if (roleChanges(wanted, present).length === 0 || live.hasOidcProvider) return;
+  if (roleChanges(wanted, present).length === 0 || live.hasOidcProvider !== false) return;
   const fix = "Add it with `eksctl utils associate-iam-oidc-provider`.";
   yield refuse(
     placeOf(wanted, "serviceAccountRoleARN"),

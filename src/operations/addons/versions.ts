@@ -1,5 +1,5 @@
 import { type Catalog, newest, type Offer, offerKey, recommended } from "../../model/catalog.ts";
-import { compareVersions } from "../../model/versions.ts";
+import { compareVersions, minorsBetween } from "../../model/versions.ts";
 import type { Draft } from "../framework/operation.ts";
 
 export const offersOf = (catalog: Catalog, addon: string, minor: string): readonly Offer[] =>
@@ -30,6 +30,14 @@ export function notOffered(
     .slice(-3)
     .reverse();
   return `EKS does not offer ${addon} ${written} for Kubernetes ${minor}. Use its default, ${recommended(offers)}, or one of its newest: ${some.join(", ")}.`;
+}
+
+/** AWS asks that the VPC CNI go up one minor at a time. These are the newest offers of the minors in between. */
+export function stopsOnTheWay(addon: string, from: string, to: string, offers: readonly Offer[]): string[] {
+  if (addon !== "vpc-cni") return [];
+  return minorsBetween(from, to)
+    .slice(1, -1)
+    .flatMap((minor) => resolve(`v${minor}`, offers) ?? []);
 }
 
 /** No node is Ready without the networking add-ons, and no other add-on is healthy without nodes. */

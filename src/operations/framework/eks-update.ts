@@ -5,7 +5,7 @@ import { describeIssue } from "../../aws/shapes.ts";
 import { failed, type Memo, type Move, succeeded, type Task, type TaskContext, waiting } from "./task.ts";
 
 /** A task that is still not there after this many updates is fighting someone else, and fails. */
-const MAX_ROUNDS = 4;
+const MAX_ROUNDS = 16;
 
 const ADVICE: Readonly<Record<string, string>> = {
   PodEvictionFailure:
@@ -22,8 +22,6 @@ export interface UpdateMemo extends Memo {
   /** The updates that existed when this round's call was about to go out. Any other may be that call's. */
   readonly earlier?: readonly string[];
   readonly updateId?: string;
-  /** Whether the update's success is the task's. If not, the task looks again. */
-  readonly final?: boolean;
 }
 
 export interface Request {
@@ -35,8 +33,7 @@ export interface Request {
 interface UpdateKind<Input, M extends UpdateMemo> {
   readonly type: Update["type"];
   readonly of: "cluster" | "nodegroup" | "addon";
-  /** The parameters by which an update is known to be this very one. */
-  params?(input: Input): Readonly<Record<string, string | undefined>>;
+
   /** Reads the live state. Gives the call to make, unless the goal is reached or this is not the time. */
   look(context: TaskContext<Input, M>): Promise<Move | Request>;
 }
@@ -47,21 +44,21 @@ interface UpdateKind<Input, M extends UpdateMemo> {
  */
 export function eksUpdate<Input, M extends UpdateMemo = UpdateMemo>(kind: UpdateKind<Input, M>): Task<Input, M> {
   return async (context) => {
-    const { aws, cluster, target, input, memo, remember } = context;
+    const { aws, cluster, target, memo, remember } = context;
     const { round = 0, earlier } = memo;
     const scope = { name: cluster.name, ...(kind.of === "cluster" ? {} : { [`${kind.of}Name`]: target }) };
     const listUpdates = (): Promise<string[]> =>
       collect(paginateListUpdates({ client: aws.eks }, scope), (page) => page.updateIds);
     const describe = async (updateId: string): Promise<Update> =>
       given((await aws.eks.send(new DescribeUpdateCommand({ ...scope, updateId }))).update, "the update");
-    const follow = async (update: Update | undefined, final: boolean): Promise<Move> => {
+    const follow = async (update: Update | undefined, lookAgain: boolean): Promise<Move> => {
       const updateId = given(update?.id, "the update's id");
       await remember({
         ...memo,
         earlier: undefined,
         updateId,
-        final,
-        inAws: final ? `EKS update ${updateId}` : undefined,
+        lookAgain,
+        inAws: `EKS update ${updateId}`,
       });
       return waiting(`EKS update ${updateId}`);
     };
@@ -70,15 +67,16 @@ export function eksUpdate<Input, M extends UpdateMemo = UpdateMemo>(kind: Update
       const update = await describe(memo.updateId);
       if (update.status === "Failed" || update.status === "Cancelled") return failed(explainFailure(update));
       if (update.status !== "Successful") return waiting(`EKS update ${memo.updateId}`);
-      if (memo.final) return succeeded;
-      await remember({ ...memo, round: round + 1, updateId: undefined });
+      if (!memo.lookAgain) return succeeded;
+      await remember({ ...memo, round: round + 1, updateId: undefined, inAws: undefined });
       return waiting("looking at what is left to do");
     }
 
     if (earlier) {
       const since = await Promise.all((await listUpdates()).filter((id) => !earlier.includes(id)).map(describe));
-      const lost = since.find((update) => update.type === kind.type && agrees(update, kind.params?.(input)));
-      if (lost) return follow(lost, kind.params !== undefined);
+      const lost = since.find((update) => update.type === kind.type);
+      // It may be someone else's, so its success proves nothing until the live state has been read again.
+      if (lost) return follow(lost, true);
     }
 
     const next = await kind.look(context);
@@ -88,12 +86,8 @@ export function eksUpdate<Input, M extends UpdateMemo = UpdateMemo>(kind: Update
     }
     await remember({ ...memo, earlier: earlier ?? (await listUpdates()) });
     const { update } = await next.send(`${context.token}-${round}`);
-    return follow(update, !next.partial);
+    return follow(update, !!next.partial);
   };
-}
-
-function agrees({ params = [] }: Update, wanted: Readonly<Record<string, string | undefined>> = {}): boolean {
-  return params.every(({ type = "", value }) => wanted[type] === undefined || wanted[type] === value);
 }
 
 function explainFailure({ id, status, errors = [] }: Update): string {

@@ -4,8 +4,10 @@ import type { ClusterIdentity } from "../../model/live.ts";
 
 /** What a task has to remember across a crash. Each kind of task adds optional fields of its own. */
 export interface Memo {
-  /** What AWS is doing for the task, in words. Set once AWS can finish it with no further call. */
+  /** What AWS is doing for the task, in words. */
   readonly inAws?: string;
+  /** Whether the task may need another call once that has ended. */
+  readonly lookAgain?: boolean;
 }
 
 export interface TaskContext<Input, M extends Memo> {

@@ -102,6 +102,9 @@ export function* templateOfNew(
   if (volumeIOPS && !needsIops && volumeType !== "gp3")
     yield at("volumeIOPS", `${volumeType} has fixed IOPS. Remove this.`);
   if (volumeThroughput && volumeType !== "gp3") yield at("volumeThroughput", "Only gp3 takes this. Remove it.");
+  if (volumeType === "gp3" && volumeIOPS && volumeIOPS < 3000)
+    yield at("volumeIOPS", "gp3 has at least 3000. Raise it.");
+  if (volumeThroughput && volumeThroughput < 125) yield at("volumeThroughput", "gp3 has at least 125. Raise it.");
   if (volumeKmsKeyID && !group.volumeEncrypted)
     yield at("volumeKmsKeyID", "This needs volumeEncrypted: true. Add that.");
   if (disablePodIMDS && group.disableIMDSv1 === false)

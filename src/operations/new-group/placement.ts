@@ -22,7 +22,7 @@ export function subnetCalled(word: string, group: DesiredNodeGroup, situation: S
 
 /** Where a new group's nodes go: the subnets that it names, or else the cluster's, by visibility and zone. */
 export function* subnetsOfNew(group: DesiredNodeGroup, situation: Situation): Generator<Outcome, Subnet[]> {
-  const { desired, live } = situation;
+  const { live } = situation;
   const { privateNetworking, availabilityZones: zones = [] } = group;
   const at = (field: string, message: string): Outcome => refuse(placeOf(group, field), message);
 
@@ -39,12 +39,7 @@ export function* subnetsOfNew(group: DesiredNodeGroup, situation: Situation): Ge
     return [...subnets];
   }
 
-  const candidates: Subnet[] = desired.subnets?.length
-    ? desired.subnets.flatMap((entry) => {
-        const subnet = subnetNamed(entry, situation);
-        return subnet ? [{ ...subnet, public: entry.public }] : [];
-      })
-    : live.vpcSubnets.filter(({ id }) => live.subnets.includes(id));
+  const candidates = yield* nodeSubnets(situation);
   // Public is eksctl's default, where there is a choice.
   const isPublic = privateNetworking === undefined ? candidates.some((subnet) => subnet.public) : !privateNetworking;
   const kind = isPublic ? "public" : "private";
@@ -56,4 +51,23 @@ export function* subnetsOfNew(group: DesiredNodeGroup, situation: Situation): Ge
     yield at("availabilityZones", `The cluster has no ${kind} subnet in ${zone}. It has them in ${known}.`);
   }
   return usable.filter(({ zone }) => zones.length === 0 || zones.includes(zone));
+}
+
+/** The subnets that are meant for nodes. */
+function* nodeSubnets(situation: Situation): Generator<Outcome, Subnet[]> {
+  const { desired, live } = situation;
+  if (!desired.subnets?.length) {
+    // Where groups run outside the control plane's subnets, those are its alone, and often have no way out.
+    const inUse = live.nodeGroups.flatMap(({ subnets }) => subnets);
+    const ids = inUse.every((id) => live.subnets.includes(id)) ? live.subnets : inUse;
+    return live.vpcSubnets.filter(({ id }) => ids.includes(id));
+  }
+  const subnets: Subnet[] = [];
+  for (const entry of desired.subnets) {
+    const subnet = subnetNamed(entry, situation);
+    const place = placeOf(desired, `vpc.subnets.${entry.public ? "public" : "private"}.${entry.name}`);
+    if (subnet) subnets.push({ ...subnet, public: entry.public });
+    else yield refuse(place, `A new group would use this subnet, but ${live.vpcId} has no such one. Correct it.`);
+  }
+  return subnets;
 }

@@ -12,7 +12,7 @@ import { collect } from "../../aws/paging.ts";
 import { fromTagList } from "../../aws/shapes.ts";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { DaytwoError } from "../../model/errors.ts";
-import { partitionOf } from "../../model/live.ts";
+import { isSameRole, partitionOf } from "../../model/live.ts";
 import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
@@ -38,15 +38,26 @@ const ESSENTIAL = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadO
 const CNI_POLICY = "AmazonEKS_CNI_Policy";
 /** As with eksctl, `attachPolicyARNs` takes the place of these. */
 const BY_DEFAULT = [CNI_POLICY, "AmazonSSMManagedInstanceCore"];
+/** IAM's default quota. */
+const MAX_POLICIES = 10;
 
-export function* roleOfNew(group: DesiredNodeGroup, { live, catalog }: Situation): Generator<Outcome, Role> {
+/** Whether the VPC CNI has no identity but the node's, so that without its policy no node would become Ready. */
+function cniUsesNodeRole({ desired, live }: Situation): boolean {
+  const cni = live.addons.find(({ name }) => name === "vpc-cni");
+  if (live.ipv6 || desired.addons.some((addon) => addon.name === "vpc-cni" && addon.serviceAccountRoleARN))
+    return false;
+  return cni ? !cni.serviceAccountRoleARN && !cni.hasPodIdentity : !live.hasOidcProvider;
+}
+
+export function* roleOfNew(group: DesiredNodeGroup, situation: Situation): Generator<Outcome, Role> {
+  const { live, catalog } = situation;
   const { instanceRoleARN: arn, instanceRoleName, attachPolicyARNs = [], attachPolicy, ...iam } = group.iam ?? {};
   const addons = Object.entries(iam.withAddonPolicies ?? {}).flatMap(([name, on]) => (on ? [name] : []));
   const boundary = iam.instanceRolePermissionsBoundary;
   const at = (field: string, message: string): Outcome => refuse(placeOf(group, `iam.${field}`), message);
 
   if (arn) {
-    if (catalog.roles.get(arn)?.arn !== arn)
+    if (!isSameRole(catalog.roles.get(arn)?.arn ?? "", arn))
       yield at("instanceRoleARN", `Account ${live.identity.account} has no such role. Correct it.`);
     const others = {
       instanceRoleName,
@@ -84,6 +95,7 @@ export function* roleOfNew(group: DesiredNodeGroup, { live, catalog }: Situation
   const names = [
     ...ESSENTIAL,
     ...(attachPolicyARNs.length > 0 ? [] : BY_DEFAULT),
+    ...(cniUsesNodeRole(situation) ? [CNI_POLICY] : []),
     ...addons.flatMap((addon) => MANAGED_POLICIES[addon] ?? []),
   ];
   const policyArns = [
@@ -92,6 +104,12 @@ export function* roleOfNew(group: DesiredNodeGroup, { live, catalog }: Situation
       ...attachPolicyARNs,
     ]),
   ].sort();
+  if (policyArns.length > MAX_POLICIES) {
+    yield at(
+      "attachPolicyARNs",
+      `The role would have ${policyArns.length} policies, and IAM allows ${MAX_POLICIES}. Join some, or use instanceRoleARN.`,
+    );
+  }
   const inlinePolicies = Object.fromEntries([
     ...addons.flatMap((addon) => {
       const Action = INLINE_ACTIONS[addon];

@@ -1,0 +1,64 @@
+import { gunzipSync } from "node:zlib";
+import { parse as parseToml, TomlError } from "smol-toml";
+import { z } from "zod";
+import type { FreeForm } from "../model/desired.ts";
+import type { LiveSelfManagedGroup } from "../model/live.ts";
+
+// What can be read back from a launch template's user data, which comes in base64.
+
+/** cloud-init takes gzip too, and eksctl uses that for Amazon Linux 2. This is how gzip starts, in base64. */
+const GZIP = "H4sI";
+
+function textOf(userData = ""): string {
+  const bytes = Buffer.from(userData, "base64");
+  try {
+    return (userData.startsWith(GZIP) ? gunzipSync(bytes) : bytes).toString();
+  } catch {
+    // No node could read it either.
+    return "";
+  }
+}
+
+export function bottlerocketSettingsIn(userData: string | undefined): FreeForm | undefined {
+  try {
+    const { settings } = parseToml(textOf(userData));
+    return settings === undefined ? undefined : JSON.parse(JSON.stringify(settings));
+  } catch (error) {
+    // The user data of every other family is a script or MIME.
+    if (error instanceof TomlError) return undefined;
+    throw error;
+  }
+}
+
+const bottlerocketSchema = z.object({
+  kubernetes: z.object({
+    "node-labels": z.record(z.string(), z.string()),
+    "node-taints": z.record(z.string(), z.union([z.string(), z.array(z.string())])).default({}),
+  }),
+});
+
+/** Of all the lists of labels that scripts may hold, the one that eksctl or Rafay wrote names the group. */
+const LABELS = /(?:--node-labels|NODE_LABELS)=["']?((?=[\w./=,-]*\/nodegroup-name=)[\w./=,-]+)/;
+const TAINTS = /(?:--register-with-taints|NODE_TAINTS)=["']?([\w./=:,-]+)/;
+
+/** The labels and taints that a self-managed group's nodes register with. Nothing if they cannot be told. */
+export function registrationIn(userData: string | undefined): Pick<LiveSelfManagedGroup, "labels" | "taints"> {
+  const settings = bottlerocketSchema.safeParse(bottlerocketSettingsIn(userData)).data?.kubernetes;
+  if (settings) {
+    const taints = Object.entries(settings["node-taints"]);
+    return {
+      labels: settings["node-labels"],
+      taints: taints.flatMap(([key, all]) => [all].flat().map((each) => `${key}=${each}`)),
+    };
+  }
+  const text = textOf(userData);
+  const labels = LABELS.exec(text)?.[1]?.split(",");
+  if (!labels) return {};
+  return {
+    labels: Object.fromEntries(labels.map((pair) => pair.split("="))),
+    taints:
+      TAINTS.exec(text)?.[1]
+        ?.split(",")
+        .map((taint) => (taint.includes("=") ? taint : taint.replace(":", "=:"))) ?? [],
+  };
+}
