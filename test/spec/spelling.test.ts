@@ -214,11 +214,9 @@ describe("placeholders", () => {
     "%NODE_NAME%",
     "__NODE_NAME__",
   ])("%s is named", (placeholder) => {
-    expect(problemsOf(eksctl(group(`instanceName: ${placeholder}`)))).toEqual([
-      expect.stringContaining(
-        `8 error: managedNodeGroups[web].instanceName: ${placeholder} is an unexpanded placeholder`,
-      ),
-    ]);
+    const problems = problemsOf(eksctl(group(`instanceName: ${placeholder}`)));
+    expect(problems).toEqual(one(/^8 error: /));
+    expect(problems[0]).toContain(` ${placeholder} is an unexpanded placeholder`);
   });
 
   test.each([
