@@ -2,10 +2,13 @@ import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { Problem } from "../model/place.ts";
 import { type InputFile, readInput } from "../spec/input.ts";
-import { isError, type Reading, readFile } from "../spec/read.ts";
+import { isError, type Reading, readFiles } from "../spec/read.ts";
 
 export { toYaml } from "../spec/write.ts";
 export type { InputFile };
+
+/** EKS's quota is 30 managed groups. Planning compares steps in pairs, so there has to be a bound. */
+const MAX_ENTRIES = 500;
 
 /** Reads files from disk, or standard input for `-`. */
 export async function load(paths: readonly string[]): Promise<InputFile[]> {
@@ -14,30 +17,25 @@ export async function load(paths: readonly string[]): Promise<InputFile[]> {
   return files;
 }
 
-function together(readings: readonly Reading[]): Reading {
-  return {
-    clusters: readings.flatMap(({ clusters }) => clusters),
-    companions: readings.flatMap(({ companions }) => companions),
-    problems: readings.flatMap(({ problems }) => problems),
-  };
-}
-
 /** Finds every problem in some files, offline. A file that cannot be opened is one more problem. */
 export async function check(paths: readonly string[]): Promise<Reading> {
-  const readings: Reading[] = [];
+  const files: InputFile[] = [];
+  const unopened: Problem[] = [];
   for (const path of new Set(paths)) {
-    const unopened = (error: unknown): Reading => {
+    try {
+      files.push(await readInput(path));
+    } catch (error) {
       if (!(error instanceof DaytwoError)) throw error;
-      return { clusters: [], companions: [], problems: error.details.problems ?? [] };
-    };
-    readings.push(await readInput(path).then(readFile, unopened));
+      unopened.push(...(error.details.problems ?? []));
+    }
   }
-  return together(readings);
+  const reading = readFiles(files);
+  return { ...reading, problems: [...reading.problems, ...unopened] };
 }
 
 /** What the files say, if none of them has an error. */
 export function readSound(files: readonly InputFile[]): Reading {
-  const reading = together(files.map(readFile));
+  const reading = readFiles(files);
   const errors = reading.problems.filter(isError).length;
   if (errors === 0) return reading;
   const count = errors === 1 ? "1 error" : `${errors} errors`;
@@ -55,6 +53,11 @@ export function readOne(files: readonly InputFile[]): { desired: DesiredCluster;
     const where = clusters.slice(0, 5).map(({ name, source: { place } }) => `${name} (${place.file}:${place.line})`);
     throw new DaytwoError(
       `A plan is for one cluster, but the files describe ${where.join(" and ")}. Give one at a time.`,
+    );
+  }
+  if (Math.max(desired.nodeGroups.length, desired.addons.length) > MAX_ENTRIES) {
+    throw new DaytwoError(
+      `${desired.source.place.file} passes a plan's limit of ${MAX_ENTRIES} node groups or add-ons. List fewer at a time.`,
     );
   }
   return { desired: { ...desired, unmanaged: [...desired.unmanaged, ...companions] }, warnings: problems };

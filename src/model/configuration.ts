@@ -2,7 +2,8 @@ import { parseDocument } from "yaml";
 
 /** An add-on's `configurationValues`, which are JSON or YAML, as data. Undefined if they are not a map. */
 export function parseConfiguration(text: string | undefined): Readonly<Record<string, unknown>> | undefined {
-  const document = parseDocument(text ?? "", { merge: true, logLevel: "silent" });
+  // The reader has refused repeated keys already, and the library's own search for them takes quadratic time.
+  const document = parseDocument(text ?? "", { merge: true, uniqueKeys: false, logLevel: "silent" });
   if (document.errors.length > 0) return undefined;
   try {
     const values: unknown = JSON.parse(JSON.stringify(document.toJS() ?? {}));

@@ -1,22 +1,13 @@
-import type { DesiredCluster, Format, NamedSubnet, TextMap } from "../model/desired.ts";
+import type { DesiredCluster, Format, NamedSubnet } from "../model/desired.ts";
 import { type Place, placeOf, type Source } from "../model/place.ts";
 import { minorOf, pinned } from "../model/versions.ts";
 import { bodyShape } from "./body-schema.ts";
+import { type Envelope, wrap } from "./envelope.ts";
 import { type Context, type Entity, entity, type Fields, fail, failAt, object, type Reader } from "./yaml/readers.ts";
 import { peek, peekText, type Tree } from "./yaml/tree.ts";
 
 export type Body = Fields<typeof bodyShape> & Entity;
 export const body: Reader<Body> = entity(object(bodyShape));
-
-/** What Rafay's `Cluster` document adds to the body. */
-export interface Envelope extends Entity {
-  readonly name?: string;
-  readonly account?: string;
-  readonly labels?: TextMap;
-  readonly blueprint?: string;
-  readonly blueprintVersion?: string;
-  readonly credentials?: string;
-}
 
 /** Joins a body and its envelope, if it has one, into the model, and checks the whole. */
 export function clusterOf(
@@ -25,15 +16,11 @@ export function clusterOf(
   context: Context,
   envelope?: Envelope,
 ): DesiredCluster | undefined {
-  const { metadata, vpc } = body;
-  const source: Source = {
-    place: body.source.place,
-    fields: new Map([...(envelope?.source.fields ?? []), ...body.source.fields]),
-  };
+  const { metadata, vpc, source } = body;
   const problem = (field: string, message: string): undefined => failAt(context, placeOf({ source }, field), message);
 
   const name = metadata?.name ?? envelope?.name;
-  if (envelope?.name && envelope.name !== name) {
+  if (envelope && envelope.name !== name) {
     const other = `line ${placeOf(envelope, "name").line} names ${envelope.name}`;
     problem("metadata.name", `this names the cluster ${name}, but ${other}. Make them the same.`);
   }
@@ -58,7 +45,7 @@ export function clusterOf(
   }
   if (!name || !metadata?.region) return undefined;
 
-  return {
+  const cluster: DesiredCluster = {
     source,
     format,
     name,
@@ -75,14 +62,11 @@ export function clusterOf(
     kmsKeyArn: body.secretsEncryption?.keyARN,
     disableDefaultAddons: body.addonsConfig?.disableDefaultAddons,
     disableEBSCSIDriver: body.addonsConfig?.disableEBSCSIDriver,
-    labels: envelope?.labels,
-    blueprint: envelope?.blueprint,
-    blueprintVersion: envelope?.blueprintVersion?.replace(/^latest$/i, "latest"),
-    credentials: envelope?.credentials,
     nodeGroups,
     addons,
-    unmanaged: [...(envelope?.unmanaged ?? []), ...body.unmanaged],
+    unmanaged: body.unmanaged,
   };
+  return envelope ? wrap(cluster, envelope) : cluster;
 }
 
 type SubnetMap = Readonly<Record<string, Omit<NamedSubnet, "name" | "public">>>;

@@ -2,11 +2,11 @@ import { EKSCTL_API } from "./eksctl.ts";
 import { RAFAY_V1_API } from "./rafay-v1.ts";
 import { RAFAY_V3_API } from "./rafay-v3.ts";
 import { slipIn, slipInLine } from "./yaml/slips.ts";
-import { peek, peekText, type Reporter, type Tree } from "./yaml/tree.ts";
+import { isBlank, peek, peekText, type Reporter, type Tree } from "./yaml/tree.ts";
 import { nearestOf } from "./yaml/unknown-keys.ts";
 
 /** A `companion` is one of Rafay's definitions that a cluster refers to by name. */
-export type Role = "eksctl" | "rafay-v3" | "rafay-v1-envelope" | "rafay-v1-body" | "companion";
+export type Role = "eksctl" | "rafay-v3" | "rafay-v3-envelope" | "rafay-v1-envelope" | "rafay-v1-body" | "companion";
 
 const COMPANIONS = ["blueprint", "blueprintversion", "addon", "addonversion", "credentials"];
 
@@ -57,7 +57,9 @@ export function roleOf(document: Tree, report: Reporter): Role | undefined {
         slipIn(type) ?? `spec.type is ${quoted(type)}. daytwo changes only EKS clusters (aws-eks).`,
       );
     }
-    return api === RAFAY_V3_API ? "rafay-v3" : "rafay-v1-envelope";
+    if (api !== RAFAY_V3_API) return "rafay-v1-envelope";
+    const config = peek(document, "spec", "config");
+    return config && !isBlank(config) ? "rafay-v3" : "rafay-v3-envelope";
   }
   const { name, close } = nearestOf(["ClusterConfig", "Cluster"])(kind);
   // Skipping what is really part of a cluster would lose its settings.

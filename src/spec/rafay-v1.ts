@@ -1,5 +1,6 @@
 import type { DesiredCluster } from "../model/desired.ts";
-import { body, clusterOf, type Envelope, requireMetadata } from "./body.ts";
+import { body, clusterOf, requireMetadata } from "./body.ts";
+import type { Envelope } from "./envelope.ts";
 import { commonSpecShape, envelopeShape, renamed } from "./rafay-envelope.ts";
 import { type Context, entity, object, type Reader, refine } from "./yaml/readers.ts";
 import type { Tree } from "./yaml/tree.ts";
@@ -15,7 +16,7 @@ const specShape = {
   ...unmanagedKeys("clusterConfig cniparams cniprovider proxyconfig"),
 };
 
-const envelope: Reader<Envelope> = refine(
+export const v1Envelope: Reader<Envelope> = refine(
   entity(object({ ...envelopeShape, spec: object(specShape) }, ["metadata"])),
   ({ metadata, spec, source, unmanaged }) => ({
     source: renamed(source, {
@@ -36,7 +37,7 @@ const envelope: Reader<Envelope> = refine(
 /** Rafay's v1 and v2: a `ClusterConfig` document, alone or with a `Cluster` document beside it. */
 export function readRafayV1(config: Tree, cluster: Tree | undefined, context: Context): DesiredCluster | undefined {
   requireMetadata(config, context, cluster ? ["region"] : ["name", "region"]);
-  const around = cluster && envelope(cluster, { ...context, at: cluster });
+  const around = cluster && v1Envelope(cluster, { ...context, at: cluster });
   const read = body(config, context);
   return read && clusterOf("rafay-v1", read, context, around);
 }

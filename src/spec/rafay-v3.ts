@@ -1,8 +1,9 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import type { Recorded } from "../model/live.ts";
 import { type Body, body, clusterOf, requireMetadata } from "./body.ts";
+import type { Envelope } from "./envelope.ts";
 import { commonSpecShape, envelopeShape, renamed } from "./rafay-envelope.ts";
-import { type Context, entity, object, type Reader } from "./yaml/readers.ts";
+import { type Context, entity, object, type Reader, refine } from "./yaml/readers.ts";
 import type { Tree } from "./yaml/tree.ts";
 import { text, unmanagedKeys } from "./yaml/values.ts";
 
@@ -20,27 +21,30 @@ const specShape = {
   config,
   ...unmanagedKeys("blueprint drift proxy proxyConfig"),
 };
-const cluster = entity(object({ ...envelopeShape, spec: object(specShape, ["config"]) }, ["metadata", "spec"]));
 
-/** One `Cluster` document, with the body at `spec.config`. */
-export function readRafayV3(document: Tree, context: Context): DesiredCluster | undefined {
-  const read = cluster(document, context);
-  if (!read) return undefined;
-  const { metadata, spec } = read;
-  return clusterOf("rafay-v3", spec.config, context, {
-    source: renamed(read.source, {
+/** A `Cluster` document, with or without a body at `spec.config`. */
+export const v3Envelope: Reader<Envelope & { readonly config?: Body }> = refine(
+  entity(object({ ...envelopeShape, spec: object(specShape) }, ["metadata"])),
+  ({ metadata, spec, source, unmanaged }) => ({
+    source: renamed(source, {
       blueprint: "spec.blueprintConfig.name",
       blueprintVersion: "spec.blueprintConfig.version",
       credentials: "spec.cloudCredentials",
     }),
-    unmanaged: read.unmanaged,
+    unmanaged,
     name: metadata.name,
     account: metadata.annotations?.account,
     labels: metadata.labels,
-    blueprint: spec.blueprintConfig?.name,
-    blueprintVersion: spec.blueprintConfig?.version,
-    credentials: spec.cloudCredentials,
-  });
+    blueprint: spec?.blueprintConfig?.name,
+    blueprintVersion: spec?.blueprintConfig?.version,
+    credentials: spec?.cloudCredentials,
+    config: spec?.config,
+  }),
+);
+
+export function readRafayV3(document: Tree, context: Context): DesiredCluster | undefined {
+  const envelope = v3Envelope(document, context);
+  return envelope?.config && clusterOf("rafay-v3", envelope.config, context, envelope);
 }
 
 export function writeRafayV3(name: string, recorded: Recorded | undefined, body: object): object {

@@ -2,15 +2,16 @@ import type { DesiredCluster } from "../model/desired.ts";
 import type { Place, Problem } from "../model/place.ts";
 import { type Role, roleOf, unlisted } from "./documents.ts";
 import { readEksctl } from "./eksctl.ts";
+import { type Envelope, wrapByName } from "./envelope.ts";
 import { type InputFile, MAX_FILE_BYTES, TOO_LARGE } from "./input.ts";
-import { gatherProblems } from "./problems.ts";
-import { RAFAY_V1_API, readRafayV1 } from "./rafay-v1.ts";
-import { RAFAY_V3_API, readRafayV3 } from "./rafay-v3.ts";
+import { gatherProblems, isError } from "./problems.ts";
+import { readRafayV1, v1Envelope } from "./rafay-v1.ts";
+import { readRafayV3, v3Envelope } from "./rafay-v3.ts";
 import { parseDocuments } from "./yaml/parse.ts";
 import type { Context } from "./yaml/readers.ts";
 import { type Position, peekText, type Reporter, type Tree } from "./yaml/tree.ts";
 
-export { isError } from "./problems.ts";
+export { isError };
 
 const START: Position = { line: 1, column: 1 };
 
@@ -22,20 +23,40 @@ export interface Reading {
   readonly problems: readonly Problem[];
 }
 
-/** Reads one file of any format, and finds all of its problems at once. */
-export function readFile(input: InputFile): Reading {
+/** One file's share. `envelopes` are the `Cluster` documents that found no body in it. */
+interface Part extends Reading {
+  readonly envelopes: readonly Envelope[];
+}
+
+/** Reads files of any format together, and finds all of their problems at once. */
+export function readFiles(inputs: readonly InputFile[]): Reading {
+  const parts = inputs.map(readPart);
+  const own = parts.flatMap(({ problems }) => problems);
+  const { clusters, problems } = wrapByName(
+    parts.flatMap((part) => part.clusters),
+    parts.flatMap((part) => part.envelopes),
+  );
+  // A body that could not be read is not also called missing.
+  return {
+    clusters,
+    companions: parts.flatMap((part) => part.companions),
+    problems: own.some(isError) ? own : [...own, ...problems],
+  };
+}
+
+function readPart(input: InputFile): Part {
   const { result, problems } = gatherProblems(input.name, (report, hasErrors) => {
     if (Buffer.byteLength(input.text) <= MAX_FILE_BYTES) return readDocuments(input, report, hasErrors);
     return void report.error(START, TOO_LARGE);
   });
-  return { clusters: [], companions: [], ...result, problems };
+  return { clusters: [], companions: [], envelopes: [], ...result, problems };
 }
 
 function readDocuments(
   { name: file, text }: InputFile,
   report: Reporter,
   hasErrors: () => boolean,
-): Omit<Reading, "problems"> {
+): Omit<Part, "problems"> {
   const contextAt = (at: Position, dialect: Context["dialect"]): Context => {
     return { file, report, dialect, at, key: "", path: "", field: "", fields: new Map(), unmanaged: [] };
   };
@@ -44,17 +65,16 @@ function readDocuments(
     .flatMap(unlisted)
     .map((tree) => ({ tree, role: roleOf(tree, report) }));
   const all = (wanted: Role): Tree[] => documents.filter(({ role }) => role === wanted).map(({ tree }) => tree);
-  const unreadable = hasErrors();
-  if (!unreadable && !documents.some(({ role }) => role)) {
+  if (!hasErrors() && !documents.some(({ role }) => role)) {
     const cause = documents.length === 0 ? "is empty, so it describes" : "describes";
     report.error(START, `The file ${cause} no cluster. \`daytwo import CLUSTER\` writes one that does.`);
   }
 
   const [envelopes, bodies] = [all("rafay-v1-envelope"), all("rafay-v1-body")];
-  for (const lone of unreadable ? [] : envelopes.slice(bodies.length)) {
-    const fix = `Add a ClusterConfig document of ${RAFAY_V1_API} after it or, if it holds spec.config, apiVersion: ${RAFAY_V3_API}.`;
-    report.error(lone, `This Cluster document has no body. ${fix}`);
-  }
+  const lone = [
+    ...envelopes.slice(bodies.length).map((tree) => v1Envelope(tree, contextAt(tree, "rafay"))),
+    ...all("rafay-v3-envelope").map((tree) => v3Envelope(tree, contextAt(tree, "rafay"))),
+  ].filter((envelope) => envelope !== undefined);
   const clusters = [
     ...all("eksctl").map((tree) => readEksctl(tree, contextAt(tree, "eksctl"))),
     ...all("rafay-v3").map((tree) => readRafayV3(tree, contextAt(tree, "rafay"))),
@@ -68,5 +88,5 @@ function readDocuments(
       path: `${peekText(tree, "kind")} ${peekText(tree, "metadata", "name") ?? ""}`.trim(),
     };
   });
-  return { clusters, companions };
+  return { clusters, companions, envelopes: lone };
 }

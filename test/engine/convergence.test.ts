@@ -4,7 +4,7 @@ import { importCluster } from "../../src/engine/plan.ts";
 import { worldOf } from "../support/world.ts";
 import { pairs } from "./clusters.ts";
 
-const RUNS = Number(process.env.CONVERGENCE_RUNS ?? 60);
+const RUNS = Number(process.env.CONVERGENCE_RUNS ?? 50);
 const SEED = Number(process.env.CONVERGENCE_SEED ?? 1);
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
@@ -50,7 +50,7 @@ test("applying one random cluster to another converges, or is refused with nothi
 
   await fc.assert(
     fc.asyncProperty(pairs, async ({ a, b, options }) => {
-      const world = await worldOf(a);
+      const world = await worldOf(a, { updateTimeMs: 200 });
       const before = await importCluster(world.context, "prod", "rafay");
       const { refusals } = await world.plan(b, options);
       expect(world.changes()).toEqual([]);

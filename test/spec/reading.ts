@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { readFile } from "../../src/spec/read.ts";
+import { readFiles } from "../../src/spec/read.ts";
 
-export const read = (text) => readFile({ name: "cluster.yaml", text });
+export const read = (text) => readFiles([{ name: "cluster.yaml", text }]);
 
 /** The problems of a text, each as `line severity: message`. */
 export const problemsOf = (text) => read(text).problems.map((p) => `${p.line} ${p.severity}: ${p.message}`);
