@@ -3,7 +3,7 @@ import { DaytwoError } from "../model/errors.ts";
 /** `busy` and `transient` pass by themselves. `rejected` is AWS's last word on the request. */
 export type Trouble = "credentials" | "denied" | "not-found" | "busy" | "transient" | "rejected";
 
-export class AwsError extends DaytwoError {
+class AwsError extends DaytwoError {
   override readonly name: string = "AwsError";
   readonly trouble: Trouble;
 

@@ -6,7 +6,7 @@ import { type Catalog, offerKey } from "../model/catalog.ts";
 const NAMES_PER_CALL = 10;
 
 /** The public SSM parameter that names the newest release of an AMI type. For Windows it names only the image. */
-export function releaseParameter(amiType: string, minor: string): string | undefined {
+function releaseParameter(amiType: string, minor: string): string | undefined {
   const cpu = amiType.includes("ARM_64") ? "arm64" : "x86_64";
   const amazonLinux = (path: string): string =>
     `/aws/service/eks/optimized-ami/${minor}/${path}/recommended/release_version`;

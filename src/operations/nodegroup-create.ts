@@ -9,12 +9,19 @@ import { type Definition, defineGroup, definitionSchema } from "./new-group/defi
 import { ensureTemplate } from "./new-group/launch-template.ts";
 import { ensureRole } from "./new-group/role.ts";
 
-/** IAM and EC2 show what is new only after a while. After this long, EKS's complaint about it is taken as final. */
+/** IAM shows a new role everywhere only after a while. EKS is not asked to use one any sooner than this. */
+const SETTLING_MS = 2_000;
+/** After this long, a complaint that the new role or template does not exist is taken as final. */
 const PROPAGATION_MS = 2 * 60_000;
 const NOT_SEEN_YET = /^eks:CreateNodegroup .*(role|launch ?template.*not (exist|found))/i;
 
 interface CreateMemo extends Memo {
-  /** When EKS first did not see the new role or template. */
+  readonly made?: {
+    readonly at: number;
+    readonly nodeRole: string;
+    readonly launchTemplate: { id: string; version: string };
+  };
+  /** When AWS first did not see the new role or template. */
   readonly unseenSince?: number;
 }
 
@@ -52,10 +59,20 @@ export const nodegroupCreate = operation<Definition, CreateMemo>({
 async function create(context: TaskContext<Definition, CreateMemo>): Promise<Move | undefined> {
   const { aws, input, token, memo, now, remember } = context;
   const { role, template, taints, ...settings } = input;
-  await remember(memo);
+  const propagating = waiting("waiting for AWS to show the new role and launch template everywhere");
+  let { made } = memo;
   try {
-    const nodeRole = await ensureRole(context, role);
-    const launchTemplate = await ensureTemplate(context, template);
+    if (!made) {
+      await remember(memo);
+      made = {
+        at: now,
+        nodeRole: await ensureRole(context, role),
+        launchTemplate: await ensureTemplate(context, template),
+      };
+    }
+    await remember({ ...memo, made });
+    if ("name" in role && now - made.at < SETTLING_MS) return propagating;
+    const { nodeRole, launchTemplate } = made;
     const request = {
       ...groupNames(context),
       ...settings,
@@ -63,16 +80,14 @@ async function create(context: TaskContext<Definition, CreateMemo>): Promise<Mov
       launchTemplate,
       taints: unlessEmpty(taints.map(toEksTaint)),
     };
-    await remember(memo);
     await aws.eks.send(new CreateNodegroupCommand({ ...request, clientRequestToken: token }));
     return undefined;
   } catch (error) {
-    if (!hasTrouble(error, "rejected", "not-found")) throw error;
-    const made = "name" in role || "data" in template;
-    const mayBeLag = made && (error.trouble === "not-found" || NOT_SEEN_YET.test(error.message));
+    const unseen =
+      hasTrouble(error, "not-found") || (hasTrouble(error, "rejected") && NOT_SEEN_YET.test(error.message));
     const { unseenSince = now } = memo;
-    if (!mayBeLag || now - unseenSince > PROPAGATION_MS) throw error;
-    await remember({ unseenSince });
-    return waiting("waiting for AWS to show the new role and launch template everywhere");
+    if (!unseen || !("name" in role || "data" in template) || now - unseenSince > PROPAGATION_MS) throw error;
+    await remember({ made, unseenSince });
+    return propagating;
   }
 }

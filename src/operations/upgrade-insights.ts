@@ -1,5 +1,5 @@
 import { DescribeInsightsRefreshCommand, StartInsightsRefreshCommand } from "@aws-sdk/client-eks";
-import { hasTrouble, unlessMissing } from "../aws/errors.ts";
+import { hasTrouble } from "../aws/errors.ts";
 import { upgradeInsights } from "../aws/insights.ts";
 import type { Insight } from "../model/catalog.ts";
 import { type Finding, stopping } from "../model/finding.ts";
@@ -39,8 +39,8 @@ export function insightFindings(insights: readonly Insight[], versions: readonly
 }
 
 export interface GateMemo extends UpdateMemo {
-  /** When the refresh was asked for. */
-  readonly refreshAskedAt?: number;
+  /** `after` is when the last refresh before ours began, by EKS's clock. Any that began at another time is ours. */
+  readonly refresh?: { readonly askedAt: number; readonly after: number; readonly sent?: boolean };
 }
 
 /**
@@ -51,47 +51,53 @@ export async function insightGate(
   context: TaskContext<unknown, GateMemo>,
   version: string,
 ): Promise<Move | { waived: boolean }> {
-  const { aws, cluster, memo, accepted, now, remember } = context;
-  const clusterName = cluster.name;
-  const refreshing = waiting(`EKS is checking whether the cluster is ready for ${version}`);
-  const status = async (): Promise<string | undefined> =>
-    (await unlessMissing(aws.eks.send(new DescribeInsightsRefreshCommand({ clusterName }))))?.status;
-  const findings: Finding[] = [];
-  const stale = (why: string): Finding => ({
-    code: "upgrade-insights-stale",
-    severity: "risk",
-    objects: [version],
-    message: `EKS did not refresh its upgrade insights for ${version}, so they may be missing or old. ${why}`,
-    fix: "Resume to try again.",
+  const { aws, cluster, memo, accepted, remember } = context;
+  const outcome = await refresh(context).catch((error: unknown) => {
+    if (hasTrouble(error, "rejected", "denied")) return { problem: error.message };
+    throw error;
   });
+  if (outcome === "running") return waiting(`EKS is checking whether the cluster is ready for ${version}`);
 
-  if (memo.refreshAskedAt === undefined) {
-    await remember(memo);
-    try {
-      await aws.eks.send(new StartInsightsRefreshCommand({ clusterName }));
-    } catch (error) {
-      if (!hasTrouble(error, "rejected", "denied")) throw error;
-      // One that is under way already, perhaps from before a crash, does as well.
-      if (error.trouble === "denied" || (await status()) !== "IN_PROGRESS") findings.push(stale(error.message));
-    }
-    if (findings.length === 0) {
-      await remember({ ...memo, refreshAskedAt: now });
-      return refreshing;
-    }
-  } else {
-    const state = await status();
-    if (state !== "COMPLETED" && state !== "FAILED" && now - memo.refreshAskedAt < REFRESH_TIMEOUT_MS)
-      return refreshing;
-    if (state !== "COMPLETED") findings.push(stale(state === "FAILED" ? "The refresh failed." : "It took too long."));
-  }
-
-  const found = insightFindings(await upgradeInsights(aws, clusterName), [version]);
-  const unaccepted = stopping([...findings, ...found], accepted);
-  if (unaccepted.length === 0) return { waived: stopping(found).length > 0 };
-  await remember({ ...memo, refreshAskedAt: undefined });
-  return {
-    status: "paused",
-    reason: `The upgrade to ${version} has findings that were not accepted.`,
-    findings: unaccepted,
-  };
+  const found = insightFindings(await upgradeInsights(aws, cluster.name), [version]);
+  const stale = outcome === "done" ? [] : [staleFinding(version, outcome.problem)];
+  const findings = stopping([...stale, ...found], accepted);
+  if (findings.length === 0) return { waived: stopping(found).length > 0 };
+  await remember({ ...memo, refresh: undefined });
+  return { status: "paused", reason: `The upgrade to ${version} has findings that were not accepted.`, findings };
 }
+
+async function refresh({
+  aws,
+  cluster,
+  memo,
+  now,
+  remember,
+}: TaskContext<unknown, GateMemo>): Promise<"running" | "done" | { problem: string }> {
+  const clusterName = cluster.name;
+  const latest = await aws.eks.send(new DescribeInsightsRefreshCommand({ clusterName })).catch((error: unknown) => {
+    // What EKS answers before the first refresh is not documented.
+    if (!hasTrouble(error, "not-found", "rejected")) throw error;
+  });
+  const startedAt = latest?.startedAt?.getTime() ?? 0;
+  const { askedAt = now, after = startedAt, sent } = memo.refresh ?? {};
+  const isOurs = startedAt !== after;
+
+  if (isOurs && latest?.status === "COMPLETED") return "done";
+  if (isOurs && latest?.status === "FAILED") return { problem: "The refresh failed." };
+  if (now - askedAt > REFRESH_TIMEOUT_MS) return { problem: "It took too long." };
+  if (sent) return "running";
+  await remember({ ...memo, refresh: { askedAt, after } });
+  if (!isOurs && latest?.status !== "IN_PROGRESS") {
+    await aws.eks.send(new StartInsightsRefreshCommand({ clusterName }));
+    await remember({ ...memo, refresh: { askedAt, after, sent: true } });
+  }
+  return "running";
+}
+
+const staleFinding = (version: string, why: string): Finding => ({
+  code: "upgrade-insights-stale",
+  severity: "risk",
+  objects: [version],
+  message: `EKS did not refresh its upgrade insights for ${version}, so they may be missing or old. ${why}`,
+  fix: "Resume to try again.",
+});

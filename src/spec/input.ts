@@ -16,7 +16,7 @@ const UNREADABLE: Readonly<Record<string, string>> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "The file is not UTF-8 text; it may be UTF-16 or Latin-1. Save it as UTF-8.",
 };
 
-export const inputName = (path: string): string => (path === "-" ? "stdin" : path);
+const inputName = (path: string): string => (path === "-" ? "stdin" : path);
 
 /** Reads a file, or standard input for `-`, and stops as soon as it passes the limit. */
 export async function readInput(path: string): Promise<InputFile> {

@@ -59,8 +59,7 @@ test("after kill -9, a second apply is told who holds the cluster, and resume st
   release();
   const resumed = await shell.daytwo("taskset", "resume", "-o", "json");
   expect([resumed.code, resumed.json()]).toMatchObject([0, { id, cluster: "shop", status: "succeeded" }]);
-  // EKS turns CreateNodegroup away until it sees the new role, so that call may rightly come more than once.
-  expect(countStarts(shell.changes())).toEqual({ ...STARTS, CreateNodegroup: expect.any(Number) });
+  expect(countStarts(shell.changes())).toEqual(STARTS);
   expect((await shell.daytwo("plan", AFTER_PATH, "--detailed-exitcode")).code).toBe(0);
 });
 

@@ -269,3 +269,11 @@ test("a mistyped entry of vpc.subnets is refused, and not left out of a new grou
 
   expect(refusals).toMatchObject([{ path: "vpc.subnets.private.two" }]);
 });
+
+test("a role that EKS is slow to see is waited for", async () => {
+  const world = await worldOf(withWeb(), { updateTimeMs: 60_000 });
+
+  await world.converge(withNew());
+
+  expect(world.changes().filter((action) => action === "CreateNodegroup").length).toBeGreaterThan(1);
+});

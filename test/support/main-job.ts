@@ -12,6 +12,7 @@ export const AFTER = parse(readFileSync(AFTER_PATH, "utf8"));
 
 /** How often the job starts each thing that must not be started twice. */
 export const STARTS = {
+  StartInsightsRefresh: 2,
   UpdateClusterVersion: 2,
   UpdateNodegroupVersion: 1,
   UpdateNodegroupConfig: 2,

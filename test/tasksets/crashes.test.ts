@@ -6,7 +6,7 @@ import { advance } from "../../src/tasksets/advance.ts";
 import { LEASE_MS, LeaseLost } from "../../src/tasksets/lease.ts";
 import { scratch, withWeb } from "../support/files.ts";
 import { AFTER, BEFORE, countStarts, STARTS } from "../support/main-job.ts";
-import { desiredOf, statusesOf, UPDATE_MS, worldOf } from "../support/world.ts";
+import { desiredOf, statusesOf, worldOf } from "../support/world.ts";
 
 const ROLL = withWeb({ version: "1.33" });
 const lagging = () => worldOf(withWeb({ version: "1.32" }));
@@ -33,8 +33,6 @@ const CALLS = Object.entries(STARTS).flatMap(([action, count]) =>
 
 test.each(CALLS)("a worker that dies at %s (call %i) is resumed, and nothing is started twice", async (action, nth) => {
   const world = await worldOf(BEFORE);
-  // EKS does not see a new role at once. That would repeat CreateNodegroup for a reason of its own.
-  world.onRequest((request) => request.action === "CreateLaunchTemplate" && world.pass(UPDATE_MS));
   const id = await world.submit(AFTER);
 
   expect((await dieAt(world, id, action, nth)).status).toBe("running");

@@ -21,7 +21,7 @@ export function subjectOf({ operation, target }: Pick<Step, "operation" | "targe
   return `${operation.startsWith("addon.") ? "add-on" : "group"} ${target}`;
 }
 
-export function renderChange({ field, from, to }: Change): string {
+function renderChange({ field, from, to }: Change): string {
   if (from === undefined) return `+ ${field}: ${to}`;
   return to === undefined ? `- ${field}: ${from}` : `~ ${field}: ${from} → ${to}`;
 }

@@ -1,4 +1,4 @@
-export const OLDEST_MINOR = 14;
+const OLDEST_MINOR = 14;
 export const NEWEST_MINOR = 36;
 export const DEFAULT_MINOR = 34;
 

@@ -18,7 +18,7 @@ const value = z.string().max(63).regex(KUBERNETES_VALUE, "Must be a valid Kubern
 const count = z.int().min(1);
 const percentage = count.max(100);
 
-export const labelKey = key.refine(
+const labelKey = key.refine(
   (name) => !RESERVED_LABEL.test(name),
   "Label cannot start with reserved prefixes [kubernetes.io/, k8s.io/, eks.amazonaws.com/]",
 );
