@@ -36,10 +36,10 @@ export async function check(paths: readonly string[]): Promise<Reading> {
 /** What the files say, if none of them has an error. */
 export function readSound(files: readonly InputFile[]): Reading {
   const reading = readFiles(files);
-  const errors = reading.problems.filter(isError).length;
-  if (errors === 0) return reading;
-  const count = errors === 1 ? "1 error" : `${errors} errors`;
-  throw new DaytwoError(`Found ${count}, and did nothing. \`daytwo check\` tries a fix offline.`, "failed", {
+  const [first, ...others] = reading.problems.filter(isError);
+  if (!first) return reading;
+  const count = others.length > 0 ? `The first of ${others.length + 1} errors is at ` : "";
+  throw new DaytwoError(`${count}${first.file}:${first.line}: ${first.message}`, "failed", {
     problems: reading.problems,
   });
 }
