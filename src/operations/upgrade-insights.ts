@@ -39,7 +39,7 @@ export function insightFindings(insights: readonly Insight[], versions: readonly
 }
 
 export interface GateMemo extends UpdateMemo {
-  /** `after` is when the last refresh before ours began, by EKS's clock. Any that began at another time is ours. */
+  /** `after` is when the refresh before ours began, by EKS's clock. If the reply is lost, a later one is ours. */
   readonly refresh?: { readonly askedAt: number; readonly after: number; readonly sent?: boolean };
 }
 
@@ -80,7 +80,7 @@ async function refresh({
   });
   const startedAt = latest?.startedAt?.getTime() ?? 0;
   const { askedAt = now, after = startedAt, sent } = memo.refresh ?? {};
-  const isOurs = startedAt !== after;
+  const isOurs = sent || startedAt !== after;
 
   if (isOurs && latest?.status === "COMPLETED") return "done";
   if (isOurs && latest?.status === "FAILED") return { problem: "The refresh failed." };
