@@ -19,7 +19,8 @@ export function reportFailure(error: unknown, format: OutputFormat, known: objec
     const saidAlready = problems.some((problem) => message.endsWith(problem.message));
     if (!saidAlready) show(process.stderr, message, (text, { red }) => `${red("error:")} ${text}`);
   }
-  if (format !== "table")
+  if (format !== "table") {
     printData(format, { ...known, error: message, ...(problems.length > 0 && { problems }), taskset });
+  }
   return expected && error.kind === "refused" ? EXIT.refused : EXIT.failed;
 }

@@ -14,7 +14,8 @@ export interface FileFlags {
 
 /** Files come as arguments, with `-f`, or both. */
 export function pathsOf(paths: readonly string[], { file = [] }: FileFlags): string[] {
-  if (paths.length + file.length === 0)
+  if (paths.length + file.length === 0) {
     throw new DaytwoError("Name a file, as an argument or with -f. Use - for standard input.");
+  }
   return [...paths, ...file];
 }

@@ -40,16 +40,18 @@ function heldBy({ id, cluster, status, attended, detached, reason, createdAt }: 
 /** Refuses a plan that may not be applied as it is. */
 export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptions): void {
   const refusal = (message: string): DaytwoError => new DaytwoError(`Nothing was changed. ${message}`, "refused");
-  if (plan.refusals.length > 0)
+  if (plan.refusals.length > 0) {
     throw refusal("The file asks for something that daytwo refuses; see the plan's refusals.");
+  }
   const unaccepted = stopping(plan.findings, waivers(accept, plan.findings));
   if (unaccepted.length > 0) {
     const flags = unaccepted.map((finding) => `--accept ${waiverFor(finding)}`).join(" ");
     throw refusal(`The plan's findings stop it. Fix them, or go ahead with ${flags}`);
   }
   const waiting = detach && plan.steps.find(({ after }) => after.length > 0);
-  if (waiting)
+  if (waiting) {
     throw refusal(`With --no-wait nobody would start ${waiting.id}, which comes after another step. Leave it out.`);
+  }
 }
 
 /** Stores a plan as a taskset, which from then on holds the cluster, and gives its id. Nothing is started yet. */

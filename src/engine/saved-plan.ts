@@ -52,8 +52,9 @@ export async function openPlan({ sealer }: Context, { name, text }: InputFile): 
   let made: Plan;
   try {
     const { daytwoPlan, checksum, plan } = fileSchema.parse(JSON.parse(text));
-    if (daytwoPlan > VERSION)
+    if (daytwoPlan > VERSION) {
       throw new DaytwoError(`${name} was saved by a newer daytwo. Upgrade daytwo, or plan again.`);
+    }
     if (checksum !== digest(plan)) throw damaged;
     made = planSchema.parse(plan);
   } catch (error) {

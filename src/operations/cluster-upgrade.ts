@@ -62,8 +62,9 @@ export const clusterUpgrade = operation({
       const version = given(cluster?.version, "the cluster's version");
       if (cluster?.status === "UPDATING") return waiting("waiting, since the cluster is already updating");
       if (minorOf(version) >= minorOf(input.to)) return succeeded;
-      if (version !== input.from)
+      if (version !== input.from) {
         return failed(`The cluster runs ${version}, not ${input.from} as planned. Plan again.`);
+      }
 
       const gate = await insightGate(context, input.to);
       if ("status" in gate) return gate;

@@ -32,8 +32,9 @@ export function* labelRefusals(group: DesiredNodeGroup, labels: TextMap): Genera
 
 export function* taintRefusals(group: DesiredNodeGroup, taints: readonly Taint[]): Generator<Outcome> {
   const place = placeOf(group, "taints");
-  if ((group.taints?.length ?? 0) > MAX_TAINTS)
+  if ((group.taints?.length ?? 0) > MAX_TAINTS) {
     yield refuse(place, `EKS takes at most ${MAX_TAINTS} taints. Remove some.`);
+  }
   for (const { key } of taints.filter(({ key }) => key.length > MAX_KEY_LENGTH)) {
     yield refuse(place, `EKS takes keys of at most 63 characters. Shorten ${key}.`);
   }

@@ -43,8 +43,9 @@ export const nodegroupScale = operation({
           scaling?.AutoScalingGroups?.[0]?.DesiredCapacity ?? given(present?.desiredSize, "the group's size");
 
         const goal = input.desiredCapacity ?? Math.max(Math.min(size, maxSize), minSize);
-        if (goal < size)
+        if (goal < size) {
           return failed(`${target} has grown to ${size} nodes since the plan, past ${goal}. Plan again.`);
+        }
         if (goal === size && present?.minSize === minSize && present.maxSize === maxSize) return succeeded;
         const unchanged = goal === size && goal === present?.desiredSize;
         const scalingConfig = { minSize, maxSize, desiredSize: unchanged ? undefined : goal };

@@ -24,10 +24,12 @@ export function pinOf(group: DesiredNodeGroup, amiType: string): (Partial<Image>
   const [version, release] = [pinned(group.version), pinned(group.releaseVersion)];
   const implied = minorOfRelease(release, amiType);
   const wrong = (message: string): Remark => ({ ...placeOf(group, "releaseVersion"), message });
-  if (release && amiType === CUSTOM_AMI)
+  if (release && amiType === CUSTOM_AMI) {
     return wrong("The group runs a custom AMI, which has no release. Remove this.");
-  if (release && !isReleaseOf(release, amiType))
+  }
+  if (release && !isReleaseOf(release, amiType)) {
     return wrong(`This is no release of ${familyOf(amiType)}. Correct it.`);
+  }
   if (version && implied && version !== implied) {
     return wrong(`This release is for ${implied}, but the group's version is ${version}. Change one of them.`);
   }
@@ -55,8 +57,9 @@ export function routeOf(
   const level = levels.at(-1) ?? start.version;
   const end = pin.version ?? (follows ? finalVersion : level);
 
-  if (minorOf(end) < minorOf(start.version))
+  if (minorOf(end) < minorOf(start.version)) {
     return no(`${name} runs ${start.version}, and nodes cannot go back. Write that version.`);
+  }
   if (pin.version && minorOf(end) > minorOf(finalVersion)) {
     return no(`Nodes cannot be newer than the control plane, ${finalVersion}. Raise the cluster's version too.`);
   }

@@ -32,8 +32,9 @@ export function makePlan(desired: DesiredCluster, live: LiveCluster, catalog: Ca
   take("", [...restOfCluster(situation), ...restOfGroups(situation)]);
 
   const stacks = [...new Set(drafts.flatMap(({ stack }) => stack ?? []))].sort();
-  if (stacks.length > 0)
+  if (stacks.length > 0) {
     notes.push(`These CloudFormation stacks will drift, as daytwo calls AWS directly: ${stacks.join(", ")}.`);
+  }
 
   const steps = order(drafts, path, options.parallel ?? 1);
   findings.push(...podsUnseen(steps));

@@ -9,8 +9,9 @@ export function* restOfCluster(situation: Situation): Generator<Outcome> {
   const at = (field: string): Place => placeOf(desired, field);
 
   if (live.status === "UPDATING") yield note("The cluster is being updated now. An apply waits for that to end.");
-  else if (live.status !== "ACTIVE")
+  else if (live.status !== "ACTIVE") {
     yield refuse(at("metadata.name"), `The cluster is ${live.status}, and takes no changes.`);
+  }
 
   yield* compare(at("vpc.clusterEndpoints.publicAccess"), desired.publicAccess, live.publicAccess, NOT_YET);
   yield* compare(at("vpc.clusterEndpoints.privateAccess"), desired.privateAccess, live.privateAccess, NOT_YET);
@@ -35,17 +36,18 @@ export function* restOfCluster(situation: Situation): Generator<Outcome> {
 
   for (const place of desired.unmanaged) yield unmanaged(place, NOT_MANAGED);
   for (const field of ["metadata.tags", "availabilityZones", "vpc.subnets"]) {
-    if (desired.source.fields.has(field))
+    if (desired.source.fields.has(field)) {
       yield unmanaged(at(field), "This is not compared; it matters only to new node groups.");
+    }
   }
   if (desired.disableDefaultAddons || desired.disableEBSCSIDriver) yield unmanaged(at("addonsConfig"), NOT_MANAGED);
 
   for (const addon of desired.addons) {
     const present = live.addons.find(({ name }) => name === addon.name);
     if (!present || present.status === "CREATE_FAILED") continue;
-    if (present.status.startsWith("DELET"))
+    if (present.status.startsWith("DELET")) {
       yield refuse(addon.source.place, `The add-on is ${present.status}. Plan again once it is gone.`);
-    else if (present.status !== "ACTIVE") yield note(`The add-on ${addon.name} is ${present.status}.`);
+    } else if (present.status !== "ACTIVE") yield note(`The add-on ${addon.name} is ${present.status}.`);
     for (const place of addon.unmanaged) yield unmanaged(place, NOT_MANAGED);
     if (addon.tags) yield unmanaged(placeOf(addon, "tags"), "This matters only when the add-on is created.");
   }
@@ -67,6 +69,7 @@ function* rafayRecords({ desired, live: { recorded } }: Situation): Generator<Ou
     else if (field !== "labels") yield* compare(place, wanted[field], recorded[field] ?? "none", NOT_YET);
     else yield* compareMaps(place, wanted.labels, recorded.labels, isOwnedLabel);
   }
-  if (desired.credentials)
+  if (desired.credentials) {
     yield note(`AWS is reached with your own credentials, not with Rafay's ${desired.credentials}.`);
+  }
 }

@@ -45,8 +45,9 @@ export function* restOfGroups(situation: Situation): Generator<Outcome> {
     const present = live.nodeGroups.find(({ name }) => name === wanted.name);
     const { place } = wanted.source;
     if (!present) {
-      if (wanted.kind === "self-managed")
+      if (wanted.kind === "self-managed") {
         yield refuse(place, "daytwo cannot create a self-managed group yet. Make it a managed one, or use eksctl.");
+      }
     } else if (present.kind !== wanted.kind) {
       yield refuse(
         place,
@@ -145,8 +146,9 @@ function* bottlerocket(wanted: DesiredNodeGroup, { machine }: LiveNodeGroup): Ge
   const paths = [...differing, ...leftOver].filter(
     (path) => !(path === "kubernetes.max-pods" && wanted.maxPodsPerNode),
   );
-  if (paths.length > 0)
+  if (paths.length > 0) {
     yield refuse(placeOf(wanted, "bottlerocket"), `The group differs in ${paths.join(", ")}. ${NOT_YET}`);
+  }
 }
 
 function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup): Generator<Outcome> {
@@ -163,8 +165,9 @@ function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup): Generato
   yield* compare(at("spot"), wanted.spot, present.spot, REPLACE);
   yield* compare(at("amiFamily"), wanted.amiFamily, familyOf(amiType), REPLACE);
   const role = wanted.iam?.instanceRoleARN;
-  if (role && !isSameRole(role, present.roleArn))
+  if (role && !isSameRole(role, present.roleArn)) {
     yield* compare(at("iam.instanceRoleARN"), role, present.roleArn, REPLACE);
+  }
   // eksctl finds Ubuntu's images itself, and EKS sees those as custom.
   if (wanted.ami === "auto" && amiType === CUSTOM_AMI && !wanted.amiFamily?.startsWith("Ubuntu")) {
     yield* compare(at("ami"), "EKS's own image", present.machine.ami ?? "a custom one", REPLACE);
@@ -194,8 +197,9 @@ function* selfManaged(
   situation: Situation,
 ): Generator<Outcome> {
   const at = (field: string): Place => placeOf(wanted, field);
-  if (!autoscalerOwnsSize(wanted, present))
+  if (!autoscalerOwnsSize(wanted, present)) {
     yield* compare(at("desiredCapacity"), wanted.desiredCapacity, present.desiredCapacity, NOT_YET);
+  }
   yield* compare(at("minSize"), wanted.minSize, present.minSize, NOT_YET);
   yield* compare(at("maxSize"), wanted.maxSize, present.maxSize, NOT_YET);
   yield* compare(at("version"), pinned(wanted.version), present.version, NOT_YET);

@@ -36,8 +36,9 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
     try {
       assertApplicable(made, options);
       if (made.steps.length === 0) {
-        if (flags.output !== "table")
+        if (flags.output !== "table") {
           printData(flags.output, { id: null, ...clusterData(made.cluster), status: "succeeded", tasks: [] });
+        }
         return EXIT.done;
       }
       if (!flags.yes) {

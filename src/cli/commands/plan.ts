@@ -21,8 +21,9 @@ export async function planCommand(paths: readonly string[], flags: Flags): Promi
   const { out, accept = [] } = flags;
   const files = await load(pathsOf(paths, flags));
   const saved = files.find(isSavedPlan);
-  if (saved)
+  if (saved) {
     throw new DaytwoError(`${saved.name} is a saved plan. Give it to \`daytwo apply\`, which shows it and asks first.`);
+  }
   if (out && files.some(({ name }) => resolve(name) === resolve(out))) {
     throw new DaytwoError(`--out would overwrite the cluster file ${out}. Give another name.`);
   }

@@ -79,8 +79,9 @@ export function* defineGroup(group: DesiredNodeGroup, situation: Situation): Gen
   for (const place of group.unmanaged) {
     yield refuse(place, "daytwo cannot honour this for a new group. Remove it, or create the group with eksctl.");
   }
-  if (!/^[\w-]{1,63}$/.test(name))
+  if (!/^[\w-]{1,63}$/.test(name)) {
     yield at("name", "EKS takes at most 63 letters, digits, hyphens and underscores. Rename it.");
+  }
   if (size.maxSize < 1) yield at("maxSize", "EKS needs a maxSize of at least 1. Raise it.");
   if (!repair.success) {
     const actions = Object.values(RepairAction).join(", ");

@@ -33,20 +33,24 @@ export function* imageOfNew(group: DesiredNodeGroup, situation: Situation): Gene
       "daytwo cannot write the user data for a custom AMI yet. Put both in a launchTemplate of your own.",
     );
   }
-  if (instanceTypes.length > MAX_INSTANCE_TYPES)
+  if (instanceTypes.length > MAX_INSTANCE_TYPES) {
     return yield* no(typeField, `EKS takes at most ${MAX_INSTANCE_TYPES} types. Remove some.`);
+  }
   const amiTypes = new Set<string | undefined>();
   for (const type of instanceTypes) {
     const hardware = catalog.hardware.get(type);
-    if (!hardware)
+    if (!hardware) {
       return yield* no(typeField, `EC2 has no instance type ${type} in ${live.identity.region}. Choose another.`);
+    }
     amiTypes.add(template?.ami ? CUSTOM_AMI : amiTypeOf(family, hardware));
   }
   const [amiType, another] = amiTypes;
-  if (!amiType)
+  if (!amiType) {
     return yield* no("amiFamily", `daytwo cannot create ${family} groups. Use Amazon Linux or Bottlerocket.`);
-  if (another)
+  }
+  if (another) {
     return yield* no(typeField, `These types need different images, ${amiType} and ${another}. Make a group for each.`);
+  }
 
   const pin = pinOf(group, amiType);
   if ("message" in pin) return yield* no("releaseVersion", pin.message);

@@ -66,13 +66,15 @@ export function* templateOfNew(
     for (const field of TEMPLATE_FIELDS.filter((field) => group.source.fields.has(field))) {
       yield at(field, "With a launchTemplate of your own, this belongs in that template. Move it there.");
     }
-    if (!found)
+    if (!found) {
       yield at(
         "launchTemplate",
         `There is no such launch template, or version of it, in ${live.identity.region}. Correct it.`,
       );
-    if (found?.instanceType && group.instanceTypes)
+    }
+    if (found?.instanceType && group.instanceTypes) {
       yield at("launchTemplate", "This template names an instance type. Remove the group's.");
+    }
     return found && { id: group.launchTemplate.id, version: found.version };
   }
 
@@ -99,16 +101,20 @@ export function* templateOfNew(
   } = group;
   const needsIops = volumeType.startsWith("io");
   if (needsIops && !volumeIOPS) yield at("volumeType", `${volumeType} needs volumeIOPS. Add it.`);
-  if (volumeIOPS && !needsIops && volumeType !== "gp3")
+  if (volumeIOPS && !needsIops && volumeType !== "gp3") {
     yield at("volumeIOPS", `${volumeType} has fixed IOPS. Remove this.`);
+  }
   if (volumeThroughput && volumeType !== "gp3") yield at("volumeThroughput", "Only gp3 takes this. Remove it.");
-  if (volumeType === "gp3" && volumeIOPS && volumeIOPS < 3000)
+  if (volumeType === "gp3" && volumeIOPS && volumeIOPS < 3000) {
     yield at("volumeIOPS", "gp3 has at least 3000. Raise it.");
+  }
   if (volumeThroughput && volumeThroughput < 125) yield at("volumeThroughput", "gp3 has at least 125. Raise it.");
-  if (volumeKmsKeyID && !group.volumeEncrypted)
+  if (volumeKmsKeyID && !group.volumeEncrypted) {
     yield at("volumeKmsKeyID", "This needs volumeEncrypted: true. Add that.");
-  if (disablePodIMDS && group.disableIMDSv1 === false)
+  }
+  if (disablePodIMDS && group.disableIMDSv1 === false) {
     yield at("disablePodIMDS", "Pods could still use IMDSv1. Remove disableIMDSv1: false.");
+  }
 
   const name = [group.instancePrefix ?? [], group.instanceName ?? `${live.identity.name}-${group.name}-Node`]
     .flat()

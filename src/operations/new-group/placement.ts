@@ -32,9 +32,9 @@ export function* subnetsOfNew(group: DesiredNodeGroup, situation: Situation): Ge
     for (const word of group.subnets) {
       const subnet = subnetCalled(word, group, situation);
       if (!subnet) yield at("subnets", `The cluster's VPC, ${live.vpcId}, has no subnet ${word}. Correct it.`);
-      else if (privateNetworking && subnet.public)
+      else if (privateNetworking && subnet.public) {
         yield at("privateNetworking", `${word} is a public subnet. Name private ones.`);
-      else subnets.add(subnet);
+      } else subnets.add(subnet);
     }
     return [...subnets];
   }
@@ -44,8 +44,9 @@ export function* subnetsOfNew(group: DesiredNodeGroup, situation: Situation): Ge
   const isPublic = privateNetworking === undefined ? candidates.some((subnet) => subnet.public) : !privateNetworking;
   const kind = isPublic ? "public" : "private";
   const usable = candidates.filter((subnet) => subnet.public === isPublic);
-  if (usable.length === 0)
+  if (usable.length === 0) {
     yield at("privateNetworking", `The cluster has no ${kind} subnets. Name the group's subnets.`);
+  }
   for (const zone of zones.filter((zone) => usable.length > 0 && !usable.some((subnet) => subnet.zone === zone))) {
     const known = [...new Set(usable.map((subnet) => subnet.zone))].sort().join(", ");
     yield at("availabilityZones", `The cluster has no ${kind} subnet in ${zone}. It has them in ${known}.`);

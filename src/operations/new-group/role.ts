@@ -44,8 +44,9 @@ const MAX_POLICIES = 10;
 /** Whether the VPC CNI has no identity but the node's, so that without its policy no node would become Ready. */
 function cniUsesNodeRole({ desired, live }: Situation): boolean {
   const cni = live.addons.find(({ name }) => name === "vpc-cni");
-  if (live.ipv6 || desired.addons.some((addon) => addon.name === "vpc-cni" && addon.serviceAccountRoleARN))
+  if (live.ipv6 || desired.addons.some((addon) => addon.name === "vpc-cni" && addon.serviceAccountRoleARN)) {
     return false;
+  }
   return cni ? !cni.serviceAccountRoleARN && !cni.hasPodIdentity : !live.hasOidcProvider;
 }
 
@@ -57,8 +58,9 @@ export function* roleOfNew(group: DesiredNodeGroup, situation: Situation): Gener
   const at = (field: string, message: string): Outcome => refuse(placeOf(group, `iam.${field}`), message);
 
   if (arn) {
-    if (!isSameRole(catalog.roles.get(arn)?.arn ?? "", arn))
+    if (!isSameRole(catalog.roles.get(arn)?.arn ?? "", arn)) {
       yield at("instanceRoleARN", `Account ${live.identity.account} has no such role. Correct it.`);
+    }
     const others = {
       instanceRoleName,
       attachPolicy,

@@ -45,8 +45,9 @@ function* amazonLinux(group: DesiredNodeGroup, amiType: string): Generator<Outco
     yield at("bottlerocket", "This needs amiFamily: Bottlerocket. Add that, or remove this.");
   }
   const hasNodeadm = amiType.startsWith("AL2023_");
-  if (maxPods && !hasNodeadm)
+  if (maxPods && !hasNodeadm) {
     yield at("maxPodsPerNode", "daytwo cannot set this on AmazonLinux2. Use AmazonLinux2023.");
+  }
   if (override && !(hasNodeadm && /^kind:\s*["']?NodeConfig/m.test(override))) {
     yield at(
       "overrideBootstrapCommand",
@@ -78,8 +79,9 @@ function* amazonLinux(group: DesiredNodeGroup, amiType: string): Generator<Outco
 function* bottlerocket(group: DesiredNodeGroup): Generator<Outcome, string | undefined> {
   const at = (field: string, message: string): Outcome => refuse(placeOf(group, field), message);
   for (const field of ["preBootstrapCommands", "overrideBootstrapCommand"] as const) {
-    if (group[field]?.length)
+    if (group[field]?.length) {
       yield at(field, "Bottlerocket runs no scripts. Use bootstrap-containers in its settings.");
+    }
   }
   const settings = bottlerocketSettings(group);
   const paths = [...flatten(settings)];

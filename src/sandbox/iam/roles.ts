@@ -67,8 +67,9 @@ export const roleHandlers: Handlers = {
       checkPolicy(input.AssumeRolePolicyDocument, "trust");
       if (hasRepeatedKey(Tags)) throw new AwsError(400, "InvalidInput", "Duplicate tag keys found.");
       if (Tags.length > MAX_TAGS) throw limitExceeded(`A role can have at most ${MAX_TAGS} tags.`);
-      if (findRole(cloud, name))
+      if (findRole(cloud, name)) {
         throw new AwsError(409, "EntityAlreadyExists", `Role with name ${name} already exists.`);
+      }
       const role: Role = {
         arn: region.iamArn(`role${path}${name}`),
         name,

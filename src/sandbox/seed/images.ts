@@ -40,8 +40,9 @@ export function seedImage(seed: Seed, group: DesiredNodeGroup, clusterMinor: num
   if (group.ami && namesCustomAmi(group)) {
     const { ami: id } = group;
     const windows = stock.family === "Windows";
-    if (!region.images.has(id))
+    if (!region.images.has(id)) {
       region.images.set(id, { id, name: "custom-node", architecture, owner: "self", windows });
+    }
     return { stock, customId: id };
   }
   // EKS has no AMI type for Ubuntu, so the tools look up Canonical's image and pass it as a custom one.

@@ -49,8 +49,9 @@ export function treeBuilder({ locate }: Lines, report: Reporter): (document: Par
     aliasedBytes += anchor.bytes;
     deepest = Math.max(deepest, depth + anchor.height);
     if (deepest > MAX_DEPTH) throw tooDeep(at);
-    if (aliasedBytes > MAX_ALIASED_BYTES)
+    if (aliasedBytes > MAX_ALIASED_BYTES) {
       throw new LimitPassed(at, "Aliases expand past the limit of 5 MB. Use fewer.");
+    }
     return anchor.tree;
   }
 

@@ -125,8 +125,9 @@ export function object<S extends Shape, R extends keyof S & string = never>(
       }
       const inner = inside(context, key, entry.key);
       const twin = given.get(key);
-      if (twin)
+      if (twin) {
         fail(inner, entry.key, `this is also given on line ${twin.key.line}, in other capitals. Keep only one.`);
+      }
       if (key !== entry.key.text) {
         const tool = context.dialect === "eksctl" ? "eksctl silently drops" : "Rafay may drop";
         const why = `${tool} such a key, so the cluster may never have had this setting`;

@@ -55,8 +55,9 @@ function hiddenCharacterIn(text: string): string | undefined {
 }
 
 function punctuationIn(text: string): string | undefined {
-  if (/^[‘’“”„]/.test(text))
+  if (/^[‘’“”„]/.test(text)) {
     return "This is in curly quotes, which YAML takes as part of the text. Use straight quotes.";
+  }
   return /^\/[/*]\s/.test(text) ? foreignLine(text) : undefined;
 }
 

@@ -25,8 +25,9 @@ export function resolveTemplate(region: Region, wanted: z.output<typeof template
   const template = wanted.id ? region.launchTemplates.get(wanted.id) : templateNamed(region, wanted.name);
   if (!template) throw invalidParameter(`Launch template could not be found: ${wanted.id ?? wanted.name}`);
   const version = findVersion(template, wanted.version);
-  if (!version)
+  if (!version) {
     throw invalidParameter(`Launch template version ${wanted.version} of ${template.id} could not be found`);
+  }
   return version;
 }
 

@@ -34,8 +34,9 @@ type Request = z.output<typeof request>;
 function nextTemplate(region: Region, cluster: Cluster, group: NodeGroup, input: Request): TemplateVersion | undefined {
   const present = group.image.template;
   if (!input.launchTemplate) return present;
-  if (!present)
+  if (!present) {
     throw invalidParameter("A launch template cannot be added to a node group that was created without one.");
+  }
   const next = resolveTemplate(region, input.launchTemplate);
   if (next.template !== present.template) {
     throw invalidParameter(`The node group was created with launch template ${present.template.id}, and must keep it.`);
@@ -55,8 +56,9 @@ function nextImage(region: Region, cluster: Cluster, group: NodeGroup, input: Re
   const present = group.image.ami;
   if (!present) {
     refuseVersionsForCustomAmi(input);
-    if (!input.launchTemplate)
+    if (!input.launchTemplate) {
       throw invalidParameter("Launch template details can't be null for Custom ami type node group");
+    }
     return { minor: cluster.minor, template };
   }
   // Leaving the version out does not keep it: the group moves to the cluster's.
