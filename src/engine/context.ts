@@ -28,6 +28,8 @@ export class Context {
   readonly #settings: Settings;
   readonly #home: string;
   #store: Promise<Store> | undefined;
+  /** By region, so that an apply signs in once, however often it looks at its cluster. */
+  readonly #connections = new Map<string | undefined, Aws>();
   readonly sealer: Sealer;
 
   constructor(settings: Settings = {}) {
@@ -63,7 +65,9 @@ export class Context {
       return own ?? asked;
     };
     const account = agreed("account");
-    const aws = await connect({ profile, endpoint, region: agreed("region") });
+    const region = agreed("region");
+    const aws = this.#connections.get(region) ?? (await connect({ profile, endpoint, region }));
+    this.#connections.set(region, aws);
     return { aws, ...(await findCluster(aws, cluster.name, account)) };
   }
 
