@@ -3,8 +3,7 @@ import type { Taskset } from "../model/taskset.ts";
 import { EXIT, type OutputFormat, printResult, show } from "./output.ts";
 import { startProgress } from "./progress.ts";
 import { renderTaskset, tasksetData } from "./render/taskset.ts";
-
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+import { STOP_SIGNALS } from "./signals.ts";
 
 /** Shows the progress of some work on a taskset, lets Ctrl-C stop it, prints how it stands and gives the exit code. */
 export async function follow(format: OutputFormat, work: (options: RunOptions) => Promise<Taskset>): Promise<number> {

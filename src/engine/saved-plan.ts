@@ -4,7 +4,7 @@ import { z } from "zod";
 import { digest } from "../model/digest.ts";
 import { DaytwoError } from "../model/errors.ts";
 import { findingSchema, verdictSchema } from "../model/finding.ts";
-import { type Plan, type Step, stepSchema } from "../model/plan.ts";
+import { type Plan, stepSchema } from "../model/plan.ts";
 import { operationNamed } from "../operations/index.ts";
 import type { Context } from "./context.ts";
 import type { InputFile } from "./files.ts";
@@ -27,9 +27,7 @@ const fileSchema = z.object({ daytwoPlan: z.number(), checksum: z.string(), plan
 
 /** Writes the whole file or none of it. */
 export async function savePlan({ sealer }: Context, made: Plan, path: string): Promise<void> {
-  const steps: Step[] = [];
-  for (const step of made.steps) steps.push(await sealer.seal(step));
-  const plan = { ...made, steps };
+  const plan = { ...made, steps: await sealer.seal(made.steps) };
   const draft = `${path}.${randomUUID()}`;
   try {
     await writeFile(draft, `${JSON.stringify({ daytwoPlan: VERSION, checksum: digest(plan), plan }, null, 2)}\n`);

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { DaytwoError } from "../model/errors.ts";
 import { waivers } from "../model/finding.ts";
-import { isActive, type Taskset } from "../model/taskset.ts";
+import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
 import { advance, type Worker } from "../tasksets/advance.ts";
-import { isMoving, type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
+import { type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
 import type { Context } from "./context.ts";
 
 export type { RunOptions };
@@ -71,7 +71,7 @@ export async function watchTaskset(
 ): Promise<Taskset> {
   const { clock } = await context.store();
   let taskset = await find(context, id);
-  if (taskset.detached && isMoving(taskset)) {
+  if (taskset.detached && isMoving(taskset.status)) {
     const worker = await workerFor(context, taskset);
     await runInProcess(worker, taskset.id, options);
     return find(context, taskset.id);
@@ -79,7 +79,7 @@ export async function watchTaskset(
   for (;;) {
     options.onProgress?.(taskset);
     const starting = taskset.status === "pending" && clock.now() - Date.parse(taskset.createdAt) < START_GRACE_MS;
-    if (!isMoving(taskset) || !(taskset.attended || starting) || options.signal?.aborted) return taskset;
+    if (!isMoving(taskset.status) || !(taskset.attended || starting) || options.signal?.aborted) return taskset;
     await clock.sleep(TICK_MS / 4);
     taskset = await find(context, taskset.id);
   }

@@ -16,14 +16,13 @@ export type Verdict = z.infer<typeof verdictSchema>;
 /** The narrowest `--accept` that waives a finding. */
 export const waiverFor = ({ code, objects }: Finding): string => (objects[0] ? `${code}:${objects[0]}` : code);
 
+export const stops = ({ severity }: Finding): boolean => severity === "blocker" || severity === "risk";
+
 /** The findings that stop an apply, given waivers of the form `CODE` or `CODE:OBJECT`. */
 export function stopping(findings: readonly Finding[], accepted: readonly string[] = []): Finding[] {
-  return findings.filter(
-    ({ code, severity, objects }) =>
-      (severity === "blocker" || severity === "risk") &&
-      !accepted.includes(code) &&
-      !objects.some((object) => accepted.includes(`${code}:${object}`)),
-  );
+  const isWaived = ({ code, objects }: Finding): boolean =>
+    accepted.includes(code) || objects.some((object) => accepted.includes(`${code}:${object}`));
+  return findings.filter((finding) => stops(finding) && !isWaived(finding));
 }
 
 /** `all` means the findings that the user was shown, and never one that turns up later. */

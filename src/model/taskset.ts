@@ -5,9 +5,13 @@ import type { Change, Step } from "./plan.ts";
 export type TasksetStatus = "pending" | "running" | "paused" | "succeeded" | "failed" | "cancelled" | "reaped";
 export type TaskStatus = TasksetStatus | "skipped";
 
+/** A worker may advance a taskset in one of these states. */
+export const MOVING: readonly TasksetStatus[] = ["pending", "running"];
 /** An active taskset holds its cluster. */
-export const isActive = (status: TaskStatus): boolean =>
-  status === "pending" || status === "running" || status === "paused";
+export const ACTIVE: readonly TasksetStatus[] = [...MOVING, "paused"];
+
+export const isMoving = (status: TaskStatus): boolean => MOVING.some((each) => each === status);
+export const isActive = (status: TaskStatus): boolean => ACTIVE.some((each) => each === status);
 
 /** One step of a plan, and how far it has come. Times are ISO 8601. */
 export interface Task {

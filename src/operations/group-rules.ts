@@ -18,6 +18,10 @@ export const updateConfigSchema = z.object({
   maxUnavailablePercentage: z.number().optional(),
 });
 
+/** Which of its two spellings a group's `instanceTypes` came from. */
+export const typeFieldOf = ({ source }: DesiredNodeGroup): string =>
+  source.fields.has("instanceType") ? "instanceType" : "instanceTypes";
+
 export const showTaint = ({ key, value, effect }: Taint): string => `${key}${value && `=${value}`}:${effect}`;
 
 export function* labelRefusals(group: DesiredNodeGroup, labels: TextMap): Generator<Outcome> {

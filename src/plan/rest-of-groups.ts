@@ -14,7 +14,7 @@ import { type Place, placeOf } from "../model/place.ts";
 import { pinned } from "../model/versions.ts";
 
 import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
-import { autoscalerOwnsSize, isOwnedOrInherited } from "../operations/group-rules.ts";
+import { autoscalerOwnsSize, isOwnedOrInherited, typeFieldOf } from "../operations/group-rules.ts";
 import { subnetCalled } from "../operations/new-group/placement.ts";
 import { bottlerocketSettings, GENERATED_SETTINGS, isUnder } from "../operations/new-group/user-data.ts";
 import { compare, compareMaps, NEVER, NOT_MANAGED, NOT_YET } from "./comparison.ts";
@@ -81,9 +81,8 @@ function* eitherKind(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation
     yield unmanaged(at(field), "This is not compared; it matters only when the group is created.");
   }
 
-  const typeField = wanted.source.fields.has("instanceType") ? "instanceType" : "instanceTypes";
   const types = present.instanceTypes.length > 0 ? present.instanceTypes : undefined;
-  yield* compare(at(typeField), wanted.instanceTypes, types, present.kind === "managed" ? REPLACE : NOT_YET);
+  yield* compare(at(typeFieldOf(wanted)), wanted.instanceTypes, types, present.kind === "managed" ? REPLACE : NOT_YET);
   for (const field of MACHINE_FIELDS) {
     // Zero stands for "the default" in files that Rafay exports.
     yield* compare(at(field), wanted[field] === 0 ? undefined : wanted[field], machine[field], NEVER);

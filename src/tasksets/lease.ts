@@ -1,5 +1,6 @@
 import type { Kysely, Updateable } from "kysely";
 import type { Clock } from "../model/clock.ts";
+import { MOVING } from "../model/taskset.ts";
 import type { Tables, TaskRow, TasksetRow } from "./schema.ts";
 
 /** When a worker has been silent for this long, the next one takes over. */
@@ -30,7 +31,7 @@ export class Lease {
       .updateTable("tasksets")
       .set((eb) => ({ worker, status: "running", lease_until: now + LEASE_MS, fence: eb("fence", "+", 1) }))
       .where("id", "=", id)
-      .where("status", "in", ["pending", "running"])
+      .where("status", "in", MOVING)
       .where((eb) => eb.or([eb("worker", "=", worker), eb("lease_until", "<=", now)]))
       .returningAll()
       .executeTakeFirst();

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { isActive, type Taskset } from "../model/taskset.ts";
+import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
 import { advance, type Worker } from "./advance.ts";
 
 /** How often a waiting worker renews its lease and reports. */
@@ -12,8 +12,6 @@ export interface RunOptions {
   /** Stop as soon as AWS can finish alone. */
   readonly detach?: boolean;
 }
-
-export const isMoving = ({ status }: Taskset): boolean => status === "pending" || status === "running";
 
 /** Advances a taskset until it pauses or ends. While another worker holds it, follows along, ready to take over. */
 export async function runInProcess(
@@ -30,7 +28,7 @@ export async function runInProcess(
       const dueAt = await Promise.race([advance(worker, id), stopped]);
       const [taskset] = await store.list({ id });
       if (taskset) onProgress?.(taskset);
-      if (!taskset || !isMoving(taskset)) return;
+      if (!taskset || !isMoving(taskset.status)) return;
       detached =
         !!detach &&
         (await store.tasks(id)).every(({ status, memo }) => !isActive(status) || (memo.inAws && !memo.lookAgain));

@@ -19,7 +19,13 @@ export class Sealer {
     this.#secret = secret;
   }
 
-  async seal(step: Step): Promise<Step> {
+  async seal(steps: readonly Step[]): Promise<Step[]> {
+    const sealed: Step[] = [];
+    for (const step of steps) sealed.push(await this.#sealOne(step));
+    return sealed;
+  }
+
+  async #sealOne(step: Step): Promise<Step> {
     if (!step.sensitive) return step;
     const nonce = randomBytes(12);
     const cipher = createCipheriv(CIPHER, await this.#key(), nonce);

@@ -1,14 +1,12 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import type { ExpressionBuilder, Kysely, UpdateObject } from "kysely";
 import type { Clock } from "../model/clock.ts";
-import type { Plan, Step } from "../model/plan.ts";
-import type { Taskset } from "../model/taskset.ts";
+import type { Plan } from "../model/plan.ts";
+import { ACTIVE, type Taskset } from "../model/taskset.ts";
 import { Lease } from "./lease.ts";
 import { memoOf, type StoredTask, storedTask, tasksetOf } from "./rows.ts";
 import type { Tables, TasksetRow } from "./schema.ts";
 import type { Sealer } from "./sealing.ts";
-
-const ACTIVE = ["pending", "running", "paused"] as const;
 
 /** Ends whatever lease there is, so that its worker can write no more. */
 const revoked = (eb: ExpressionBuilder<Tables, "tasksets">): UpdateObject<Tables, "tasksets"> => ({
@@ -35,8 +33,7 @@ export class Store {
     accepted: readonly string[],
   ): Promise<string | undefined> {
     const id = `ts-${randomBytes(5).toString("hex")}`;
-    const sealed: Step[] = [];
-    for (const step of steps) sealed.push(await this.#sealer.seal(step));
+    const sealed = await this.#sealer.seal(steps);
     return this.#db.transaction().execute(async (transaction) => {
       const created = await transaction
         .insertInto("tasksets")

@@ -11,6 +11,7 @@ import { FAULT_KINDS, type Sandbox, startSandbox } from "../../sandbox/index.ts"
 import type { GlobalFlags } from "../flags.ts";
 import { EXIT, printResult, show } from "../output.ts";
 import { leadsElsewhere, sandboxEnvironment, shellQuote } from "../sandbox-environment.ts";
+import { STOP_SIGNALS } from "../signals.ts";
 
 interface Flags extends GlobalFlags {
   readonly from?: readonly string[];
@@ -87,7 +88,7 @@ async function run([program = "", ...args]: readonly string[], variables: Record
   const inherited = Object.entries(process.env).filter(([name]) => !leadsElsewhere(name));
   const child = spawn(program, args, { stdio: "inherit", env: { ...Object.fromEntries(inherited), ...variables } });
   // The sandbox outlives a signal, so that the command can wind down against it.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
+  for (const signal of STOP_SIGNALS) process.on(signal, () => child.kill(signal));
   try {
     await once(child, "exit");
     return child.signalCode ? 128 + constants.signals[child.signalCode] : (child.exitCode ?? EXIT.failed);
@@ -97,7 +98,7 @@ async function run([program = "", ...args]: readonly string[], variables: Record
 }
 
 async function serve(variables: Record<string, string>, { output }: Flags): Promise<number> {
-  const stopped = Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => once(process, signal)));
+  const stopped = Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
   // These are for another shell, whose variables are not known here.
   const unset = `unset $(env | sed -nE 's/^(AWS_[A-Z0-9_]*|DAYTWO_(DATABASE_URL|SERVER|TOKEN))=.*/\\1/p') AWS_PROFILE`;
   const render = (all: Record<string, string>): string =>

@@ -1,4 +1,4 @@
-import { type Finding, waiverFor } from "../../model/finding.ts";
+import { type Finding, stops, waiverFor } from "../../model/finding.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
 import type { Remark } from "../../model/place.ts";
 import type { Change, Plan, Step } from "../../model/plan.ts";
@@ -86,7 +86,7 @@ function renderSteps(steps: readonly Step[], { bold, dim, green, yellow }: Color
 
 export function renderFinding(finding: Finding, { dim, red, yellow }: Colors): string[] {
   const { severity, code, message, fix } = finding;
-  const stops = severity === "blocker" || severity === "risk";
-  const mark = stops ? red("✗") : yellow(severity === "unknown" ? "?" : "!");
-  return [`  ${mark} ${message}`, `    ${fix} ${dim(`[${stops ? waiverFor(finding) : code}]`)}`];
+
+  const mark = stops(finding) ? red("✗") : yellow(severity === "unknown" ? "?" : "!");
+  return [`  ${mark} ${message}`, `    ${fix} ${dim(`[${stops(finding) ? waiverFor(finding) : code}]`)}`];
 }

@@ -1,6 +1,6 @@
 import prettyMs from "pretty-ms";
 import { waiverFor } from "../../model/finding.ts";
-import type { Task, TaskStatus, Taskset } from "../../model/taskset.ts";
+import { isMoving, type Task, type TaskStatus, type Taskset } from "../../model/taskset.ts";
 import { type Colors, plural } from "../output.ts";
 import { columns, paragraphs } from "./columns.ts";
 import { clusterData, renderFinding, subjectOf, whereIs } from "./plan.ts";
@@ -72,7 +72,7 @@ function nextStep({ id, status, attended, detached, findings }: Taskset): string
     const flags = findings.map((finding) => ` --accept ${waiverFor(finding)}`).join("");
     return `Once that is fixed, go on with: ${resume}${flags && `\nOr go ahead as it is with: ${resume}${flags}`}${orCancel}`;
   }
-  if (status !== "pending" && status !== "running") {
+  if (!isMoving(status)) {
     return "The cluster is free. Apply the file again to do what is left; finished steps are not repeated.";
   }
   if (attended || detached) return `Follow it with: daytwo taskset watch ${id}`;

@@ -4,6 +4,7 @@ import { amiTypeOf, CUSTOM_AMI, DEFAULT_FAMILY, instanceTypesOfNew } from "../..
 import { placeOf } from "../../model/place.ts";
 import { compareVersions } from "../../model/versions.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
+import { typeFieldOf } from "../group-rules.ts";
 import { pinOf } from "../roll-route.ts";
 
 const MAX_INSTANCE_TYPES = 20;
@@ -22,7 +23,7 @@ export function* imageOfNew(group: DesiredNodeGroup, situation: Situation): Gene
   const template = catalog.templates.get(group.name);
   const instanceTypes = instanceTypesOfNew(group, desired.format, template);
   const family = group.amiFamily ?? DEFAULT_FAMILY;
-  const typeField = group.source.fields.has("instanceType") ? "instanceType" : "instanceTypes";
+  const typeField = typeFieldOf(group);
   function* no(field: string, message: string): Generator<Outcome, undefined> {
     yield refuse(placeOf(group, field), message);
   }
