@@ -14,7 +14,7 @@ export interface AwsSettings {
   readonly endpoint?: string;
 }
 
-/** The SDK's own clients. They differ only in throwing `AwsError`. */
+/** The SDK's own clients. They differ only in throwing `ServiceError`. */
 export interface Aws {
   readonly region: string;
   readonly eks: EKSClient;

@@ -1,17 +1,4 @@
-import { DaytwoError } from "../model/errors.ts";
-
-/** `busy` and `transient` pass by themselves. `rejected` is AWS's last word on the request. */
-export type Trouble = "credentials" | "denied" | "not-found" | "busy" | "transient" | "rejected";
-
-class AwsError extends DaytwoError {
-  override readonly name: string = "AwsError";
-  readonly trouble: Trouble;
-
-  constructor(message: string, trouble: Trouble) {
-    super(message);
-    this.trouble = trouble;
-  }
-}
+import { ServiceError, type Trouble } from "../model/trouble.ts";
 
 interface SdkError extends Error {
   readonly code?: string;
@@ -38,7 +25,7 @@ function troubleOf({ name, code, $metadata }: SdkError): Trouble {
 }
 
 /** An error of the SDK in plain words, with what to do. `action` is the call's IAM action. */
-export function explain(error: SdkError, action: string): AwsError {
+export function explain(error: SdkError, action: string): ServiceError {
   const trouble = troubleOf(error);
   const said = (error.message || error.code || error.name).replace(/\.?\s*$/, ".");
   // The call may need a second permission, such as iam:PassRole, and then AWS names that one.
@@ -51,24 +38,12 @@ export function explain(error: SdkError, action: string): AwsError {
     denied: `Your AWS identity lacks the IAM action ${missing}. Add it to the identity's policy. AWS said: ${said}`,
     transient: `${action} did not get through: ${said} Check the connection to AWS, or try again shortly.`,
   };
-  return new AwsError(messages[trouble] ?? `${action} was rejected: ${said}`, trouble);
-}
-
-export const hasTrouble = (error: unknown, ...troubles: Trouble[]): error is AwsError =>
-  error instanceof AwsError && troubles.includes(error.trouble);
-
-/** Undefined if AWS says that there is no such thing. Any other error is thrown. */
-export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (hasTrouble(error, "not-found")) return undefined;
-    throw error;
-  }
+  return new ServiceError(messages[trouble] ?? `${action} was rejected: ${said}`, trouble);
 }
 
 /** The SDK types every field as optional. This is for those without which an answer means nothing. */
 export function given<T>(value: T | undefined, what: string): T {
-  if (value === undefined) throw new AwsError(`AWS answered without ${what}. Check the endpoint settings.`, "rejected");
+  if (value === undefined)
+    throw new ServiceError(`AWS answered without ${what}. Check the endpoint settings.`, "rejected");
   return value;
 }

@@ -2,10 +2,11 @@ import { paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling"
 import { type Cluster, DescribeAddonCommand, paginateListAddons } from "@aws-sdk/client-eks";
 import { GetOpenIDConnectProviderCommand } from "@aws-sdk/client-iam";
 import type { Aws } from "../aws/clients.ts";
-import { given, hasTrouble, unlessMissing } from "../aws/errors.ts";
+import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { type ClusterIdentity, type LiveAddon, type LiveCluster, partitionOf } from "../model/live.ts";
 import { recordedIn } from "../model/ownership.ts";
+import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 import type { FoundCluster } from "./find-cluster.ts";
 import type { Surroundings } from "./machine.ts";
 import { observeManagedGroups } from "./managed-groups.ts";

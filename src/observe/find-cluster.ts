@@ -1,10 +1,11 @@
 import { type Cluster, DescribeClusterCommand, paginateListClusters } from "@aws-sdk/client-eks";
 import { GetCallerIdentityCommand } from "@aws-sdk/client-sts";
 import type { Aws } from "../aws/clients.ts";
-import { given, hasTrouble, unlessMissing } from "../aws/errors.ts";
+import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { ClusterIdentity } from "../model/live.ts";
+import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 
 const MAX_NAMES_SHOWN = 30;
 

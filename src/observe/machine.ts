@@ -6,9 +6,8 @@ import {
 } from "@aws-sdk/client-ec2";
 
 import type { Aws } from "../aws/clients.ts";
-import { unlessMissing } from "../aws/errors.ts";
-
 import type { Machine } from "../model/live.ts";
+import { unlessMissing } from "../model/trouble.ts";
 import { bottlerocketSettingsIn } from "./user-data.ts";
 
 /** What every group of a cluster is read against. The promises are calls that are under way already. */

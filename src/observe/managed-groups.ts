@@ -1,9 +1,10 @@
 import { DescribeNodegroupCommand, type Nodegroup, paginateListNodegroups } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
-import { given, unlessMissing } from "../aws/errors.ts";
+import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { describeIssue, fromEksTaint } from "../aws/shapes.ts";
 import type { LiveManagedGroup } from "../model/live.ts";
+import { unlessMissing } from "../model/trouble.ts";
 import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 

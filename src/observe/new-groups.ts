@@ -1,13 +1,14 @@
 import { paginateDescribeInstanceTypes } from "@aws-sdk/client-ec2";
 import { GetRoleCommand } from "@aws-sdk/client-iam";
 import type { Aws } from "../aws/clients.ts";
-import { given, hasTrouble, unlessMissing } from "../aws/errors.ts";
+import { given } from "../aws/errors.ts";
 import { collect, inBatches } from "../aws/paging.ts";
 import { fromTagList } from "../aws/shapes.ts";
 import type { Catalog, Hardware, UsersTemplate } from "../model/catalog.ts";
 import type { DesiredNodeGroup, Format } from "../model/desired.ts";
 import { instanceTypesOfNew } from "../model/images.ts";
 import { MADE_FOR_TAG } from "../model/ownership.ts";
+import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 import { templateVersion } from "./machine.ts";
 
 /** Looks up what new groups refer to, so that a wrong name refuses the plan and does not fail it halfway. */

@@ -1,7 +1,7 @@
 import { CreateAddonCommand, DescribeAddonCommand } from "@aws-sdk/client-eks";
-import { unlessMissing } from "../aws/errors.ts";
 import { describeIssue } from "../aws/shapes.ts";
 import { placeOf } from "../model/place.ts";
+import { unlessMissing } from "../model/trouble.ts";
 import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
 import { notOffered, offersOf, placeInOrder, resolve } from "./addons/versions.ts";
 import { operation, refuse, step } from "./framework/operation.ts";

@@ -1,6 +1,6 @@
 import { CreateNodegroupCommand } from "@aws-sdk/client-eks";
-import { hasTrouble, unlessMissing } from "../aws/errors.ts";
 import { describeIssue, toEksTaint } from "../aws/shapes.ts";
+import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 import { describeGroup, groupNames } from "./framework/group-state.ts";
 import { unlessEmpty } from "./framework/map-difference.ts";
 import { operation } from "./framework/operation.ts";

@@ -1,8 +1,9 @@
 import { paginateListNodegroups, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
-import { given, unlessMissing } from "../aws/errors.ts";
+import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { managedGroupsOf } from "../model/live.ts";
+import { unlessMissing } from "../model/trouble.ts";
 import { compareVersions } from "../model/versions.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { describeGroup, groupNames, whenGroupIsSettled } from "./framework/group-state.ts";

@@ -1,8 +1,8 @@
 import { DescribeInsightsRefreshCommand, StartInsightsRefreshCommand } from "@aws-sdk/client-eks";
-import { hasTrouble } from "../aws/errors.ts";
 import { upgradeInsights } from "../aws/insights.ts";
 import type { Insight } from "../model/catalog.ts";
 import { type Finding, stopping } from "../model/finding.ts";
+import { hasTrouble } from "../model/trouble.ts";
 import type { UpdateMemo } from "./framework/eks-update.ts";
 import { type Move, type TaskContext, waiting } from "./framework/task.ts";
 

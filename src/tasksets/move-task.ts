@@ -1,7 +1,7 @@
 import type { Aws } from "../aws/clients.ts";
-import { hasTrouble } from "../aws/errors.ts";
 import { canonical } from "../model/digest.ts";
 import { DaytwoError } from "../model/errors.ts";
+import { hasTrouble } from "../model/trouble.ts";
 import { failed, type Memo, type Move, waiting } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
 import type { Lease } from "./lease.ts";

@@ -7,7 +7,7 @@ import {
   paginateListRolePolicies,
 } from "@aws-sdk/client-iam";
 import { z } from "zod";
-import { given, unlessMissing } from "../../aws/errors.ts";
+import { given } from "../../aws/errors.ts";
 import { collect } from "../../aws/paging.ts";
 import { fromTagList } from "../../aws/shapes.ts";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
@@ -15,6 +15,7 @@ import { DaytwoError } from "../../model/errors.ts";
 import { isSameRole, partitionOf } from "../../model/live.ts";
 import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
+import { unlessMissing } from "../../model/trouble.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
 import { textMapSchema } from "../group-rules.ts";
