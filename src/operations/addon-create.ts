@@ -1,12 +1,12 @@
 import { CreateAddonCommand, DescribeAddonCommand } from "@aws-sdk/client-eks";
 import { describeIssue } from "../aws/shapes.ts";
+import { textMapSchema } from "../model/node-change.ts";
 import { placeOf } from "../model/place.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
 import { notOffered, offersOf, placeInOrder, resolve } from "./addons/versions.ts";
 import { operation, refuse, step } from "./framework/operation.ts";
 import { failed, succeeded, waiting } from "./framework/task.ts";
-import { textMapSchema } from "./group-rules.ts";
 
 const CREATING = "EKS is installing the add-on";
 

@@ -1,5 +1,4 @@
-import { z } from "zod";
-import { type DesiredNodeGroup, TAINT_EFFECTS, type Taint, type TextMap } from "../model/desired.ts";
+import type { DesiredNodeGroup, Taint, TextMap } from "../model/desired.ts";
 import type { LiveNodeGroup } from "../model/live.ts";
 import { hasAutoscalerTag, isOwnedTag } from "../model/ownership.ts";
 import { placeOf } from "../model/place.ts";
@@ -10,13 +9,6 @@ import { type Outcome, refuse, type Situation } from "./framework/operation.ts";
 const MAX_TAGS = 50;
 const MAX_TAINTS = 50;
 const MAX_KEY_LENGTH = 63;
-
-export const textMapSchema = z.record(z.string(), z.string());
-export const taintSchema = z.object({ key: z.string(), value: z.string(), effect: z.enum(TAINT_EFFECTS) });
-export const updateConfigSchema = z.object({
-  maxUnavailable: z.number().optional(),
-  maxUnavailablePercentage: z.number().optional(),
-});
 
 /** Which of its two spellings a group's `instanceTypes` came from. */
 export const typeFieldOf = ({ source }: DesiredNodeGroup): string =>

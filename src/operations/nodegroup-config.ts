@@ -2,6 +2,7 @@ import { type Nodegroup, UpdateNodegroupConfigCommand, type UpdateNodegroupConfi
 import { z } from "zod";
 import { fromEksTaint, toEksTaint } from "../aws/shapes.ts";
 import type { Taint, UpdateConfig } from "../model/desired.ts";
+import { taintSchema, textMapSchema, updateConfigSchema } from "../model/node-change.ts";
 import { isOwnedLabel } from "../model/ownership.ts";
 import type { Change } from "../model/plan.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
@@ -9,14 +10,7 @@ import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
 import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
 import { finding, managedPairs, operation, step } from "./framework/operation.ts";
 import { succeeded } from "./framework/task.ts";
-import {
-  labelRefusals,
-  showTaint,
-  taintRefusals,
-  taintSchema,
-  textMapSchema,
-  updateConfigSchema,
-} from "./group-rules.ts";
+import { labelRefusals, showTaint, taintRefusals } from "./group-rules.ts";
 
 const input = z.object({
   setLabels: textMapSchema.default({}),

@@ -1,10 +1,11 @@
 import { TagResourceCommand, UntagResourceCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
+import { textMapSchema } from "../model/node-change.ts";
 import { describeGroup } from "./framework/group-state.ts";
 import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
 import { managedPairs, operation, step } from "./framework/operation.ts";
 import { succeeded } from "./framework/task.ts";
-import { isOwnedOrInherited, tagRefusals, textMapSchema } from "./group-rules.ts";
+import { isOwnedOrInherited, tagRefusals } from "./group-rules.ts";
 
 /** Changes the tags of a managed group's EKS object, which takes effect at once. */
 export const nodegroupTags = operation({

@@ -3,20 +3,13 @@ import { z } from "zod";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { CUSTOM_AMI } from "../../model/images.ts";
 import type { Size } from "../../model/live.ts";
+import { taintSchema, textMapSchema, updateConfigSchema } from "../../model/node-change.ts";
 import { MADE_BY_DAYTWO } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
 import { unlessEmpty } from "../framework/map-difference.ts";
 import { type Outcome, refuse, type Situation, step } from "../framework/operation.ts";
-import {
-  labelRefusals,
-  showTaint,
-  tagRefusals,
-  taintRefusals,
-  taintSchema,
-  textMapSchema,
-  updateConfigSchema,
-} from "../group-rules.ts";
+import { labelRefusals, showTaint, tagRefusals, taintRefusals } from "../group-rules.ts";
 import { imageOfNew } from "./image.ts";
 import { templateOfNew, templateSchema } from "./launch-template.ts";
 import { subnetsOfNew } from "./placement.ts";

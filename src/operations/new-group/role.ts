@@ -13,12 +13,12 @@ import { fromTagList } from "../../aws/shapes.ts";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { isSameRole, partitionOf } from "../../model/live.ts";
+import { textMapSchema } from "../../model/node-change.ts";
 import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
 import { unlessMissing } from "../../model/trouble.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
-import { textMapSchema } from "../group-rules.ts";
 import { INLINE_ACTIONS, MANAGED_POLICIES } from "./addon-policies.ts";
 import { resourceName, resourceTags } from "./naming.ts";
 
