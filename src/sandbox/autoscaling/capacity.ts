@@ -14,11 +14,40 @@ export function addAutoScalingGroup(
   return group;
 }
 
-/** Instances come and go at once. The oldest go first. */
+/** Instances come and go at once, whatever runs on them. Zones are kept in balance. */
 export function resize(region: Region, group: AutoScalingGroup, sizes: Sizes, now: Date): void {
   group.sizes = sizes;
-  group.instances = group.instances.slice(Math.max(0, group.instances.length - sizes.desiredSize));
+  while (group.instances.length > sizes.desiredSize) group.instances = withoutOne(group);
   while (group.instances.length < sizes.desiredSize) group.instances.push(launch(region, group, now));
+}
+
+/** Unless the desired size goes down with it, another instance takes its place. */
+export function terminate(region: Region, group: AutoScalingGroup, id: string, decrement: boolean, now: Date): void {
+  group.instances = group.instances.filter((instance) => instance.id !== id);
+  resize(region, group, { ...group.sizes, desiredSize: group.sizes.desiredSize - Number(decrement) }, now);
+}
+
+function crowding({ instances }: AutoScalingGroup): (subnet: Subnet) => number {
+  const counts = new Map<string, number>();
+  for (const { subnet } of instances) counts.set(subnet.zone, (counts.get(subnet.zone) ?? 0) + 1);
+  return ({ zone }) => counts.get(zone) ?? 0;
+}
+
+/** The victim is in the fullest zone. There, an outdated launch template goes first, and then the oldest instance. */
+function withoutOne(group: AutoScalingGroup): Instance[] {
+  const inZone = crowding(group);
+  const isCurrent = ({ launchedFrom }: Instance): number => Number(launchedFrom === group.template);
+  const [victim] = group.instances.toSorted(
+    (a, b) => inZone(b.subnet) - inZone(a.subnet) || isCurrent(a) - isCurrent(b),
+  );
+  return group.instances.filter((instance) => instance !== victim);
+}
+
+/** In the emptiest zone, where the subnets take turns. */
+function nextSubnet(group: AutoScalingGroup, serial: number): Subnet | undefined {
+  const inZone = crowding(group);
+  const turn = serial % group.subnets.length;
+  return [...group.subnets.slice(turn), ...group.subnets.slice(0, turn)].sort((a, b) => inZone(a) - inZone(b))[0];
 }
 
 export function replaceInstances(region: Region, group: AutoScalingGroup, now: Date): void {
@@ -30,7 +59,7 @@ function launch(region: Region, group: AutoScalingGroup, now: Date): Instance {
   const { template: launchedFrom, mix } = group;
   const serial = group.launches++;
   const id = region.id("i", group.name, serial);
-  const subnet = group.subnets[serial % group.subnets.length];
+  const subnet = nextSubnet(group, serial);
   const type = mix?.instanceTypes[0] ?? launchedFrom.data.InstanceType;
   if (!subnet || !type) throw new Error(`${group.name} has no subnet or no instance type to launch with`);
   return {

@@ -7,7 +7,7 @@ import { AwsError } from "../wire/aws-error.ts";
 import { formBoolean, formInteger, members } from "../wire/form.ts";
 import { queryProtocol, validationError } from "../wire/query.ts";
 import { handler, type Service } from "../wire/service.ts";
-import { resize } from "./capacity.ts";
+import { resize, terminate } from "./capacity.ts";
 import type { AutoScalingGroup } from "./records.ts";
 
 const specificationOf = ({ template, number }: TemplateVersion): object => ({
@@ -104,6 +104,34 @@ const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/
       if (desiredSize < minSize) throw validationError(`${value} is below min value ${minSize} for the group.`);
       resize(region, group, { minSize, maxSize, desiredSize }, now);
       return {};
+    },
+  ),
+
+  TerminateInstanceInAutoScalingGroup: handler(
+    z.strictObject({ InstanceId: z.string(), ShouldDecrementDesiredCapacity: formBoolean }),
+    ({ InstanceId: id, ShouldDecrementDesiredCapacity: decrement }, { region, now }) => {
+      const groups = [...region.autoScalingGroups.values()];
+      const group = groups.find(({ instances }) => instances.some((instance) => instance.id === id));
+      if (!group) throw validationError(`Instance Id not found - No managed instance found for instance ID: ${id}`);
+      const { minSize, desiredSize } = group.sizes;
+      if (decrement && desiredSize <= minSize) {
+        throw validationError(
+          `Currently, desiredSize equals minSize (${minSize}). Terminating instance without replacement will violate ` +
+            "group's min size constraint. Either set shouldDecrementDesiredCapacity flag to false or lower group's min size.",
+        );
+      }
+      terminate(region, group, id, decrement, now);
+      return {
+        Activity: {
+          ActivityId: uuid("terminate", id),
+          AutoScalingGroupName: group.name,
+          Description: `Terminating EC2 instance: ${id}`,
+          Cause: `At ${now.toISOString()} instance ${id} was taken out of service in response to a user request.`,
+          StartTime: now,
+          StatusCode: "InProgress",
+          Progress: 0,
+        },
+      };
     },
   ),
 });

@@ -95,6 +95,7 @@ export interface Cluster extends Resource {
     readonly publicAccessCidrs: readonly string[];
   };
   readonly nodeGroups: Map<string, NodeGroup>;
+  readonly deletedGroups: string[];
   readonly addons: Map<string, Addon>;
   /** Add-ons whose Kubernetes objects differ from what EKS would write. */
   readonly editedAddons: Set<string>;

@@ -7,6 +7,7 @@ import { clusterRoutes } from "./clusters.ts";
 import { accessDenied, badRequest, invalidParameter } from "./errors.ts";
 import { insightRoutes } from "./insights.ts";
 import { nodeGroupCreationRoutes } from "./node-groups/create.ts";
+import { nodeGroupDeletionRoutes } from "./node-groups/delete.ts";
 import { nodeGroupReadRoutes } from "./node-groups/describe.ts";
 import { nodeGroupConfigRoutes } from "./node-groups/update-config.ts";
 import { nodeGroupVersionRoutes } from "./node-groups/update-version.ts";
@@ -23,6 +24,7 @@ export const eks: Service = {
     ...nodeGroupCreationRoutes,
     ...nodeGroupConfigRoutes,
     ...nodeGroupVersionRoutes,
+    ...nodeGroupDeletionRoutes,
     ...addonRoutes,
     ...addonVersionRoutes,
     ...taggingRoutes,

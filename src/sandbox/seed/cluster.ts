@@ -91,6 +91,7 @@ function controlPlane(seed: Seed, { vpcId, subnets }: Network): Cluster {
       publicAccessCidrs: listed(file.publicAccessCIDRs) ?? ["0.0.0.0/0"],
     },
     nodeGroups: new Map(),
+    deletedGroups: [],
     addons: new Map(),
     editedAddons: new Set(),
     addedInsights: new Set(),

@@ -29,7 +29,9 @@ function launchData(region: Region, cluster: Cluster, { ami, template }: NodeIma
 
 export function addNodeGroup(region: Region, cluster: Cluster, wanted: NodeGroupSettings, now: Date): NodeGroup {
   const { name, tags, sizes, subnets, ...settings } = wanted;
-  const id = uuid(cluster.arn, "nodegroup", name);
+  // A group that takes a deleted one's name must not take its ids too.
+  const namesakes = cluster.deletedGroups.filter((deleted) => deleted === name);
+  const id = uuid(cluster.arn, "nodegroup", name, ...namesakes);
   const spot = settings.capacityType === "SPOT";
   const owner = { "eks:cluster-name": cluster.name, "eks:nodegroup-name": name };
   const template = addTemplate(region, { name: `eks-${id}`, tags: owner }, now);
