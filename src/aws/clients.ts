@@ -1,7 +1,9 @@
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
+import { CloudFormationClient } from "@aws-sdk/client-cloudformation";
 import { EC2Client } from "@aws-sdk/client-ec2";
 import { EKSClient } from "@aws-sdk/client-eks";
 import { IAMClient } from "@aws-sdk/client-iam";
+import { ServiceQuotasClient } from "@aws-sdk/client-service-quotas";
 import { SSMClient } from "@aws-sdk/client-ssm";
 import { STSClient } from "@aws-sdk/client-sts";
 import { DaytwoError } from "../model/errors.ts";
@@ -20,7 +22,9 @@ export interface Aws {
   readonly eks: EKSClient;
   readonly ec2: EC2Client;
   readonly autoscaling: AutoScalingClient;
+  readonly cloudformation: CloudFormationClient;
   readonly iam: IAMClient;
+  readonly quotas: ServiceQuotasClient;
   readonly ssm: SSMClient;
   readonly sts: STSClient;
 }
@@ -48,7 +52,9 @@ export async function connect(settings: AwsSettings): Promise<Aws> {
     eks: explaining("eks", new EKSClient(config)),
     ec2: explaining("ec2", new EC2Client(config)),
     autoscaling: explaining("autoscaling", new AutoScalingClient(config)),
+    cloudformation: explaining("cloudformation", new CloudFormationClient(config)),
     iam: explaining("iam", new IAMClient(config)),
+    quotas: explaining("servicequotas", new ServiceQuotasClient(config)),
     ssm: explaining("ssm", new SSMClient(config)),
   };
 }

@@ -34,12 +34,30 @@ export interface Machine {
   readonly bottlerocketSettings?: FreeForm;
 }
 
+/** What user data tells the kubelet. */
+export interface KubeletSettings {
+  readonly labels: TextMap;
+  readonly taints: readonly Taint[];
+  readonly maxPods?: number;
+  /** Whether the user data may set more than could be read. */
+  readonly opaque: boolean;
+}
+
+export interface GroupInstance {
+  readonly id: string;
+  readonly type?: string;
+  readonly zone: string;
+}
+
 interface NodeGroupBase extends Size {
   readonly name: string;
   readonly instanceTypes: readonly string[];
   readonly subnets: readonly string[];
   readonly tags: TextMap;
   readonly machine: Machine;
+  readonly kubelet: KubeletSettings;
+  /** Those that run or are starting. */
+  readonly instances: readonly GroupInstance[];
   /** The CloudFormation stack that made it. */
   readonly stack?: string;
 }
@@ -56,6 +74,7 @@ export interface LiveManagedGroup extends NodeGroupBase {
   readonly taints: readonly Taint[];
   readonly roleArn: string;
   readonly updateConfig: UpdateConfig;
+  readonly updateStrategy: "DEFAULT" | "MINIMAL";
   readonly nodeRepairConfig: NodeRepairConfig;
   readonly launchTemplate?: { readonly id: string; readonly version: string };
 }
@@ -86,7 +105,11 @@ export interface LiveAddon {
 export interface Subnet {
   readonly id: string;
   readonly zone: string;
+  readonly zoneId?: string;
   readonly cidr?: string;
+  readonly freeAddresses: number;
+  /** Whether it has the tag that lets the VPC CNI take addresses from it for nodes in other subnets. */
+  readonly forPods: boolean;
   /** Whether it gives its instances public addresses. */
   readonly public: boolean;
 }

@@ -3,9 +3,11 @@ import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { describeIssue, fromEksTaint } from "../aws/shapes.ts";
+import { CUSTOM_AMI } from "../model/images.ts";
 import type { LiveManagedGroup } from "../model/live.ts";
 import { unlessMissing } from "../model/trouble.ts";
-import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
+import { kubeletSettingsIn } from "./kubelet-settings.ts";
+import { instancesOf, machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 
 export async function observeManagedGroups(aws: Aws, around: Surroundings): Promise<LiveManagedGroup[]> {
@@ -53,8 +55,11 @@ async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): P
       maxUnavailable: updateConfig?.maxUnavailable,
       maxUnavailablePercentage: updateConfig?.maxUnavailablePercentage,
     },
+    updateStrategy: updateConfig?.updateStrategy ?? "DEFAULT",
     nodeRepairConfig: { ...group.nodeRepairConfig, enabled: group.nodeRepairConfig?.enabled ?? false },
     launchTemplate: launchTemplate?.id ? { id: launchTemplate.id, version: launchTemplate.version ?? "" } : undefined,
     machine: { ...machine, volumeSize: machine.volumeSize ?? group.diskSize },
+    kubelet: kubeletSettingsIn(template?.UserData, amiType === CUSTOM_AMI || (!!launchTemplate && !template)),
+    instances: instancesOf(scalingGroup),
   };
 }

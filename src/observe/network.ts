@@ -15,7 +15,10 @@ export async function observeSubnets({ ec2 }: Aws, vpcId: string): Promise<Subne
   return subnets.map((subnet) => ({
     id: given(subnet.SubnetId, "a subnet's id"),
     zone: given(subnet.AvailabilityZone, "a subnet's zone"),
+    zoneId: subnet.AvailabilityZoneId,
     cidr: subnet.CidrBlock,
+    freeAddresses: given(subnet.AvailableIpAddressCount, "a subnet's free addresses"),
+    forPods: (fromTagList(subnet.Tags)["kubernetes.io/role/cni"] ?? "0") !== "0",
     public: subnet.MapPublicIpOnLaunch ?? false,
   }));
 }

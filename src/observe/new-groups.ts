@@ -1,14 +1,13 @@
-import { paginateDescribeInstanceTypes } from "@aws-sdk/client-ec2";
 import { GetRoleCommand } from "@aws-sdk/client-iam";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
-import { collect, inBatches } from "../aws/paging.ts";
 import { fromTagList } from "../aws/shapes.ts";
 import type { Catalog, Hardware, UsersTemplate } from "../model/catalog.ts";
 import type { DesiredNodeGroup, Format } from "../model/desired.ts";
 import { instanceTypesOfNew } from "../model/images.ts";
 import { MADE_FOR_TAG } from "../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../model/trouble.ts";
+import { observeInstanceTypes } from "./instance-types.ts";
 import { templateVersion } from "./machine.ts";
 
 /** Looks up what new groups refer to, so that a wrong name refuses the plan and does not fail it halfway. */
@@ -47,18 +46,11 @@ async function observeRoles({ iam }: Aws, groups: readonly DesiredNodeGroup[]): 
   return new Map((await Promise.all(entries)).flat());
 }
 
-async function observeHardware({ ec2 }: Aws, types: readonly string[]): Promise<Catalog["hardware"]> {
-  // As a filter, a type that the region lacks is left out. As a name, it would fail the whole call.
-  const found = await inBatches(types, 100, (Values) => {
-    const pages = paginateDescribeInstanceTypes({ client: ec2 }, { Filters: [{ Name: "instance-type", Values }] });
-    return collect(pages, (page) => page.InstanceTypes);
-  });
+async function observeHardware(aws: Aws, types: readonly string[]): Promise<Catalog["hardware"]> {
   return new Map(
-    found.map(({ InstanceType, ProcessorInfo, GpuInfo, NeuronInfo }): [string, Hardware] => {
-      const nvidia = GpuInfo?.Gpus?.some(({ Manufacturer }) => Manufacturer?.toUpperCase() === "NVIDIA");
-      const neuron = NeuronInfo?.NeuronDevices?.length ? "neuron" : undefined;
-      const arm = ProcessorInfo?.SupportedArchitectures?.includes("arm64") ?? false;
-      return [given(InstanceType, "an instance type's name"), { arm, accelerator: nvidia ? "nvidia" : neuron }];
+    Object.entries(await observeInstanceTypes(aws, types)).map(([name, { arm, accelerators }]): [string, Hardware] => {
+      const neuron = "aws.amazon.com/neuron" in accelerators ? "neuron" : undefined;
+      return [name, { arm, accelerator: "nvidia.com/gpu" in accelerators ? "nvidia" : neuron }];
     }),
   );
 }

@@ -7,7 +7,8 @@ import { fromTagList } from "../aws/shapes.ts";
 import type { InstancesDistribution } from "../model/desired.ts";
 import type { LiveSelfManagedGroup } from "../model/live.ts";
 import { compareVersions } from "../model/versions.ts";
-import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
+import { kubeletSettingsIn } from "./kubelet-settings.ts";
+import { instancesOf, machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 import { registrationIn } from "./user-data.ts";
 
@@ -66,6 +67,8 @@ async function selfManagedGroup(
     tags,
     stack,
     machine: await machineOf(template, { stack, bottlerocket: !!amiFamily?.startsWith("Bottlerocket") }, around),
+    kubelet: kubeletSettingsIn(template?.UserData, !amiFamily),
+    instances: instancesOf(group),
   };
 }
 

@@ -9,7 +9,7 @@ import type { LiveSelfManagedGroup } from "../model/live.ts";
 /** cloud-init takes gzip too, and eksctl uses that for Amazon Linux 2. This is how gzip starts, in base64. */
 const GZIP = "H4sI";
 
-function textOf(userData = ""): string {
+export function textOf(userData = ""): string {
   const bytes = Buffer.from(userData, "base64");
   try {
     return (userData.startsWith(GZIP) ? gunzipSync(bytes) : bytes).toString();

@@ -8,7 +8,7 @@ import type { Plan } from "../model/plan.ts";
  */
 export function basisOf(live: LiveCluster): Plan["basis"] {
   const { nodeGroups, addons, ...cluster } = live;
-  const passing = { status: undefined, healthIssues: undefined, desiredCapacity: undefined };
+  const passing = { status: undefined, healthIssues: undefined, desiredCapacity: undefined, instances: undefined };
   return Object.fromEntries([
     ["the cluster", digest({ ...cluster, ...passing, vpcSubnets: undefined, vpcSecurityGroupIds: undefined })],
     ...nodeGroups.map((group) => [`the node group ${group.name}`, digest({ ...group, ...passing })]),

@@ -8,6 +8,7 @@ import type { Cloud } from "./cloud/cloud.ts";
 import { ec2 } from "./ec2/service.ts";
 import { eks } from "./eks/service.ts";
 import { iam } from "./iam/service.ts";
+import { serviceQuotas } from "./servicequotas/service.ts";
 import { ssm } from "./ssm/service.ts";
 import { sts } from "./sts/service.ts";
 import { answer } from "./wire/answer.ts";
@@ -28,7 +29,7 @@ interface ServerOptions {
   readonly onRequest?: (request: RequestSummary) => void;
 }
 
-const SERVICES: readonly Service[] = [eks, ec2, autoScaling, iam, ssm, sts];
+const SERVICES: readonly Service[] = [eks, ec2, autoScaling, iam, serviceQuotas, ssm, sts];
 const CREDENTIAL_SCOPE = /Credential=[^/]*\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request/;
 /** An EKS path with no handler has its method and path for a name. */
 const READING_ACTION = /^(Describe|List|Get|GET )/;

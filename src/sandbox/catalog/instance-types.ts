@@ -6,6 +6,8 @@ export interface InstanceType {
   readonly architecture: Architecture;
   readonly vCpus: number;
   readonly memoryMiB: number;
+  readonly interfaces: number;
+  readonly addressesPerInterface: number;
   readonly gpu?: { readonly manufacturer: string; readonly name: string; readonly count: number };
   readonly neuron?: { readonly name: string; readonly count: number };
 }
@@ -20,6 +22,13 @@ export const REAL_INSTANCE_TYPES: ReadonlySet<string> = new Set(
 
 const GIB_PER_VCPU: Readonly<Record<string, number>> = { a: 2, c: 2, d: 8, gr: 8, i: 8, p: 8, r: 8, x: 16, z: 8 };
 const SMALL_BURSTABLE_GIB: Readonly<Record<string, number>> = { nano: 0.5, micro: 1, small: 2, medium: 4 };
+const SMALL_BURSTABLE_NETWORK: Readonly<Record<string, [number, number]>> = {
+  nano: [2, 2],
+  micro: [2, 2],
+  small: [3, 4],
+  medium: [3, 6],
+  large: [3, 12],
+};
 
 /** By the start of the family's name. The first match wins. */
 const GPUS: readonly (readonly [family: RegExp, manufacturer: string, name: string])[] = [
@@ -58,7 +67,15 @@ function acceleratorCount(series: string, vCpus: number): number {
   return series === "p" || series === "dl" ? Math.min(8, vCpus / 8) : 16;
 }
 
-/** Works out a type from its name. Memory and accelerator counts follow the series, so some are only near. */
+function networkOf(series: string, size: string, vCpus: number): [interfaces: number, addresses: number] {
+  const burstable = series === "t" ? SMALL_BURSTABLE_NETWORK[size] : undefined;
+  if (burstable) return burstable;
+  if (vCpus <= 2) return vCpus === 1 ? [2, 4] : [3, 10];
+  if (vCpus <= 8) return [4, 15];
+  return vCpus < 64 ? [8, 30] : [15, 50];
+}
+
+/** Works out a type from its name. Memory, interfaces and accelerator counts follow the series, so some are only near. */
 export function instanceType(name: string): InstanceType {
   const [family = "", size = ""] = name.split(".");
   const series = family.replace(/\d.*/, "");
@@ -67,11 +84,14 @@ export function instanceType(name: string): InstanceType {
   const count = acceleratorCount(series, vCpus);
   const gpu = GPUS.find(([pattern]) => pattern.test(family));
   const chip = { inf: "Inferentia", trn: "Trainium" }[series];
+  const [interfaces, addressesPerInterface] = networkOf(series, size, vCpus);
   return {
     name,
     architecture: /^a1$|^[a-z]+\d+g|-gb\d/.test(family) ? "arm64" : "x86_64",
     vCpus,
     memoryMiB: gib * 1024,
+    interfaces,
+    addressesPerInterface,
     gpu: gpu && { manufacturer: gpu[1], name: gpu[2], count },
     neuron: chip === undefined ? undefined : { name: family.includes("2") ? `${chip}2` : chip, count },
   };

@@ -1,6 +1,6 @@
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
 import { newestAmis, type StockAmi } from "../catalog/amis.ts";
-import type { Image, LaunchTemplate, SecurityGroup, Subnet } from "../ec2/records.ts";
+import type { Image, Instance, LaunchTemplate, SecurityGroup, Subnet } from "../ec2/records.ts";
 import type { Cluster } from "../eks/records.ts";
 import { IdempotencyTokens } from "./idempotency.ts";
 import { hexId } from "./ids.ts";
@@ -30,6 +30,12 @@ export class Region {
   /** Instance types that a seed names, which exist whether or not EC2 has them. */
   readonly seededInstanceTypes = new Set<string>();
   readonly tokens = new IdempotencyTokens();
+  /** Each vCPU quota, if a shortage is being rehearsed. */
+  vcpuQuota?: number;
+  /** By subnet, how many addresses are held by what the sandbox does not show. */
+  readonly heldAddresses = new Map<string, number>();
+  /** As `TYPE:ZONE`. */
+  readonly notOffered = new Set<string>();
 
   constructor(name: string, account: string) {
     const special = PARTITIONS.find(({ prefix }) => name.startsWith(prefix));
@@ -42,6 +48,25 @@ export class Region {
 
   get callerArn(): string {
     return this.iamArn("user/sandbox");
+  }
+
+  get instances(): Instance[] {
+    return [...this.autoScalingGroups.values()].flatMap((group) => group.instances);
+  }
+
+  /** The first four, and any other that a subnet is in. */
+  get zones(): string[] {
+    const inUse = [...this.subnets.values()].map(({ zone }) => zone);
+    return [...new Set([...[..."abcd"].map((letter) => this.name + letter), ...inUse])].sort();
+  }
+
+  /** Such as `usw2-az1`. */
+  zoneId(zone: string): string {
+    const [area, ...words] = this.name.split("-");
+    const initials = words.map((word) =>
+      word.replace(/(north|south|east|west|central|gov)/g, (part) => part.charAt(0)),
+    );
+    return `${area}${initials.join("")}-az${this.zones.indexOf(zone) + 1}`;
   }
 
   arn(service: string, resource: string): string {

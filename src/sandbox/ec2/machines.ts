@@ -1,6 +1,8 @@
+import { z } from "zod";
 import { type InstanceType, instanceType, REAL_INSTANCE_TYPES } from "../catalog/instance-types.ts";
 import type { Region } from "../cloud/region.ts";
 import { tagList } from "../cloud/tags.ts";
+import { isOfferedIn } from "../limits.ts";
 import { AwsError } from "../wire/aws-error.ts";
 import { formBoolean } from "../wire/form.ts";
 import { type Handlers, handler } from "../wire/service.ts";
@@ -13,7 +15,8 @@ const EKS_AMI_ACCOUNT = "602401143452";
 export const isOffered = (region: Region, type: string): boolean =>
   REAL_INSTANCE_TYPES.has(type) || region.seededInstanceTypes.has(type);
 
-function describeType({ name, architecture, vCpus, memoryMiB, gpu, neuron }: InstanceType): object {
+function describeType(type: InstanceType): object {
+  const { name, architecture, vCpus, memoryMiB, gpu, neuron } = type;
   return {
     InstanceType: name,
     SupportedUsageClasses: ["on-demand", "spot"],
@@ -22,6 +25,12 @@ function describeType({ name, architecture, vCpus, memoryMiB, gpu, neuron }: Ins
     ProcessorInfo: { SupportedArchitectures: [architecture] },
     VCpuInfo: { DefaultVCpus: vCpus },
     MemoryInfo: { SizeInMiB: memoryMiB },
+    NetworkInfo: {
+      MaximumNetworkInterfaces: type.interfaces,
+      Ipv4AddressesPerInterface: type.addressesPerInterface,
+      DefaultNetworkCardIndex: 0,
+      NetworkCards: [{ NetworkCardIndex: 0, MaximumNetworkInterfaces: type.interfaces }],
+    },
     GpuInfo: gpu && { Gpus: [{ Name: gpu.name, Manufacturer: gpu.manufacturer, Count: gpu.count }] },
     NeuronInfo: neuron && { NeuronDevices: [{ Name: neuron.name, Count: neuron.count }] },
   };
@@ -74,6 +83,29 @@ export const machineHandlers: Handlers = {
     return { InstanceTypes: types.map(instanceType).map(describeType), NextToken };
   }),
 
+  DescribeInstanceTypeOfferings: handler(
+    listing().extend({
+      LocationType: z.enum(["region", "availability-zone", "availability-zone-id"]).default("region"),
+    }),
+    ({ LocationType, ...input }, call) => {
+      const { region } = call;
+      const locationsOf = (type: string): string[] => {
+        if (LocationType === "region") return [region.name];
+        const zones = region.zones.filter((zone) => isOfferedIn(region, type, zone));
+        return LocationType === "availability-zone" ? zones : zones.map((zone) => region.zoneId(zone));
+      };
+      const [InstanceTypeOfferings, NextToken] = search(input, call, {
+        among: [...new Set([...REAL_INSTANCE_TYPES, ...region.seededInstanceTypes])].flatMap((InstanceType) =>
+          locationsOf(InstanceType).map((Location) => ({ InstanceType, LocationType, Location })),
+        ),
+        named: [],
+        filters: { "instance-type": (offer) => offer.InstanceType, location: (offer) => offer.Location },
+        defaultPageSize: 1000,
+      });
+      return { InstanceTypeOfferings, NextToken };
+    },
+  ),
+
   DescribeImages: handler(
     listing().extend({ ImageId: names, Owner: names, IncludeDeprecated: formBoolean.optional() }),
     (input, call) => {
@@ -115,7 +147,7 @@ export const machineHandlers: Handlers = {
 
   DescribeInstances: handler(listing().extend({ InstanceId: names }), (input, call) => {
     const { region } = call;
-    const all = [...region.autoScalingGroups.values()].flatMap((group) => group.instances);
+    const all = region.instances;
     const [instances, NextToken] = search(input, call, {
       among: all,
       named: lookUp(

@@ -1,13 +1,10 @@
 import { z } from "zod";
 import { tagList } from "../cloud/tags.ts";
+import { freeAddresses } from "../limits.ts";
 import { AwsError } from "../wire/aws-error.ts";
 import { type Handlers, handler } from "../wire/service.ts";
 import { listing, lookUp, names, search } from "./filters.ts";
 import { tagSpecifications, tagsFor } from "./template-data.ts";
-
-const RESERVED_ADDRESSES = 5;
-
-const usableAddresses = (cidr: string): number => 2 ** (32 - (Number(cidr.split("/")[1]) || 24)) - RESERVED_ADDRESSES;
 
 const groupText = z.string().regex(/^[\w .\-:/()#,@[\]+=&;{}!$*]{1,255}$/);
 
@@ -38,8 +35,9 @@ export const networkHandlers: Handlers = {
       VpcId: subnet.vpcId,
       State: "available",
       AvailabilityZone: subnet.zone,
+      AvailabilityZoneId: region.zoneId(subnet.zone),
       CidrBlock: subnet.cidr,
-      AvailableIpAddressCount: usableAddresses(subnet.cidr),
+      AvailableIpAddressCount: freeAddresses(region, subnet),
       DefaultForAz: false,
       MapPublicIpOnLaunch: subnet.public,
       Tags: tagList(subnet.tags),

@@ -16,6 +16,7 @@ const ELEMENT_NAMES: Readonly<Record<string, string>> = {
   Instances: "instancesSet",
   "Instances.SecurityGroups": "groupSet",
   "Instances.State": "instanceState",
+  InstanceTypeOfferings: "instanceTypeOfferingSet",
   InstanceTypes: "instanceTypeSet",
   "LaunchTemplateData.BlockDeviceMappings": "blockDeviceMappingSet",
   "LaunchTemplateData.NetworkInterfaces": "networkInterfaceSet",

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { newestAmis, type StockAmi } from "../catalog/amis.ts";
 import type { Region } from "../cloud/region.ts";
-import { AwsError, EXPIRED_TOKEN } from "../wire/aws-error.ts";
-import { jsonProtocol } from "../wire/json.ts";
+import { AwsError } from "../wire/aws-error.ts";
+import { JSON_ERRORS, jsonProtocol } from "../wire/json.ts";
 import { handler, type Service } from "../wire/service.ts";
 
 const PUBLISHED_AT = new Date("2026-06-18");
@@ -53,13 +53,5 @@ export const ssm: Service = {
       };
     }),
   }),
-  errors: {
-    throttled: new AwsError(400, "ThrottlingException", "Rate exceeded"),
-    serverError: new AwsError(500, "InternalServerError", "An error occurred on the server side."),
-    expiredToken: new AwsError(400, "ExpiredTokenException", EXPIRED_TOKEN),
-    badPageToken: new AwsError(400, "InvalidNextToken", "The specified token isn't valid."),
-    denied: (explanation) => new AwsError(400, "AccessDeniedException", explanation),
-    unknownAction: (message) => new AwsError(400, "UnknownOperationException", message),
-    invalidInput: (message) => new AwsError(400, "ValidationException", message),
-  },
+  errors: JSON_ERRORS,
 };

@@ -1,5 +1,5 @@
-import type { AwsError } from "./aws-error.ts";
-import type { Handlers, Reply, Service } from "./service.ts";
+import { AwsError, EXPIRED_TOKEN } from "./aws-error.ts";
+import type { GeneralErrors, Handlers, Reply, Service } from "./service.ts";
 
 /** Undefined if the text is not JSON. */
 export function parseJson(text: string): unknown {
@@ -24,6 +24,16 @@ export function jsonError({ status, code, message }: AwsError): Reply {
   const { headers, body } = jsonReply({ message });
   return { status, headers: { ...headers, "x-amzn-errortype": code }, body };
 }
+
+export const JSON_ERRORS: GeneralErrors = {
+  throttled: new AwsError(400, "ThrottlingException", "Rate exceeded"),
+  serverError: new AwsError(500, "InternalServerError", "An error occurred on the server side."),
+  expiredToken: new AwsError(400, "ExpiredTokenException", EXPIRED_TOKEN),
+  badPageToken: new AwsError(400, "InvalidNextToken", "The specified token isn't valid."),
+  denied: (explanation) => new AwsError(400, "AccessDeniedException", explanation),
+  unknownAction: (message) => new AwsError(400, "UnknownOperationException", message),
+  invalidInput: (message) => new AwsError(400, "ValidationException", message),
+};
 
 const JSON_1_1 = "application/x-amz-json-1.1";
 
