@@ -1,8 +1,10 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Aws, type AwsSettings, connect } from "../aws/clients.ts";
+import type { Kube } from "../kube/client.ts";
 import { type Clock, systemClock } from "../model/clock.ts";
 import { DaytwoError } from "../model/errors.ts";
+import { kubeOf } from "../observe/eks-kube.ts";
 import { type FoundCluster, findCluster } from "../observe/find-cluster.ts";
 import { Sealer } from "../tasksets/sealing.ts";
 import { openSqlite } from "../tasksets/sqlite.ts";
@@ -30,6 +32,8 @@ export class Context {
   #store: Promise<Store> | undefined;
   /** By region, so that an apply signs in once, however often it looks at its cluster. */
   readonly #connections = new Map<string | undefined, Aws>();
+  /** By ARN and endpoint, since a cluster that is made again keeps its ARN. */
+  readonly #kubes = new Map<string, Kube>();
   readonly sealer: Sealer;
 
   constructor(settings: Settings = {}) {
@@ -52,7 +56,7 @@ export class Context {
   }
 
   /** The one way to a cluster, so that nothing acts on a namesake in another account or region. */
-  async reach(cluster: ClusterName): Promise<FoundCluster & { readonly aws: Aws }> {
+  async reach(cluster: ClusterName): Promise<FoundCluster & { readonly aws: Aws; readonly kube: Kube }> {
     const { profile, endpoint } = this.#settings;
     const agreed = (setting: "region" | "account"): string | undefined => {
       const [own, asked] = [cluster[setting], this.#settings[setting]];
@@ -68,7 +72,11 @@ export class Context {
     const region = agreed("region");
     const aws = this.#connections.get(region) ?? (await connect({ profile, endpoint, region }));
     this.#connections.set(region, aws);
-    return { aws, ...(await findCluster(aws, cluster.name, account)) };
+    const found = await findCluster(aws, cluster.name, account);
+    const key = `${found.identity.arn} ${found.described.endpoint}`;
+    const kube = this.#kubes.get(key) ?? kubeOf(aws, found);
+    this.#kubes.set(key, kube);
+    return { aws, kube, ...found };
   }
 
   async close(): Promise<void> {

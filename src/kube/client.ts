@@ -1,0 +1,139 @@
+import type { RequestOptions } from "node:https";
+import { type Clock, systemClock } from "../model/clock.ts";
+import { actionOf, KubeError, refusal, unanswered } from "./errors.ts";
+import { exchange } from "./exchange.ts";
+
+export { KubeError };
+
+export type Query = Readonly<Record<string, string>>;
+
+/** Failures are `KubeError`. A path begins with `/api` or `/apis`. */
+export interface Kube {
+  get<T>(path: string): Promise<T>;
+  /** The items of a list, which do not state their kind. */
+  pages<T>(path: string, query?: Query): AsyncIterable<T[]>;
+  list<T>(path: string, query?: Query): Promise<T[]>;
+  /** Unlike a read, it is tried only once. `PATCH` is a merge patch. */
+  send<T>(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T>;
+}
+
+/** Where an API server is, and the agent and headers by which it is trusted and signed in to. */
+export interface Route {
+  readonly server: string;
+  readonly options: RequestOptions;
+}
+
+interface Page<T> {
+  readonly metadata?: { readonly continue?: string };
+  readonly items?: T[] | null;
+}
+
+const PAGE_SIZE = "500";
+const RETRY_DELAYS_MS = [250, 1000, 2000];
+/** No attempt starts later than this, so an endpoint that cannot be reached fails within 15 seconds. */
+const RETRY_WINDOW_MS = 10_000;
+/** An EKS token lasts 15 minutes, but no longer than the AWS keys that signed it, which may have only five left. */
+const SIGN_IN_EVERY_MS = 4 * 60_000;
+
+/** It does nothing until it is used. `signIn` is called again whenever the credentials may have aged. */
+export class KubeClient implements Kube {
+  readonly #signIn: () => Promise<Route>;
+  readonly #clock: Clock;
+  #signedIn: { readonly route: Promise<Route>; readonly at: number } | undefined;
+
+  constructor(signIn: () => Promise<Route>, clock: Clock = systemClock) {
+    this.#signIn = signIn;
+    this.#clock = clock;
+  }
+
+  async get<T>(path: string): Promise<T> {
+    const lastStart = this.#clock.now() + RETRY_WINDOW_MS;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.#call("GET", path);
+      } catch (error) {
+        if (!(error instanceof KubeError)) throw error;
+        if (error.status === 401 && attempt === 0) continue;
+        const backoff = RETRY_DELAYS_MS[attempt];
+        if (error.trouble !== "transient" || backoff === undefined) throw error;
+        const delay = Math.max(backoff, 1000 * (error.body?.details?.retryAfterSeconds ?? 0));
+        if (this.#clock.now() + delay > lastStart) throw error;
+        await this.#clock.sleep(delay);
+      }
+    }
+  }
+
+  async *pages<T>(path: string, query: Query = {}): AsyncIterable<T[]> {
+    const page = (token?: string): Promise<Page<T>> =>
+      this.get(`${path}?${new URLSearchParams({ ...query, limit: PAGE_SIZE, ...(token && { continue: token }) })}`);
+    let token: string | undefined;
+    do {
+      const { metadata, items } = await page(token).catch((error: unknown) => {
+        if (!(error instanceof KubeError && error.status === 410)) throw error;
+        // A token expires within minutes. The refusal carries one that goes on from the same place, in today's list.
+        const renewed = error.body?.metadata?.continue;
+        if (renewed) return page(renewed);
+        throw new KubeError(
+          `The list ${path} changed too much while it was read. Try again.`,
+          "transient",
+          410,
+          error.body,
+        );
+      });
+      if (items !== null && !Array.isArray(items)) throw notKubernetes(actionOf("GET", path));
+      yield items ?? [];
+      token = metadata?.continue;
+    } while (token);
+  }
+
+  async list<T>(path: string, query?: Query): Promise<T[]> {
+    const pages: T[][] = [];
+    for await (const page of this.pages<T>(path, query)) pages.push(page);
+    return pages.flat();
+  }
+
+  send<T>(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
+    return this.#call(method, path, body === undefined ? undefined : JSON.stringify(body));
+  }
+
+  async #call<T>(method: string, path: string, body?: string): Promise<T> {
+    const now = this.#clock.now();
+    if (!this.#signedIn || now - this.#signedIn.at >= SIGN_IN_EVERY_MS) {
+      this.#signedIn = { route: this.#signIn(), at: now };
+    }
+    const signedIn = this.#signedIn;
+    const signOut = (error: unknown): never => {
+      if (this.#signedIn === signedIn) this.#signedIn = undefined;
+      throw error;
+    };
+    const { server, options } = await signedIn.route.catch(signOut);
+    const url = new URL(server.replace(/\/+$/, "") + path);
+    const headers = {
+      ...options.headers,
+      accept: "application/json",
+      "accept-encoding": "gzip",
+      "user-agent": "daytwo",
+      ...(body && {
+        "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+        "content-length": Buffer.byteLength(body),
+      }),
+    };
+    const { status, text } = await exchange(url, { ...options, method, headers }, body).catch((error: Error) => {
+      throw unanswered(url, error);
+    });
+    const action = actionOf(method, path);
+    if (status === 401) signOut(refusal(action, status, text));
+    if (status >= 300) throw refusal(action, status, text);
+    try {
+      return JSON.parse(text) ?? {};
+    } catch {
+      throw notKubernetes(action);
+    }
+  }
+}
+
+const notKubernetes = (action: string): KubeError =>
+  new KubeError(
+    `Asked to ${action}, the server did not answer as Kubernetes does. Check its address, and any proxy.`,
+    "rejected",
+  );

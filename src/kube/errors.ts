@@ -1,0 +1,79 @@
+import { ServiceError, type Trouble } from "../model/trouble.ts";
+
+/** What the API server sends with a failure. */
+export interface Status {
+  readonly message?: string;
+  readonly reason?: string;
+  readonly metadata?: { readonly continue?: string };
+  readonly details?: {
+    readonly causes?: readonly { readonly reason?: string; readonly message?: string }[];
+    readonly retryAfterSeconds?: number;
+  };
+}
+
+/** A call to Kubernetes that failed. `status` is left out if no answer came. */
+export class KubeError extends ServiceError {
+  override readonly name = "KubeError";
+  readonly status?: number;
+  readonly body?: Status;
+
+  constructor(message: string, trouble: Trouble, status?: number, body?: Status) {
+    super(message, trouble);
+    this.status = status;
+    this.body = body;
+  }
+}
+
+const VERBS: Record<string, string> = { POST: "create", PUT: "update", PATCH: "patch", DELETE: "delete" };
+const TROUBLES: Record<number, Trouble> = { 401: "credentials", 403: "denied", 404: "not-found", 409: "busy" };
+const MAX_QUOTED = 500;
+
+/** A call as RBAC names it, such as `create pods/eviction`. */
+export function actionOf(method: string, path: string): string {
+  const match = /^\/(?:api|apis\/[^/]+)\/[^/]+\/(?:namespaces\/[^/]+\/)?([^/?]+)(\/[^/?]+)?(\/[^/?]+)?/.exec(path);
+  const [, resource = path, name, subresource = ""] = match ?? [];
+  return `${VERBS[method] ?? (name || !match ? "get" : "list")} ${resource}${subresource}`;
+}
+
+function statusIn(text: string): Status | undefined {
+  try {
+    const body = JSON.parse(text);
+    return body && typeof body === "object" ? body : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function refusal(action: string, status: number, text: string): KubeError {
+  const body = statusIn(text);
+  const trouble = TROUBLES[status] ?? (status === 429 || status === 408 || status >= 500 ? "transient" : "rejected");
+  const said = String(body?.message || `HTTP ${status}`)
+    .slice(0, MAX_QUOTED)
+    .replace(/\.?\s*$/, ".");
+  const messages: Record<Trouble, string> = {
+    credentials:
+      "Kubernetes does not accept your credentials. Renew them if they have expired. On EKS, your IAM role or user " +
+      "also needs an access entry (`aws eks create-access-entry`), or a line in the aws-auth ConfigMap.",
+    denied: `Kubernetes does not let you ${action}. Grant that with RBAC, or with an EKS access policy. It said: ${said}`,
+    "not-found": `Kubernetes found nothing when asked to ${action}: ${said} Check the name and the server's address.`,
+    busy: `Something else changed the object first, so Kubernetes could not ${action}: ${said} Try again.`,
+    transient: `Kubernetes could not ${action} just now: ${said} Try again shortly.`,
+    rejected: `Kubernetes refused to ${action}: ${said}`,
+  };
+  return new KubeError(messages[trouble], trouble, status, body);
+}
+
+export function unanswered(server: URL, { code = "", message }: NodeJS.ErrnoException): KubeError {
+  if (/CERT|SIGNATURE|^ERR_(TLS|OSSL)/.test(code)) {
+    return new KubeError(
+      `No trusted connection could be made to Kubernetes at ${server.host}: ${message}. ` +
+        "Check the certificates, and whether a proxy answers in the cluster's place.",
+      "rejected",
+    );
+  }
+  return new KubeError(
+    `Kubernetes at ${server.host} did not answer: ${message || code}. If the cluster's endpoint is private, or open ` +
+      "only to some addresses, run daytwo from inside its VPC or over a VPN.",
+    "transient",
+  );
+}

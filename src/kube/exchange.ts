@@ -1,0 +1,34 @@
+import type { IncomingMessage } from "node:http";
+import { type RequestOptions, request } from "node:https";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+
+/** A private endpoint drops packets, and would otherwise be waited on for minutes. */
+const CONNECT_TIMEOUT_MS = 5000;
+/** The API server gives up on a request after 60 seconds, and says so. */
+const SILENCE_TIMEOUT_MS = 65_000;
+
+/** One request and its whole answer. It rejects only if there is none. */
+export async function exchange(
+  url: URL,
+  options: RequestOptions,
+  body?: string,
+): Promise<{ status: number; text: string }> {
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const call = request(url, options, resolve).on("error", reject);
+    const giveUp = (what: string, ms: number) => () => {
+      const error = new Error(`${what} ${ms / 1000} seconds`);
+      call.destroy(error);
+      reject(error);
+    };
+    const connecting = setTimeout(giveUp("no connection within", CONNECT_TIMEOUT_MS), CONNECT_TIMEOUT_MS);
+    // The request is written out only once the handshake is over.
+    for (const event of ["finish", "close"]) call.on(event, () => clearTimeout(connecting));
+    call.setTimeout(SILENCE_TIMEOUT_MS, giveUp("silence for", SILENCE_TIMEOUT_MS)).end(body);
+  });
+  const chunks: Buffer[] = [];
+  for await (const chunk of response) chunks.push(chunk);
+  const sent = Buffer.concat(chunks);
+  const plain = response.headers["content-encoding"] === "gzip" ? await promisify(gunzip)(sent) : sent;
+  return { status: response.statusCode ?? 0, text: plain.toString() };
+}

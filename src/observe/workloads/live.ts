@@ -1,0 +1,29 @@
+import type { Kube } from "../../kube/client.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import type { Workloads } from "../../model/workloads.ts";
+import { Collector, type ObjectSink } from "./collector.ts";
+import { KINDS } from "./kinds.ts";
+
+const INDISPENSABLE = new Set(["nodes", "pods"]);
+
+/** Lists every kind that a forecast reads, all at once, and says which could not be read. */
+export async function listInto(sink: ObjectSink, kube: Kube): Promise<Workloads["unread"]> {
+  const unread = KINDS.map(async (type) => {
+    const { apiVersion, resource } = type;
+    try {
+      for await (const page of kube.pages(`/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}/${resource}`)) {
+        for (const object of page) sink.add(object, type);
+      }
+      return [];
+    } catch (error) {
+      if (!(error instanceof DaytwoError) || INDISPENSABLE.has(resource)) throw error;
+      return [{ resource, reason: error.message }];
+    }
+  });
+  return (await Promise.all(unread)).flat();
+}
+
+export async function observeWorkloads(kube: Kube): Promise<Workloads> {
+  const collector = new Collector();
+  return collector.finish(await listInto(collector, kube));
+}
