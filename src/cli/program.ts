@@ -86,6 +86,15 @@ withPlanFlags(withFiles(program.command("apply"), "the cluster file, or a saved 
   .option("--no-wait", "return once AWS has every step; only if no step waits for another")
   .action(lazily(async () => (await import("./commands/apply.ts")).applyCommand));
 
+program
+  .command("snapshot")
+  .description("save what a forecast needs to know of a cluster, without secrets; changes nothing")
+  .option("--cluster <name>", "an EKS cluster, with what AWS says of its node groups")
+  .option("--kubeconfig <file>", "or any cluster, by this kubeconfig")
+  .option("--context <name>", "or by this context (default with --kubeconfig: its current one)")
+  .option("--out <file>", "where to save it (default: standard output)")
+  .action(lazily(async () => (await import("./commands/snapshot.ts")).snapshotCommand));
+
 const taskset = program.command("taskset").description("list, follow, resume or cancel applies");
 const tasksets = (): Promise<typeof import("./commands/taskset.ts")> => import("./commands/taskset.ts");
 const onTaskset = (name: string, description: string): Command =>

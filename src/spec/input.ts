@@ -16,7 +16,10 @@ const UNREADABLE: Readonly<Record<string, string>> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "The file is not UTF-8 text; it may be UTF-16 or Latin-1. Save it as UTF-8.",
 };
 
-const inputName = (path: string): string => (path === "-" ? "stdin" : path);
+export const inputName = (path: string): string => (path === "-" ? "stdin" : path);
+
+export const whyUnreadable = (error: unknown): string =>
+  UNREADABLE[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
 
 /** Reads a file, or standard input for `-`, and stops as soon as it passes the limit. */
 export async function readInput(path: string): Promise<InputFile> {
@@ -31,7 +34,7 @@ export async function readInput(path: string): Promise<InputFile> {
     }
     return { name, text: new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)) };
   } catch (error) {
-    const message = UNREADABLE[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
+    const message = whyUnreadable(error);
     throw new DaytwoError(`${name}: ${message}`, "failed", {
       problems: [{ file: name, line: 1, column: 1, severity: "error", message }],
     });

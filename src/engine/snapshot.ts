@@ -1,0 +1,57 @@
+import { createReadStream } from "node:fs";
+import { type KubeconfigChoice, kubeFromKubeconfig } from "../kube/kubeconfig.ts";
+import { DaytwoError } from "../model/errors.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { observeCloudFacts } from "../observe/cloud-facts.ts";
+import { observeCluster } from "../observe/cluster.ts";
+import type { Header } from "../observe/snapshot-file/contents.ts";
+import { readSnapshot } from "../observe/snapshot-file/read.ts";
+import { Collector, type ObjectSink } from "../observe/workloads/collector.ts";
+import { listInto } from "../observe/workloads/live.ts";
+import { inputName, whyUnreadable } from "../spec/input.ts";
+import type { Context } from "./context.ts";
+
+/** An EKS cluster by its name, or any cluster by a kubeconfig. */
+export type SnapshotSource = { readonly cluster: string } | KubeconfigChoice;
+
+const CHUNK_BYTES = 2 ** 20;
+
+/** Reads daytwo's own file or kubectl's output. `-` is standard input. */
+export async function loadSnapshot(path: string): Promise<Snapshot> {
+  const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  try {
+    return await readSnapshot(inputName(path), stream);
+  } catch (error) {
+    throw error === stream.errored ? new DaytwoError(`${inputName(path)}: ${whyUnreadable(error)}`) : error;
+  } finally {
+    stream.destroy();
+  }
+}
+
+async function observeInto(sink: ObjectSink, context: Context, source: SnapshotSource): Promise<Header> {
+  const takenAt = new Date().toISOString();
+  if (!("cluster" in source)) return { takenAt, unread: await listInto(sink, await kubeFromKubeconfig(source)) };
+  const { aws, kube, ...found } = await context.reach({ name: source.cluster });
+  const [cloud, unread] = await Promise.all([
+    observeCluster(aws, found).then((live) => observeCloudFacts(aws, live, [])),
+    listInto(sink, kube),
+  ]);
+  return { cluster: found.identity, takenAt, cloud, unread };
+}
+
+export async function takeSnapshot(context: Context, source: SnapshotSource): Promise<Snapshot> {
+  const collector = new Collector();
+  const { unread, ...header } = await observeInto(collector, context, source);
+  return { ...header, workloads: collector.finish(unread) };
+}
+
+/** The text of a snapshot file in pieces, and what it had to leave out. */
+export async function snapshotFile(
+  context: Context,
+  source: SnapshotSource,
+  format: "json" | "yaml",
+): Promise<{ pieces: string[]; unread: Snapshot["workloads"]["unread"] }> {
+  const writer = new (await import("../observe/snapshot-file/write.ts")).SnapshotWriter();
+  const header = await observeInto(writer, context, source);
+  return { pieces: writer.text(header, format), unread: header.unread ?? [] };
+}
