@@ -1,3 +1,4 @@
+import type { Belongings } from "./belongings.ts";
 import type { DesiredCluster } from "./desired.ts";
 import type { LiveCluster } from "./live.ts";
 import type { PlanOptions } from "./plan.ts";
@@ -42,6 +43,8 @@ export interface Catalog {
   readonly roles: ReadonlyMap<string, { readonly arn: string; readonly madeFor?: string }>;
   /** By the name of the new group. */
   readonly templates: ReadonlyMap<string, UsersTemplate>;
+  /** By name, for each managed group that `--prune` would delete. */
+  readonly belongings: ReadonlyMap<string, Belongings>;
 }
 
 export const offerKey = (name: string, minor: string): string => `${name}/${minor}`;

@@ -5,9 +5,10 @@ import { collect } from "../aws/paging.ts";
 import { type Catalog, type Offer, offerKey, upgradePath } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { amiTypeOf, DEFAULT_FAMILY, minorOfRelease } from "../model/images.ts";
-import { type LiveCluster, managedGroupsOf } from "../model/live.ts";
+import { type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "../model/live.ts";
 import type { PlanOptions } from "../model/plan.ts";
 import { isFloating, pinned } from "../model/versions.ts";
+import { observeBelongings } from "./leaving-groups.ts";
 import { observeReferences } from "./new-groups.ts";
 import { observeImages } from "./releases.ts";
 
@@ -23,9 +24,12 @@ export async function observeCatalog(
 
   const existing = new Set(live.nodeGroups.map(({ name }) => name));
   const newGroups = desired.nodeGroups.filter(({ kind, name }) => kind === "managed" && !existing.has(name));
-  const [clusterVersions, references] = await Promise.all([
+  const isPruned = ({ name }: LiveManagedGroup): boolean =>
+    !!options.prune && !desired.nodeGroups.some((group) => group.name === name);
+  const [clusterVersions, references, belongings] = await Promise.all([
     mayMove(desired.version, live.version) ? observeClusterVersions(aws) : [],
     observeReferences(aws, newGroups, desired.format),
+    observeBelongings(aws, live.identity.name, managedGroupsOf(live).filter(isPruned)),
   ]);
   const path = upgradePath(desired, live, clusterVersions, options);
   const upgrading = path.length > 1;
@@ -57,7 +61,7 @@ export async function observeCatalog(
     observeImages(aws, [...ofExisting, ...ofNew]),
     Promise.all([...addons].flatMap((name) => path.map((minor) => observeAddonVersions(aws, name, minor)))),
   ]);
-  return { ...references, clusterVersions, insights, images, addonVersions: new Map(addonVersions) };
+  return { ...references, belongings, clusterVersions, insights, images, addonVersions: new Map(addonVersions) };
 }
 
 async function observeClusterVersions({ eks }: Aws): Promise<Offer[]> {

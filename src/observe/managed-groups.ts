@@ -1,23 +1,16 @@
-import { DescribeNodegroupCommand, type Nodegroup, paginateListNodegroups } from "@aws-sdk/client-eks";
+import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
-import { collect } from "../aws/paging.ts";
+import { withEachGroup } from "../aws/node-groups.ts";
 import { describeIssue, fromEksTaint } from "../aws/shapes.ts";
 import { CUSTOM_AMI } from "../model/images.ts";
 import type { LiveManagedGroup } from "../model/live.ts";
-import { unlessMissing } from "../model/trouble.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
 import { instancesOf, machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 
-export async function observeManagedGroups(aws: Aws, around: Surroundings): Promise<LiveManagedGroup[]> {
-  const { clusterName } = around;
-  const names = await collect(paginateListNodegroups({ client: aws.eks }, { clusterName }), (page) => page.nodegroups);
-  const groups = names.sort().map(async (nodegroupName) => {
-    const reply = await unlessMissing(aws.eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName })));
-    return reply ? [await managedGroup(aws, given(reply.nodegroup, "the node group"), around)] : [];
-  });
-  return (await Promise.all(groups)).flat();
+export function observeManagedGroups(aws: Aws, around: Surroundings): Promise<LiveManagedGroup[]> {
+  return withEachGroup(aws, around.clusterName, (group) => managedGroup(aws, group, around));
 }
 
 async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): Promise<LiveManagedGroup> {

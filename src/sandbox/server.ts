@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { autoScaling } from "./autoscaling/service.ts";
 import type { Cloud } from "./cloud/cloud.ts";
+import { cloudFormation } from "./cloudformation/service.ts";
 import { ec2 } from "./ec2/service.ts";
 import { eks } from "./eks/service.ts";
 import { iam } from "./iam/service.ts";
@@ -29,7 +30,7 @@ interface ServerOptions {
   readonly onRequest?: (request: RequestSummary) => void;
 }
 
-const SERVICES: readonly Service[] = [eks, ec2, autoScaling, iam, serviceQuotas, ssm, sts];
+const SERVICES: readonly Service[] = [eks, ec2, autoScaling, cloudFormation, iam, serviceQuotas, ssm, sts];
 const CREDENTIAL_SCOPE = /Credential=[^/]*\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request/;
 /** An EKS path with no handler has its method and path for a name. */
 const READING_ACTION = /^(Describe|List|Get|GET )/;

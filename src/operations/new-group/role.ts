@@ -1,14 +1,7 @@
-import {
-  AttachRolePolicyCommand,
-  CreateRoleCommand,
-  GetRoleCommand,
-  PutRolePolicyCommand,
-  paginateListAttachedRolePolicies,
-  paginateListRolePolicies,
-} from "@aws-sdk/client-iam";
+import { AttachRolePolicyCommand, CreateRoleCommand, GetRoleCommand, PutRolePolicyCommand } from "@aws-sdk/client-iam";
 import { z } from "zod";
 import { given } from "../../aws/errors.ts";
-import { collect } from "../../aws/paging.ts";
+import { policiesOf } from "../../aws/policies.ts";
 import { fromTagList } from "../../aws/shapes.ts";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { DaytwoError } from "../../model/errors.ts";
@@ -140,7 +133,7 @@ export async function ensureRole(context: Omit<TaskContext<unknown, Memo>, "reme
   const RoleName = role.name;
 
   let found = (await unlessMissing(iam.send(new GetRoleCommand({ RoleName }))))?.Role;
-  let done: (string | undefined)[] = [];
+  let done: string[] = [];
   if (!found) {
     const Service = partitionOf(cluster) === "aws-cn" ? "ec2.amazonaws.com.cn" : "ec2.amazonaws.com";
     const AssumeRolePolicyDocument = policyDocument({
@@ -156,12 +149,7 @@ export async function ensureRole(context: Omit<TaskContext<unknown, Memo>, "reme
     };
     found = (await iam.send(new CreateRoleCommand(request))).Role;
   } else if (fromTagList(found.Tags)[MADE_FOR_TAG] === madeFor(cluster, target)) {
-    const attached = await collect(
-      paginateListAttachedRolePolicies({ client: iam }, { RoleName }),
-      (page) => page.AttachedPolicies,
-    );
-    const inline = await collect(paginateListRolePolicies({ client: iam }, { RoleName }), (page) => page.PolicyNames);
-    done = [...attached.map(({ PolicyArn }) => PolicyArn), ...inline];
+    done = Object.values(await policiesOf(context.aws, RoleName)).flat();
   } else {
     throw new DaytwoError(
       `The role ${RoleName} exists, and was not made for ${target}. Give the group another instanceRoleName.`,

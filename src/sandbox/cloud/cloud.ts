@@ -33,6 +33,10 @@ export class Cloud {
     return new Date(this.#clock.now());
   }
 
+  get regions(): Region[] {
+    return [...this.#regions.values()];
+  }
+
   region(name: string): Region {
     const region = this.#regions.get(name) ?? new Region(name, this.account);
     this.#regions.set(name, region);

@@ -1,6 +1,7 @@
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
 import { newestAmis, type StockAmi } from "../catalog/amis.ts";
-import type { Image, Instance, LaunchTemplate, SecurityGroup, Subnet } from "../ec2/records.ts";
+import type { Stack } from "../cloudformation/records.ts";
+import type { Image, Instance, LaunchTemplate, NetworkInterface, SecurityGroup, Subnet } from "../ec2/records.ts";
 import type { Cluster } from "../eks/records.ts";
 import { IdempotencyTokens } from "./idempotency.ts";
 import { hexId } from "./ids.ts";
@@ -26,6 +27,9 @@ export class Region {
   readonly subnets = new Map<string, Subnet>();
   readonly securityGroups = new Map<string, SecurityGroup>();
   readonly launchTemplates = new Map<string, LaunchTemplate>();
+  /** Only those that no instance has. */
+  readonly interfaces = new Map<string, NetworkInterface>();
+  readonly stacks = new Map<string, Stack>();
   readonly images = new Map<string, Image>();
   /** Instance types that a seed names, which exist whether or not EC2 has them. */
   readonly seededInstanceTypes = new Set<string>();

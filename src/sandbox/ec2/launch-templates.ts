@@ -10,6 +10,11 @@ import { tagSpecifications, tagsFor, templateData } from "./template-data.ts";
 import { addTemplate, addVersion, findVersion, templateNamed } from "./template-store.ts";
 
 const MAX_USER_DATA_BYTES = 16_384;
+const ID_AND_NAME = new AwsError(
+  400,
+  "InvalidParameterCombination",
+  "Specify a launch template ID or name, but not both.",
+);
 
 function templatesBy(region: Region, ids: readonly string[], templateNames: readonly string[]): LaunchTemplate[] {
   const notFound = (code: string, what: string): AwsError =>
@@ -96,6 +101,18 @@ export const launchTemplateHandlers: Handlers = {
     ),
   ),
 
+  // EC2 does not ask whether anything still uses it.
+  DeleteLaunchTemplate: handler(
+    z.strictObject({ LaunchTemplateId: z.string().optional(), LaunchTemplateName: z.string().optional() }),
+    ({ LaunchTemplateId: id, LaunchTemplateName: name }, { region }) => {
+      if (id && name) throw ID_AND_NAME;
+      const [template] = templatesBy(region, id ? [id] : [], name ? [name] : []);
+      if (!template) throw new AwsError(400, "MissingParameter", "Specify a launch template ID or name.");
+      region.launchTemplates.delete(template.id);
+      return { LaunchTemplate: describeTemplate(template, region) };
+    },
+  ),
+
   DescribeLaunchTemplates: handler(
     listing(1, 200).extend({ LaunchTemplateId: names, LaunchTemplateName: names }),
     (input, call) => {
@@ -122,9 +139,7 @@ export const launchTemplateHandlers: Handlers = {
     (input, call) => {
       const { region } = call;
       const { LaunchTemplateId: id, LaunchTemplateName: name, LaunchTemplateVersion: wanted } = input;
-      if (id && name) {
-        throw new AwsError(400, "InvalidParameterCombination", "Specify a launch template ID or name, but not both.");
-      }
+      if (id && name) throw ID_AND_NAME;
       const acrossAccount = !id && !name;
       if (acrossAccount && (wanted.length === 0 || wanted.some((version) => !version.startsWith("$")))) {
         const message = "Specify a launch template ID or name, or only the versions $Latest and $Default.";

@@ -160,6 +160,7 @@ export const machineHandlers: Handlers = {
         "instance-type": (instance) => instance.type,
         "instance-state-name": () => "running",
         "image-id": (instance) => instance.launchedFrom.data.ImageId,
+        "iam-instance-profile.arn": (instance) => instance.launchedFrom.data.IamInstanceProfile?.Arn,
         "subnet-id": (instance) => instance.subnet.id,
         "vpc-id": (instance) => instance.subnet.vpcId,
         "availability-zone": (instance) => instance.subnet.zone,

@@ -8,6 +8,9 @@ import { tagSpecifications, tagsFor } from "./template-data.ts";
 
 const groupText = z.string().regex(/^[\w .\-:/()#,@[\]+=&;{}!$*]{1,255}$/);
 
+const noSuchInterface = (id: string): AwsError =>
+  new AwsError(400, "InvalidNetworkInterfaceID.NotFound", `The networkInterface ID '${id}' does not exist`);
+
 export const networkHandlers: Handlers = {
   DescribeSubnets: handler(listing().extend({ SubnetId: names }), (input, call) => {
     const { region } = call;
@@ -74,6 +77,36 @@ export const networkHandlers: Handlers = {
     }));
     return { SecurityGroups, NextToken };
   }),
+
+  DescribeNetworkInterfaces: handler(listing().extend({ NetworkInterfaceId: names }), (input, call) => {
+    const { region } = call;
+    const [found, NextToken] = search(input, call, {
+      among: region.interfaces.values(),
+      named: lookUp(input.NetworkInterfaceId, (id) => region.interfaces.get(id), noSuchInterface),
+      filters: {
+        "group-id": (each) => each.securityGroupId,
+        "subnet-id": (each) => each.subnet.id,
+        status: () => "available",
+      },
+    });
+    const NetworkInterfaces = found.map(({ id, subnet, securityGroupId: GroupId }) => ({
+      NetworkInterfaceId: id,
+      Status: "available",
+      SubnetId: subnet.id,
+      VpcId: subnet.vpcId,
+      AvailabilityZone: subnet.zone,
+      Groups: [{ GroupId, GroupName: region.securityGroups.get(GroupId)?.name }],
+    }));
+    return { NetworkInterfaces, NextToken };
+  }),
+
+  DeleteNetworkInterface: handler(
+    z.strictObject({ NetworkInterfaceId: z.string() }),
+    ({ NetworkInterfaceId: id }, { region }) => {
+      if (!region.interfaces.delete(id)) throw noSuchInterface(id);
+      return {};
+    },
+  ),
 
   CreateSecurityGroup: handler(
     z.strictObject({

@@ -19,6 +19,12 @@ export interface SecurityGroup {
   readonly tags: TextMap;
 }
 
+export interface NetworkInterface {
+  readonly id: string;
+  readonly subnet: Subnet;
+  readonly securityGroupId: string;
+}
+
 export interface Image {
   readonly id: string;
   readonly name: string;

@@ -19,7 +19,7 @@ const ELEMENT_NAMES: Readonly<Record<string, string>> = {
   InstanceTypeOfferings: "instanceTypeOfferingSet",
   InstanceTypes: "instanceTypeSet",
   "LaunchTemplateData.BlockDeviceMappings": "blockDeviceMappingSet",
-  "LaunchTemplateData.NetworkInterfaces": "networkInterfaceSet",
+  NetworkInterfaces: "networkInterfaceSet",
   "LaunchTemplateData.SecurityGroupIds": "securityGroupIdSet",
   "LaunchTemplateData.TagSpecifications": "tagSpecificationSet",
   LaunchTemplateVersions: "launchTemplateVersionSet",
@@ -32,7 +32,8 @@ const ELEMENT_NAMES: Readonly<Record<string, string>> = {
 };
 
 const dialect: XmlDialect = {
-  itemName: (member, parent) => (`${parent}.${member}` === "NetworkInterfaces.Groups" ? "groupId" : "item"),
+  // A launch template lists an interface's security groups by id alone.
+  itemName: (member, item) => (member === "Groups" && typeof item === "string" ? "groupId" : "item"),
   elementName: (member, parent) =>
     ELEMENT_NAMES[`${parent}.${member}`] ?? ELEMENT_NAMES[member] ?? member.charAt(0).toLowerCase() + member.slice(1),
 };

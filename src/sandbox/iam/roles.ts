@@ -18,15 +18,30 @@ const pagedByRole = ofRole.extend({ Marker: z.string().optional(), MaxItems: for
 const tag = z.strictObject({ Key: tagKey.regex(TAG_CHARACTERS), Value: tagValue.regex(TAG_CHARACTERS) });
 
 export const noSuchEntity = (message: string): AwsError => new AwsError(404, "NoSuchEntity", message);
+const noSuchPolicy = (name: string): AwsError => noSuchEntity(`The role policy with name ${name} cannot be found.`);
 const limitExceeded = (message: string): AwsError => new AwsError(409, "LimitExceeded", message);
 
-const findRole = (cloud: Cloud, name: string): Role | undefined =>
+export const findRole = (cloud: Cloud, name: string): Role | undefined =>
   [...cloud.roles.values()].find((role) => role.name.toLowerCase() === name.toLowerCase());
 
 function roleNamed(cloud: Cloud, name: string): Role {
   const role = findRole(cloud, name);
   if (!role) throw noSuchEntity(`The role with name ${name} cannot be found.`);
   return role;
+}
+
+/** The ARNs of the instance profiles that hold a role: EKS's, one for each managed group, and those that seeds made. */
+export function profilesOf(cloud: Cloud, role: Role): string[] {
+  const arns = cloud.regions.flatMap((region) => [
+    ...[...region.clusters.values()]
+      .flatMap(({ nodeGroups }) => [...nodeGroups.values()])
+      .filter(({ nodeRole }) => nodeRole.endsWith(`/${role.name}`))
+      .map(({ arn }) => region.iamArn(`instance-profile/eks-${arn.split("/").at(-1)}`)),
+    ...[...region.autoScalingGroups.values()]
+      .flatMap(({ template }) => template.data.IamInstanceProfile?.Arn ?? [])
+      .filter((arn) => arn.endsWith(`/${role.name}`)),
+  ]);
+  return [...new Set(arns)];
 }
 
 function describeRole(role: Role): object {
@@ -120,8 +135,44 @@ export const roleHandlers: Handlers = {
 
   GetRolePolicy: handler(ofPolicy, ({ RoleName, PolicyName }, { cloud }) => {
     const document = roleNamed(cloud, RoleName).inlinePolicies.get(PolicyName);
-    if (document === undefined) throw noSuchEntity(`The role policy with name ${PolicyName} cannot be found.`);
+    if (document === undefined) throw noSuchPolicy(PolicyName);
     return { RoleName, PolicyName, PolicyDocument: encodeURIComponent(document) };
+  }),
+
+  DetachRolePolicy: handler(ofRole.extend({ PolicyArn: z.string() }), ({ RoleName, PolicyArn }, { cloud }) => {
+    if (!roleNamed(cloud, RoleName).attachedPolicies.delete(PolicyArn))
+      throw noSuchEntity(`Policy ${PolicyArn} was not found.`);
+    return {};
+  }),
+
+  DeleteRolePolicy: handler(ofPolicy, ({ RoleName, PolicyName }, { cloud }) => {
+    if (!roleNamed(cloud, RoleName).inlinePolicies.delete(PolicyName)) throw noSuchPolicy(PolicyName);
+    return {};
+  }),
+
+  DeleteRole: handler(ofRole, ({ RoleName }, { cloud }) => {
+    const role = roleNamed(cloud, RoleName);
+    const conflict = (must: string): AwsError =>
+      new AwsError(409, "DeleteConflict", `Cannot delete entity, must ${must} first.`);
+    if (profilesOf(cloud, role).length > 0) throw conflict("remove roles from instance profile");
+    if (role.attachedPolicies.size > 0) throw conflict("detach all policies");
+    if (role.inlinePolicies.size > 0) throw conflict("delete policies");
+    cloud.roles.delete(role.arn);
+    return {};
+  }),
+
+  ListInstanceProfilesForRole: handler(pagedByRole, ({ RoleName, Marker: token, MaxItems: size }, { cloud, page }) => {
+    const role = roleNamed(cloud, RoleName);
+    const [arns, Marker] = page(profilesOf(cloud, role), { token, size });
+    const InstanceProfiles = arns.map((Arn) => ({
+      Arn,
+      Path: Arn.replace(/^[^/]*|[^/]*$/g, ""),
+      InstanceProfileName: Arn.split("/").at(-1),
+      InstanceProfileId: `AIPA${hexId(17, Arn).toUpperCase()}`,
+      CreateDate: role.createdAt,
+      Roles: [describeRole(role)],
+    }));
+    return { InstanceProfiles, IsTruncated: Marker !== undefined, Marker };
   }),
 
   ListRolePolicies: handler(pagedByRole, ({ RoleName, Marker: token, MaxItems: size }, { cloud, page }) => {

@@ -3,6 +3,7 @@ import { LAST_AL2_MINOR } from "../catalog/amis.ts";
 import { DEFAULT_MINOR, NEWEST_MINOR, parseMinor } from "../catalog/kubernetes-versions.ts";
 import type { Cloud } from "../cloud/cloud.ts";
 import { hexId } from "../cloud/ids.ts";
+import { gatherStacks } from "../cloudformation/stacks.ts";
 import { addAddon } from "../eks/addons.ts";
 import { type Cluster, newResource } from "../eks/records.ts";
 import { namesCustomAmi } from "./images.ts";
@@ -22,6 +23,7 @@ export function seedCluster(cloud: Cloud, file: DesiredCluster): void {
   const cluster = controlPlane(seed, network);
   region.clusters.set(file.name, cluster);
   for (const group of file.nodeGroups) seedNodeGroup(seed, cluster, network, group);
+  gatherStacks(cloud, region);
 
   const url = cluster.oidcIssuer.replace("https://", "");
   const providerArn = region.iamArn(`oidc-provider/${url}`);

@@ -3,7 +3,7 @@ import type { Reply } from "./service.ts";
 
 export interface XmlDialect {
   /** The element around each item of a list. */
-  itemName(member: string, parent: string): string;
+  itemName(member: string, firstItem: unknown): string;
   elementName(member: string, parent: string): string;
 }
 
@@ -13,7 +13,8 @@ const builder = new XmlBuilder({ ignoreAttributes: false });
 export function toElements(output: object, dialect: XmlDialect, parent = ""): object {
   const convert = (value: unknown, member: string): unknown => {
     if (value instanceof Date) return value.toISOString();
-    if (Array.isArray(value)) return { [dialect.itemName(member, parent)]: value.map((item) => convert(item, member)) };
+    if (Array.isArray(value))
+      return { [dialect.itemName(member, value[0])]: value.map((item) => convert(item, member)) };
     return typeof value === "object" && value !== null ? toElements(value, dialect, member) : value;
   };
   return Object.fromEntries(

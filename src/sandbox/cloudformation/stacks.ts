@@ -1,0 +1,53 @@
+import type { TextMap } from "../../model/desired.ts";
+import type { Cloud } from "../cloud/cloud.ts";
+import { uuid } from "../cloud/ids.ts";
+import type { Region } from "../cloud/region.ts";
+import { withoutKeys } from "../cloud/tags.ts";
+import type { Stack, StackResource } from "./records.ts";
+
+const STACK_TAG = "aws:cloudformation:stack-name";
+
+/** Puts each resource that a seed has tagged with a stack's name into that stack, unless it is there already. */
+export function gatherStacks(cloud: Cloud, region: Region): void {
+  function gather(tags: TextMap, type: StackResource["type"], logicalId: string, id: string): void {
+    const name = tags[STACK_TAG];
+    if (!name) return;
+    const stack: Stack = region.stacks.get(name) ?? {
+      name,
+      id: region.arn("cloudformation", `stack/${name}/${uuid(region.name, name)}`),
+      createdAt: cloud.now(),
+      tags: withoutKeys(tags, [STACK_TAG]),
+      status: "CREATE_COMPLETE",
+      // eksctl protects every stack that it makes.
+      isProtected: true,
+      resources: [],
+    };
+    region.stacks.set(name, stack);
+    if (!stack.resources.some((each) => each.type === type && each.id === id)) {
+      stack.resources.push({ type, logicalId, id, status: "CREATE_COMPLETE" });
+    }
+  }
+
+  for (const cluster of region.clusters.values()) {
+    gather(cluster.tags, "AWS::EKS::Cluster", "ControlPlane", cluster.name);
+    for (const { name, tags } of cluster.nodeGroups.values()) {
+      gather(tags, "AWS::EKS::Nodegroup", "ManagedNodeGroup", `${cluster.name}/${name}`);
+    }
+  }
+  for (const { name, tags } of region.autoScalingGroups.values()) {
+    gather(tags, "AWS::AutoScaling::AutoScalingGroup", "NodeGroup", name);
+  }
+  for (const { id, tags } of region.launchTemplates.values())
+    gather(tags, "AWS::EC2::LaunchTemplate", "LaunchTemplate", id);
+  for (const { id, name, tags } of region.securityGroups.values()) {
+    gather(tags, "AWS::EC2::SecurityGroup", name.replace(/^.*-/, ""), id);
+  }
+  // Roles are global, and clusters of one name in two regions have stacks of one name.
+  const claimed = new Set(
+    cloud.regions.flatMap(({ stacks }) => [...stacks.values()].flatMap((stack) => stack.resources.map(({ id }) => id))),
+  );
+  for (const { name, tags, trustPolicy } of cloud.roles.values()) {
+    if (claimed.has(name)) continue;
+    gather(tags, "AWS::IAM::Role", trustPolicy.includes("ec2.") ? "NodeInstanceRole" : "ServiceRole", name);
+  }
+}
