@@ -5,6 +5,8 @@ import type { KubeletSettings } from "../model/live.ts";
 import { taintSchema, textMapSchema } from "../model/node-change.ts";
 import { bottlerocketSettingsIn, textOf } from "./user-data.ts";
 
+/** The kubelet's own default, which holds when EKS's script is told not to work one out. */
+const KUBELET_MAX_PODS = 110;
 const NOTHING: KubeletSettings = { labels: {}, taints: [], opaque: false };
 const UNREADABLE: KubeletSettings = { ...NOTHING, opaque: true };
 
@@ -95,17 +97,20 @@ function ofTaints(items: readonly string[]): KubeletSettings {
 const PLAIN_BOOTSTRAP = /^(\/etc\/eks\/bootstrap\.sh|& "[^"]*Start-EKSBootstrap\.ps1")[^$`;|&]*$/;
 /** A line that may reach the kubelet in another way, or run code from elsewhere. */
 const MAY_CONFIGURE =
-  /kube|node(adm|config)|label|taint|max.?pods|bootstrap|curl|wget|\bs3\b|base64|\.(sh|ps1|py)\b|^(#include|source|eval|\.) /i;
+  /kube|node(adm|config)|label|taint|max.?pods|bootstrap|curl|wget|\bs3\b|base64|\.(sh|ps1|py)\b|^(source|eval|\.) /i;
 
 function ofScript(text: string): KubeletSettings {
   const lines = text
     .replace(/\\\r?\n/g, " ")
     .split(/\r?\n/)
-    .map((line) => line.trim().replace(/^#(?!include).*/, ""));
+    .map((line) => line.trim().replace(/^#.*/, ""));
   const isHidden = (line: string): boolean =>
     MAY_CONFIGURE.test(line) && (!PLAIN_BOOTSTRAP.test(line) || line.includes("--config"));
-  const opaque = /^\s*#include/.test(text) || lines.some(isHidden);
-  return merged([{ ...NOTHING, opaque }, ...flagsIn(lines.join("\n"))]);
+  // Of two calls only one runs, and a condition decides which.
+  const calls = lines.filter((line) => PLAIN_BOOTSTRAP.test(line));
+  const opaque = /^\s*#include/.test(text) || lines.some(isHidden) || calls.length > 1;
+  const maxPods = calls.some((call) => /--use-max-pods +["']?false/.test(call)) ? KUBELET_MAX_PODS : undefined;
+  return merged([{ ...NOTHING, opaque, maxPods }, ...flagsIn(lines.join("\n"))]);
 }
 
 const bottlerocketSchema = z.object({

@@ -39,6 +39,8 @@ test.each([
   ["a script from elsewhere", mime(shell("curl https://example.com/join | bash"))],
   ["an edit of the kubelet's files", mime(shell("sed -i s/110/20/ /etc/kubernetes/kubelet/config.json"))],
   ["a formula for max pods", mime(nodeConfig({ maxPodsExpression: "default_enis * 2" }))],
+  ["two ways to join", mime(shell("if true; then\n/etc/eks/bootstrap.sh a\nelse\n/etc/eks/bootstrap.sh b\nfi"))],
+  ["an include", "#include\nhttps://example.com/join"],
   ["a broken NodeConfig", mime(`${nodeConfig({})}\n  : [`)],
   ["a bootstrap container", '[settings.bootstrap-containers.setup]\nmode = "once"'],
 ])("user data with %s is opaque", (_, userData) => {
@@ -49,4 +51,8 @@ test("no user data, or a script that leaves the kubelet alone, hides nothing unl
   expect(read(mime(shell("sysctl -w vm.max_map_count=262144"))).opaque).toBe(false);
   expect(kubeletSettingsIn(undefined, false).opaque).toBe(false);
   expect(kubeletSettingsIn(undefined, true).opaque).toBe(true);
+});
+
+test("without EKS's formula, max pods is the kubelet's default", () => {
+  expect(read("#!/bin/bash\n/etc/eks/bootstrap.sh prod --use-max-pods false").maxPods).toBe(110);
 });
