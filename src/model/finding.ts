@@ -1,9 +1,15 @@
 import { z } from "zod";
+import { groupBy } from "./maps.ts";
+
+const SEVERITIES = ["blocker", "risk", "unknown", "note"] as const;
+
+/** The one unknown that stops an apply: nothing at all can be said about the pods. */
+export const WORKLOADS_NOT_READ = "workloads-not-read";
 
 export const findingSchema = z.object({
   code: z.string(),
   /** `blocker` and `risk` stop an apply unless they are accepted. */
-  severity: z.enum(["blocker", "risk", "unknown", "note"]),
+  severity: z.enum(SEVERITIES),
   objects: z.array(z.string()),
   message: z.string(),
   fix: z.string(),
@@ -16,7 +22,26 @@ export type Verdict = z.infer<typeof verdictSchema>;
 /** The narrowest `--accept` that waives a finding. */
 export const waiverFor = ({ code, objects }: Finding): string => (objects[0] ? `${code}:${objects[0]}` : code);
 
-export const stops = ({ severity }: Finding): boolean => severity === "blocker" || severity === "risk";
+export const stops = ({ severity, code }: Finding): boolean =>
+  severity === "blocker" || severity === "risk" || code === WORKLOADS_NOT_READ;
+
+export function verdictOf(findings: readonly Finding[]): Verdict {
+  const has = (severity: Finding["severity"]): boolean => findings.some((finding) => finding.severity === severity);
+  if (has("blocker")) return "blocked";
+  if (has("risk")) return "at-risk";
+  return has("unknown") ? "unknown" : "safe";
+}
+
+/** Those about one object together, and the worst first. Notes concern many objects, and come last. */
+export function inOrder(findings: readonly Finding[]): Finding[] {
+  const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
+  const sorted = findings.toSorted(
+    (a, b) => rank(a) - rank(b) || ((a.objects[0] ?? "") < (b.objects[0] ?? "") ? -1 : 1),
+  );
+  return [
+    ...groupBy(sorted, (finding) => (finding.severity === "note" ? finding : finding.objects[0])).values(),
+  ].flat();
+}
 
 /** The findings that stop an apply, given waivers of the form `CODE` or `CODE:OBJECT`. */
 export function stopping(findings: readonly Finding[], accepted: readonly string[] = []): Finding[] {

@@ -38,6 +38,8 @@ const onGroup = z.object({
   group: z.string(),
   /** The groups that other steps may be disturbing at the same time. */
   alongside: z.array(z.string()).optional(),
+  /** Whether a pod that its budget does not let go is deleted. */
+  force: z.boolean().optional(),
 });
 
 /** What a step does to nodes. It is stored with the step, so that the forecast can be taken again. */

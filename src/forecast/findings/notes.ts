@@ -1,0 +1,57 @@
+import type { Incident } from "../play/ledger.ts";
+
+const note = (code: string, text: string, fix: string): Incident => ({ code, severity: "note", text, fix });
+
+/** What is worth knowing, and stops nothing. Each is told once, for all the workloads that it concerns. */
+export const notes = {
+  briefOutage: note(
+    "brief-outage",
+    "no pod is Ready for as long as a restart takes",
+    "To avoid the gap, run two replicas with a budget of maxUnavailable: 1.",
+  ),
+  preempted: note(
+    "pod-preempted",
+    "a pod is pushed off its node to make room for one of higher priority",
+    "Add room to avoid that.",
+  ),
+  waitsForNode: note(
+    "waits-for-node",
+    "a pod stays Pending until a new node has joined, since the minimal strategy removes the old one first",
+    "Use the default update strategy to avoid the wait.",
+  ),
+  needsAutoscaler: note(
+    "needs-autoscaler",
+    "a pod stays Pending until Cluster Autoscaler has added a node",
+    "Grow a group first to avoid the wait.",
+  ),
+  eksWouldKill: note(
+    "eks-would-kill",
+    "deleting the group through EKS alone would kill pods after 5 minutes, whatever their budgets and grace periods",
+    "Drain first, as `daytwo apply --prune` does.",
+  ),
+  cannotRestart: note(
+    "cannot-restart",
+    "pods keep running, but no node would take them after their next restart",
+    "Change their selectors or tolerations to match.",
+  ),
+  localData: note(
+    "local-data-lost",
+    "what pods keep in an emptyDir or a hostPath does not move with them",
+    "Use a PersistentVolumeClaim for data that has to last.",
+  ),
+  slowShutdown: note(
+    "slow-shutdown",
+    "pods may take over 15 minutes to stop, which is as long as EKS waits for a node",
+    "See that they stop sooner than their terminationGracePeriodSeconds allows.",
+  ),
+  sharedVolume: note(
+    "shared-volume",
+    "pods share a ReadWriteOnce volume, and one will not start if they land on different nodes",
+    "Give them a required pod affinity to each other.",
+  ),
+  systemPods: note(
+    "system-pods-only-here",
+    "all pods run on the group being replaced, so the cluster may be briefly unreachable",
+    "Spread them over two node groups to avoid that.",
+  ),
+};

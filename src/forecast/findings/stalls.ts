@@ -1,0 +1,37 @@
+import { tolerates } from "../../model/selectors.ts";
+import type { Node } from "../../model/workloads.ts";
+import { CORDON } from "../labels.ts";
+import type { Tenant } from "../play/cluster.ts";
+import type { Incident } from "../play/ledger.ts";
+
+const common = { severity: "risk", stalls: "perhaps" } as const;
+
+/** The ways in which a node may never come empty, although no eviction is refused. */
+export const stalls = {
+  toleratesCordon({ kind }: Tenant): Incident {
+    const { key, effect } = kind.spec.nodeRules.tolerations.find((each) => tolerates(each, CORDON)) ?? {};
+    const toleration = key
+      ? `toleration of ${key}`
+      : `toleration of every ${effect ? `${effect} ` : ""}taint (operator: Exists, with no key)`;
+    return {
+      ...common,
+      code: "pod-returns",
+      text: `its ${toleration} covers a cordon, so its replacement may land on the node being drained, again and again`,
+      fix: `Have ${kind.workload.name} tolerate only the taints that it needs, each by its key.`,
+    };
+  },
+  pinned: ({ name }: Node): Incident => ({
+    ...common,
+    code: "pod-returns",
+
+    text: `its template sets nodeName: ${name}, so its replacement goes straight back there`,
+    fix: "Replace nodeName with a nodeSelector that other nodes match.",
+  }),
+  nodeNotReady: ({ name }: Node): Incident => ({
+    ...common,
+    code: "node-not-ready",
+
+    text: `its node is not Ready, and may never confirm that the pod has stopped`,
+    fix: `Mend ${name}, or terminate its instance, first.`,
+  }),
+};

@@ -1,0 +1,56 @@
+import { inOrder, verdictOf } from "../model/finding.ts";
+import type { Forecast } from "../model/forecast.ts";
+import type { NodeChange } from "../model/node-change.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { assumptionsOf } from "./assumptions.ts";
+import { capacityFindings } from "./capacity/findings.ts";
+import { takeCensus } from "./census/census.ts";
+import type { Conduct } from "./changes/perform.ts";
+import { expectationsOf, fatesIn } from "./fates.ts";
+import { gapsIn } from "./findings/gaps.ts";
+import { findingsOf } from "./findings/summary.ts";
+import { survey } from "./findings/survey.ts";
+import { membershipOf, type Selection } from "./membership.ts";
+import { Ledger } from "./play/ledger.ts";
+import { simulate } from "./simulate.ts";
+
+export interface ForecastOptions extends Omit<Conduct, "avoid"> {
+  readonly selection?: Selection;
+  /** How many drain orders to play. By default, as many as the cluster's size allows. */
+  readonly orders?: number;
+}
+
+/** What some changes, one after another, would do to a cluster's pods. The same input gives the same answer. */
+export function forecast(snapshot: Snapshot, changes: readonly NodeChange[], options: ForecastOptions = {}): Forecast {
+  const { workloads, cloud } = snapshot;
+  const census = takeCensus(workloads);
+  const groupOf = membershipOf(snapshot, options.selection);
+  const ledgers = simulate({ census, cloud, changes, groupOf, orders: options.orders }, options);
+  const [worst = new Ledger()] = ledgers;
+
+  const drained = new Set(worst.drained);
+  const onDrained = census.residents.filter(({ pod }) => drained.has(pod.nodeName ?? ""));
+  const displaced = new Set(ledgers.flatMap((ledger) => [...ledger.displaced]));
+  const shortages = cloud ? capacityFindings(cloud, changes, workloads) : [];
+  const findings = inOrder([
+    ...gapsIn(snapshot, changes, groupOf),
+    ...shortages,
+    ...findingsOf(ledgers, survey(census, onDrained, displaced)),
+  ]);
+
+  const mayStall =
+    workloads.unread.length > 0 ||
+    shortages.some(({ severity }) => severity === "risk") ||
+    ledgers.some(({ entries }) => [...entries.values()].some(({ stalls }) => stalls));
+  const verdict = verdictOf(findings);
+  return {
+    verdict,
+    completes: verdict === "blocked" ? "no" : mayStall ? "maybe" : "yes",
+    findings,
+    pods: fatesIn(worst, onDrained),
+    nodes: worst.drained,
+    orders: ledgers.length,
+    assumptions: assumptionsOf(snapshot, census, changes, worst.drained),
+    expectations: expectationsOf(ledgers, census),
+  };
+}

@@ -1,0 +1,24 @@
+import type { Taint } from "../model/desired.ts";
+import type { Node } from "../model/workloads.ts";
+
+export const HOSTNAME = "kubernetes.io/hostname";
+export const ZONE = "topology.kubernetes.io/zone";
+export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
+
+export const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", value: "", effect: "NoSchedule" };
+
+export const zoneOf = ({ labels }: Node): string =>
+  labels[ZONE] ?? labels["failure-domain.beta.kubernetes.io/zone"] ?? "";
+
+/** Fargate's nodes and virtual kubelets advertise room that an ordinary pod cannot use. */
+export const isVirtual = ({ labels, taints }: Node): boolean =>
+  labels["eks.amazonaws.com/compute-type"] === "fargate" ||
+  labels.type === "virtual-kubelet" ||
+  taints.some(({ key }) => key.startsWith("virtual-kubelet.io/"));
+
+/** The labels by which EKS, eksctl and Rafay say which group a node is in. */
+export const GROUP_LABELS = [
+  "eks.amazonaws.com/nodegroup",
+  "alpha.eksctl.io/nodegroup-name",
+  "alpha.rafay.io/nodegroup-name",
+];

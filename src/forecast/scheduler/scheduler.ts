@@ -1,0 +1,74 @@
+import type { Kind } from "../census/kinds.ts";
+import type { Cluster, Host, Tenant } from "../play/cluster.ts";
+import type { Order } from "../play/order.ts";
+import { type Filter, filterFor } from "./filters.ts";
+import { changesAround, type Neighbours, neighboursIn } from "./neighbours.ts";
+import { preemptionsFor } from "./preemption.ts";
+import { bestOf } from "./scores.ts";
+
+/** The scheduler weighs every node of a cluster up to this size. */
+const SMALL_CLUSTER = 100;
+/** In a larger one it stops once it has found enough that fit. It looks for more, which costs more than it tells. */
+const ENOUGH = 32;
+
+/** How things stood when a pod was last turned down. */
+interface Attempt {
+  readonly openings: number;
+  readonly changes: number;
+}
+
+/** Places pods as kube-scheduler does, and keeps those that fit nowhere. */
+export class Scheduler {
+  readonly waiting = new Map<Tenant, Attempt | undefined>();
+  readonly #cluster: Cluster;
+  readonly #order: Order;
+  readonly #neighboursOf: (kind: Kind) => Neighbours;
+  readonly #preempt: (victim: Tenant, by: Tenant) => void;
+  #nextHost = 0;
+
+  constructor(cluster: Cluster, order: Order, preempt: (victim: Tenant, by: Tenant) => void) {
+    this.#cluster = cluster;
+    this.#order = order;
+    this.#neighboursOf = neighboursIn(cluster);
+    this.#preempt = preempt;
+  }
+
+  filterFor(tenant: Tenant): Filter {
+    return filterFor(this.#cluster, tenant, this.#neighboursOf(tenant.kind));
+  }
+
+  /** Tries each of these waiting pods once, the highest priority first, and gives those that it placed. */
+  schedule(tenants: readonly Tenant[], only?: Host): Tenant[] {
+    return tenants
+      .toSorted((a, b) => b.kind.priority - a.kind.priority)
+      .filter((tenant) => this.#place(tenant, only) && this.waiting.delete(tenant));
+  }
+
+  #place(tenant: Tenant, only?: Host): boolean {
+    const cluster = this.#cluster;
+    const neighbours = this.#neighboursOf(tenant.kind);
+    const last = this.waiting.get(tenant);
+    const now = { openings: cluster.openings.length, changes: changesAround(neighbours) };
+    const asBefore = last?.changes === now.changes && tenant.storage.exclusive.length === 0;
+    if (asBefore && last.openings === now.openings) return false;
+    this.waiting.set(tenant, now);
+
+    const hosts = only ? [only] : asBefore ? [...new Set(cluster.openings.slice(last.openings))] : cluster.hosts;
+    const enough = hosts.length > SMALL_CLUSTER ? ENOUGH : Infinity;
+    const filter = filterFor(cluster, tenant, neighbours);
+    const fitting: Host[] = [];
+    for (let tried = 0; tried < hosts.length && fitting.length < enough; tried++) {
+      const host = hosts[this.#nextHost++ % hosts.length];
+      if (host && !filter(host)) fitting.push(host);
+    }
+
+    let host = this.#order.pick(bestOf(fitting, tenant.kind, neighbours));
+    if (!host) {
+      const preemption = this.#order.pick(preemptionsFor(cluster, tenant, neighbours, hosts, enough));
+      for (const victim of preemption?.victims ?? []) this.#preempt(victim, tenant);
+      host = preemption?.host;
+    }
+    if (host) cluster.bind(tenant, host);
+    return !!host;
+  }
+}

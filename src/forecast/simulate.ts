@@ -1,0 +1,66 @@
+import type { NodeChange } from "../model/node-change.ts";
+import type { CloudFacts } from "../model/snapshot.ts";
+import type { Node } from "../model/workloads.ts";
+import type { Census } from "./census/census.ts";
+import { type Conduct, perform } from "./changes/perform.ts";
+import { Cluster } from "./play/cluster.ts";
+import type { Ledger } from "./play/ledger.ts";
+import { Order } from "./play/order.ts";
+import { Play } from "./play/play.ts";
+
+const [MIN_ORDERS, MAX_ORDERS] = [3, 64];
+/** What all the orders together may cost, where a pod costs 1 and each move 100. */
+const EFFORT = 1_000_000;
+const MOVE_COST = 100;
+/** How many choices of nodes a scale-down tries, to find one that hurts nothing. */
+const MAX_CHOICES = 4;
+
+export interface Setting {
+  readonly census: Census;
+  readonly cloud?: CloudFacts;
+  readonly changes: readonly NodeChange[];
+  readonly groupOf: (node: Node) => string | undefined;
+  readonly orders?: number;
+}
+
+function playAll({ census, cloud, changes, groupOf, orders }: Setting, conduct: Conduct): Ledger[] {
+  const playOne = (number: number): Ledger => {
+    const play = new Play(new Cluster(census, groupOf), new Order(number));
+    perform(play, cloud, changes, conduct);
+    return play.ledger;
+  };
+  const first = playOne(0);
+  const cost = census.residents.length + MOVE_COST * first.displaced.size * changes.length;
+  const count = orders ?? Math.min(MAX_ORDERS, Math.max(MIN_ORDERS, Math.floor(EFFORT / cost)));
+  return [first, ...Array.from({ length: count - 1 }, (_, index) => playOne(index + 1))];
+}
+
+const harmIn = ({ blocked, fates, entries }: Ledger): number[] => [
+  Number(blocked),
+  [...fates.values()].filter(({ fate }) => fate === "lost" || fate === "pending").length,
+  [...entries.values()].filter(({ severity }) => severity === "risk").length,
+];
+
+/** Negative if the first is worse. */
+const byHarm = (a: readonly number[], b: readonly number[]): number =>
+  a.reduce((order, figure, index) => order || (b[index] ?? 0) - figure, 0);
+
+/** What happened in each drain order, the worst first. */
+export function simulate(setting: Setting, conduct: Conduct): Ledger[] {
+  const shrinks = setting.changes.some(({ kind }) => kind === "scale");
+  const avoid = new Set<string>();
+  let best: { ledgers: Ledger[]; harm: number[] } | undefined;
+  for (let choice = 0; choice < (shrinks ? MAX_CHOICES : 1); choice++) {
+    const ranked = playAll(setting, { ...conduct, avoid })
+      .map((ledger) => ({ ledger, harm: harmIn(ledger) }))
+      .sort((a, b) => byHarm(a.harm, b.harm));
+    const [ledgers, harm] = [ranked.map(({ ledger }) => ledger), ranked[0]?.harm ?? []];
+    if (!best || byHarm(best.harm, harm) < 0) best = { ledgers, harm };
+
+    const known = avoid.size;
+    const risks = ledgers.flatMap(({ entries }) => [...entries.values()].filter(({ severity }) => severity === "risk"));
+    for (const { pod } of risks.flatMap(({ residents }) => [...residents])) avoid.add(pod.nodeName ?? "");
+    if (avoid.size === known) break;
+  }
+  return best?.ledgers ?? [];
+}

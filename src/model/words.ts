@@ -1,0 +1,7 @@
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** The first few names, and how many more there are. */
+export function some(names: Iterable<string>, shown = 3): string {
+  const all = [...names];
+  return all.slice(0, shown).join(", ") + (all.length > shown ? ` and ${all.length - shown} more` : "");
+}
