@@ -8,9 +8,8 @@ export const EBS = "ebs.csi.aws.com";
 export const MIRROR = "kubernetes.io/config.mirror";
 /** The key of every taint that a node is born with. */
 export const DEDICATED = "dedicated";
-/** Annotations that tell the kubelet how a pod fares. */
-export const READY = "sandbox.daytwo.io/ready";
-export const PHASE = "sandbox.daytwo.io/phase";
+/** Annotates a template of which one pod has stopped being Ready, though its replacement will be. */
+export const ONE_UNREADY = "example.test/one-unready";
 
 export const KINDS = {
   Namespace: ["v1", "namespaces"],
@@ -85,7 +84,11 @@ export function workload(kind, name, { namespace = "shop", labels = {}, annotati
   };
   const template = { metadata, spec: kind === "Job" ? { ...spec, restartPolicy: "Never" } : spec };
   const selector = { matchLabels: { app: name } };
-  return manifest(kind, { name, namespace }, { spec: { selector, template, ...(byKind[kind] ?? { replicas }), ...fields } });
+  return manifest(
+    kind,
+    { name, namespace },
+    { spec: { selector, template, ...(byKind[kind] ?? { replicas }), ...fields } },
+  );
 }
 
 export const mirrorPod = (app, nodeName, cpu) =>
@@ -108,8 +111,16 @@ export function boundClaim(name, { namespace = "shop", requirement, labels, loca
   const source = local ? { local: { path: "/mnt/disk" } } : { csi: { driver: EBS, volumeHandle: volumeName } };
   const nodeAffinity = requirement && { required: { nodeSelectorTerms: [{ matchExpressions: [requirement] }] } };
   return [
-    manifest("PersistentVolume", { name: volumeName, labels }, { spec: { ...shared, ...source, capacity: size, nodeAffinity } }),
-    manifest("PersistentVolumeClaim", { name, namespace }, { spec: { ...shared, volumeName, resources: { requests: size } } }),
+    manifest(
+      "PersistentVolume",
+      { name: volumeName, labels },
+      { spec: { ...shared, ...source, capacity: size, nodeAffinity } },
+    ),
+    manifest(
+      "PersistentVolumeClaim",
+      { name, namespace },
+      { spec: { ...shared, volumeName, resources: { requests: size } } },
+    ),
   ];
 }
 

@@ -14,7 +14,10 @@ export function budgetsFor(dice, drafts) {
     budget(name, {
       namespace,
       selector,
-      ...limit(dice, covered.reduce((sum, { replicas }) => sum + replicas, 0)),
+      ...limit(
+        dice,
+        covered.reduce((sum, { replicas }) => sum + replicas, 0),
+      ),
       unhealthyPodEvictionPolicy: dice.pick([undefined, undefined, "IfHealthyBudget", "AlwaysAllow"]),
     }),
   );

@@ -82,7 +82,9 @@ function podRule(dice, self, target) {
     ...(namespace === self.namespace ? [{}, {}, {}] : []),
   ]);
   const term = {
-    labelSelector: dice.chance(0.85) ? { matchLabels: { app: target.name } } : { matchExpressions: [among("team", target.team)] },
+    labelSelector: dice.chance(0.85)
+      ? { matchLabels: { app: target.name } }
+      : { matchExpressions: [among("team", target.team)] },
     topologyKey: dice.pick([HOSTNAME, HOSTNAME, ZONE]),
     ...scope,
     ...(target === self && dice.chance(0.15) ? { matchLabelKeys: ["pod-template-hash"] } : {}),

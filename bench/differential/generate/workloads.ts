@@ -1,3 +1,4 @@
+import { PHASE_ANNOTATION, READY_ANNOTATION } from "../../../src/sandbox/kubernetes/steering.ts";
 import {
   among,
   boundClaim,
@@ -7,8 +8,7 @@ import {
   EBS_ZONE,
   HOSTNAME,
   NAMESPACES,
-  PHASE,
-  READY,
+  ONE_UNREADY,
   workload,
   ZONE,
 } from "../manifests.ts";
@@ -70,7 +70,12 @@ function daemon(dice, name) {
   const pod = {
     containers: [container("main", { cpu: `${cpu}m` }, { ports: dice.often("ports", 0.3) ? [port(dice)] : [] })],
     nodeSelector: dice.chance(0.3) ? { disk: "ssd" } : undefined,
-    tolerations: dice.pick([[{ operator: "Exists" }], [{ operator: "Exists" }], [{ key: DEDICATED, operator: "Exists" }], []]),
+    tolerations: dice.pick([
+      [{ operator: "Exists" }],
+      [{ operator: "Exists" }],
+      [{ key: DEDICATED, operator: "Exists" }],
+      [],
+    ]),
     priorityClassName: dice.chance(0.6) ? "system-node-critical" : undefined,
   };
   const team = dice.chance(0.15) ? "red" : "platform";
@@ -126,7 +131,11 @@ function disks(dice, { kind, name, namespace, replicas }, home, { nodes }) {
 }
 
 function state(dice, { kind, replicas }) {
-  if (kind === "Pod" && dice.chance(0.5)) return { [PHASE]: dice.pick(["Succeeded", "Failed"]) };
+  if (kind === "Pod" && dice.chance(0.5)) return { [PHASE_ANNOTATION]: dice.pick(["Succeeded", "Failed"]) };
   if (!dice.often("states", 0.35)) return {};
-  return dice.pick([{ [READY]: "false" }, { [PHASE]: "Pending" }, ...Array(replicas > 1 ? 2 : 0).fill({ [READY]: "all-but-one" })]);
+  return dice.pick([
+    { [READY_ANNOTATION]: "false" },
+    { [PHASE_ANNOTATION]: "Pending" },
+    ...Array(replicas > 1 ? 2 : 0).fill({ [ONE_UNREADY]: "true" }),
+  ]);
 }
