@@ -50,7 +50,7 @@ export function summarize(judgements) {
   const lines = [
     `plays              ${cases.reduce((sum, { record }) => sum + record.plays.length, 0)}`,
     `went wrong         ${share(wrong, cases)}; at least ${100 * MIN_WRONG}% must`,
-    `right but strained ${share(strained, right)}`,
+    `right, at the edge ${share(strained, right)}`,
     `false "safe"       ${share(falseSafe, cases)}; none may be`,
     `false alarms       ${share(falseAlarms, cases)}; at most ${100 * MAX_FALSE_ALARMS}% may be`,
     `  of those right   ${share(falseAlarms, right)}`,

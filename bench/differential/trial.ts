@@ -1,6 +1,7 @@
 import { forecast } from "../../src/forecast/forecast.ts";
 import { workloadsOf } from "../../src/observe/workloads/collector.ts";
 import { GROUP } from "./manifests.ts";
+import { lacksHeadroom } from "./play/headroom.ts";
 import { play, wentWrong } from "./play/play.ts";
 import { randomFrom } from "./random.ts";
 
@@ -40,6 +41,7 @@ export async function tryCase(stage, scenario, { allOrders = false } = {}) {
     if (plays.length > 0) await stage.restore();
     plays.push(await play(stage, scenario, order));
     if (wentWrong(plays.at(-1))) break;
+    if (plays.length === 1) plays[0].strained ||= await lacksHeadroom(stage.cluster, plays[0].evicted);
   }
   return { seed, themes, change, options, plays, listed };
 }

@@ -24,10 +24,13 @@ export class Cluster extends EventEmitter {
   static async start() {
     const cluster = new Cluster().setMaxListeners(0);
     cluster.plane = await startControlPlane({
+      // These only save time.
       flags: {
         "kube-apiserver": ["--enable-priority-and-fairness=false"],
-        // These two only cost time here.
-        "kube-controller-manager": ["--controllers=*,-ttl-controller,-persistentvolume-attach-detach-controller"],
+        "kube-controller-manager": [
+          "--controllers=*,-ttl-controller,-persistentvolume-attach-detach-controller",
+          "--pvclaimbinder-sync-period=1s",
+        ],
       },
     });
     cluster.access = { url: cluster.plane.url, ca: cluster.plane.ca, token: cluster.plane.adminToken };

@@ -21,7 +21,8 @@ export async function stop(cluster, pod) {
 }
 
 export function start(cluster, pod) {
-  const status = nextStatus(pod, new Date());
+  // A Service lists only pods that have an address.
+  const status = { ...nextStatus(pod, new Date()), podIP: "10.0.0.1" };
   // A Job waits ten seconds or more before it replaces a pod, counting from when the pod's containers ended.
   if (isOwnedBy("Job", pod)) {
     const state = { terminated: { exitCode: 137, finishedAt: "2020-01-01T00:00:00Z" } };

@@ -15,7 +15,8 @@ export async function play(stage, { change, options = {}, objects }, order) {
     const procedure = { roll, delete: remove, scale: remove, configure }[change.kind];
     const completes = await procedure({ stage, cluster, settler, witness, order, change, options, objects });
     await settler.quiet();
-    return { order, completes, harms: witness.harms(), strained: witness.strained, log: witness.log };
+    const { evicted, strained, log } = witness;
+    return { order, completes, harms: witness.harms(), evicted: [...evicted], strained, log };
   } finally {
     witness.leave();
   }

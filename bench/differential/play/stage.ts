@@ -50,7 +50,9 @@ export class Stage {
     await settler.quiet();
     for (const { metadata } of settler.owners.filter(({ spec }) => spec.template.metadata.annotations[ONE_UNREADY])) {
       const [pod, another] = cluster.pods().filter((each) => appOf(each) === metadata.name && isHealthy(each));
-      if (another) await cluster.patch("Pod", pod, { status: statusIn("Running", false, pod, new Date()) });
+      if (!another) continue;
+      const { conditions } = statusIn("Running", false, pod, new Date());
+      await cluster.patch("Pod", pod, { status: { conditions } });
     }
     await this.#createAll(this.#ofKind("PodDisruptionBudget", "ValidatingWebhookConfiguration"));
     await settler.quiet();
@@ -112,7 +114,7 @@ export class Stage {
 
   async #bindVolumes() {
     const { cluster } = this;
-    // A claim that comes before its volume is looked at again only after fifteen seconds.
+    // A claim that comes before its volume is looked at again only at the next resync.
     for (const [kind, phase] of [
       ["PersistentVolume", "Available"],
       ["PersistentVolumeClaim", "Bound"],
