@@ -115,9 +115,11 @@ onTaskset("cancel", "start nothing more and free the cluster; what AWS has begun
 const DAY_MS = 86_400_000;
 program
   .command("sandbox")
-  .description("run a local stand-in for AWS, to try and rehearse changes on")
+  .description("run a local stand-in for AWS and Kubernetes, to try and rehearse changes on")
   .argument("[command...]", "after --, a command to run against it; without one, it serves until Ctrl-C")
   .option("--from <file>", "start with the clusters of this file; repeatable", repeated)
+  .option("--workloads <file>", "run these Kubernetes manifests in every cluster; repeatable", repeated)
+  .option("--kubernetes <kind>", "memory (default), real, or real:CLUSTER for only some; real needs etcd and kube-*")
   .option("--latency <ms>", "delay each reply, and use AWS's page sizes", wholeNumber(0, DAY_MS))
   .option("--update-time <ms>", "how long an update takes (default: 1000)", wholeNumber(0, DAY_MS))
   .option("--port <n>", "the port on 127.0.0.1 (default: any free one)", wholeNumber(0, 65_535))

@@ -1,8 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 
-const EMPTY_KUBECONFIG = "apiVersion: v1\nkind: Config\n";
-
 export const shellQuote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Whether a variable could lead a command past the sandbox, to a real account or a real database. */
@@ -11,7 +9,7 @@ export const leadsElsewhere = (name: string): boolean => /^(AWS_|DAYTWO_(DATABAS
 /** The variables that point AWS's tools, kubectl and daytwo at the sandbox, with their files made in `scratch`. */
 export async function sandboxEnvironment(
   scratch: string,
-  endpoint: string,
+  { endpoint, kubeconfig }: { readonly endpoint: string; readonly kubeconfig: string },
   region: string,
 ): Promise<Record<string, string>> {
   const at = (name: string): string => join(scratch, name);
@@ -19,7 +17,7 @@ export async function sandboxEnvironment(
   // So that `daytwo` in the command is this very program, installed or not.
   const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(process.argv[1] ?? "")} "$@"\n`;
   await writeFile(at("bin/daytwo"), launcher, { mode: 0o755 });
-  await writeFile(at("kubeconfig"), EMPTY_KUBECONFIG, { mode: 0o600 });
+  await writeFile(at("kubeconfig"), kubeconfig, { mode: 0o600 });
   await writeFile(at("aws-config"), "");
   const noProxy = [process.env.no_proxy || process.env.NO_PROXY || [], "127.0.0.1"].flat().join(",");
   return {

@@ -3,14 +3,23 @@ import type { DesiredCluster } from "../model/desired.ts";
 import { Cloud } from "./cloud/cloud.ts";
 import type { AddedInsight } from "./eks/records.ts";
 import type { Fault } from "./faults.ts";
+import { type Access, kubeconfig } from "./kubernetes/access.ts";
+import { hostKubernetes, type KubernetesChoice, type OnClose } from "./kubernetes/hosting.ts";
 import { seedCluster } from "./seed/cluster.ts";
 import { type RequestSummary, serve } from "./server.ts";
 
 export { FAULT_KINDS, type Fault } from "./faults.ts";
+export { readWorkloads } from "./kubernetes/workloads/files.ts";
+export { WorkloadRefused } from "./kubernetes/workloads/install.ts";
+export type { KubernetesChoice };
 
 export interface SandboxOptions {
   /** Seeded as the file's own tool would have made them. */
   readonly clusters: readonly DesiredCluster[];
+  /** Kubernetes objects, created in every cluster. */
+  readonly workloads?: readonly object[];
+  /** By default, in memory. A real one needs a clock that moves by itself. */
+  readonly kubernetes?: KubernetesChoice;
   /** When given, each reply is delayed and pages have AWS's sizes. Otherwise pages are tiny, so paging always runs. */
   readonly latencyMs?: number;
   /** How long an update or creation takes. By default, a second. */
@@ -26,6 +35,9 @@ export interface SandboxOptions {
 export interface Sandbox {
   readonly endpoint: string;
   readonly account: string;
+  /** The text of a kubeconfig with a context for each cluster, named after it. */
+  readonly kubeconfig: string;
+  kubernetesOf(cluster: string): Access;
   /** Returns what removes the fault. */
   inject(fault: Fault): () => void;
   /** Adds an upgrade insight, listed while its version is the cluster's next minor. Returns what removes it. */
@@ -36,13 +48,49 @@ export interface Sandbox {
 }
 
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const closers: (() => unknown)[] = [];
+  async function close(): Promise<void> {
+    for (const closer of closers.splice(0).reverse()) await closer();
+  }
+  try {
+    return { ...(await start(options, (closer) => closers.push(closer))), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** A name that clusters in several regions share gives way to their ARNs. */
+function contextsOf(cloud: Cloud): Map<string, Access> {
+  return new Map(
+    cloud
+      .clusters()
+      .map(({ cluster: { name, arn, kubernetes } }) => [
+        cloud.clustersNamed(name).length > 1 ? arn : name,
+        kubernetes.access,
+      ]),
+  );
+}
+
+async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sandbox, "close">> {
   const account = options.clusters[0]?.account ?? "111122223333";
   const cloud = new Cloud(account, options.clock ?? systemClock, options.updateTimeMs ?? 1000);
-  for (const cluster of options.clusters) seedCluster(cloud, cluster);
+  const hosting = await hostKubernetes(cloud, options, onClose);
+  for (const file of options.clusters) seedCluster(cloud, file, await hosting.start(file.region, file.name));
+  for (const { region, cluster } of cloud.clusters()) await hosting.populate(region, cluster);
+  const { endpoint, close } = await serve(cloud, options);
+  onClose(close);
+  const contexts = contextsOf(cloud);
 
   return {
-    ...(await serve(cloud, options)),
+    endpoint,
     account,
+    kubeconfig: kubeconfig(contexts),
+    kubernetesOf(name) {
+      const access = contexts.get(name);
+      if (!access) throw new Error(`The sandbox has no cluster ${name}, only ${[...contexts.keys()].join(", ")}`);
+      return access;
+    },
     inject: (fault) => cloud.faults.inject(fault),
     addInsight({ cluster: name, ...insight }) {
       const clusters = cloud.clustersNamed(name);

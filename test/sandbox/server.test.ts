@@ -32,7 +32,7 @@ test("ids are the same on every run", async () => {
   const seed = cluster({ nodeGroups: [managed("web")] });
   const [first, second] = [await sandboxOf(seed), await sandboxOf(seed)];
 
-  expect(await second.cluster()).toEqual(await first.cluster());
+  expect(await second.cluster()).toEqual({ ...(await first.cluster()), endpoint: expect.any(String) });
   expect(await second.group("web")).toEqual(await first.group("web"));
 });
 

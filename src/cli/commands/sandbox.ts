@@ -7,7 +7,14 @@ import { join } from "node:path";
 import { z } from "zod";
 import { load, readSound } from "../../engine/files.ts";
 import { DaytwoError, messageOf } from "../../model/errors.ts";
-import { FAULT_KINDS, type Sandbox, startSandbox } from "../../sandbox/index.ts";
+import {
+  FAULT_KINDS,
+  type KubernetesChoice,
+  readWorkloads,
+  type Sandbox,
+  startSandbox,
+  WorkloadRefused,
+} from "../../sandbox/index.ts";
 import type { GlobalFlags } from "../flags.ts";
 import { EXIT, printResult, show } from "../output.ts";
 import { leadsElsewhere, sandboxEnvironment, shellQuote } from "../sandbox-environment.ts";
@@ -15,6 +22,8 @@ import { STOP_SIGNALS } from "../signals.ts";
 
 interface Flags extends GlobalFlags {
   readonly from?: readonly string[];
+  readonly workloads?: readonly string[];
+  readonly kubernetes?: string;
   readonly latency?: number;
   readonly updateTime?: number;
   readonly port?: number;
@@ -26,7 +35,7 @@ interface Flags extends GlobalFlags {
 const INSIGHT_STATUSES = ["ERROR", "WARNING", "UNKNOWN", "PASSING"] as const;
 const faultSchema = z.tuple([
   z.enum(FAULT_KINDS),
-  z.string().regex(/^(\*|\w+)$/),
+  z.string().regex(/^(\*|\w+|[a-z]+ [\w./-]+)$/),
   z.coerce.number().int().positive().optional(),
 ]);
 const insightSchema = z.tuple([z.enum(INSIGHT_STATUSES), z.string().regex(/^1\.\d+$/), z.string().min(1)], z.string());
@@ -37,6 +46,12 @@ function parts<T>(schema: z.ZodType<T>, value: string, form: string): T {
   return data;
 }
 
+function kubernetesChoice(text = "memory"): KubernetesChoice {
+  if (text === "memory" || text === "real") return text;
+  if (text.startsWith("real:")) return `real:${text.slice("real:".length)}`;
+  throw new DaytwoError(`--kubernetes ${text} is not understood. Write memory, real or real:CLUSTER.`);
+}
+
 export async function sandboxCommand(command: readonly string[], flags: Flags): Promise<number> {
   const { from = [], fault = [], insight = [], log } = flags;
   const faults = fault.map((text) =>
@@ -45,13 +60,20 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
   const insights = insight.map((text) =>
     parts(insightSchema, text, `--insight STATUS:VERSION:NAME, with a status of ${INSIGHT_STATUSES.join(", ")}`),
   );
+  const kubernetes = kubernetesChoice(flags.kubernetes);
   const { clusters } = readSound(await load(from));
+  const places = readWorkloads(await load(flags.workloads ?? []));
+  if (clusters.length === 0 && (places.size > 0 || kubernetes !== "memory")) {
+    throw new DaytwoError("--workloads and --kubernetes need a cluster. Name its file with --from.");
+  }
 
   let sandbox: Sandbox;
   try {
     if (log) appendFileSync(log, "");
     sandbox = await startSandbox({
       clusters,
+      kubernetes,
+      workloads: [...places.keys()],
       latencyMs: flags.latency,
       updateTimeMs: flags.updateTime,
       port: flags.port,
@@ -59,6 +81,8 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
       onRequest: log ? (request) => appendFileSync(log, `${JSON.stringify(request)}\n`) : undefined,
     });
   } catch (error) {
+    if (error instanceof WorkloadRefused) throw new DaytwoError(`${places.get(error.workload)}: ${error.message}`);
+    if (error instanceof DaytwoError) throw error;
     throw new DaytwoError(
       `The sandbox cannot start: ${messageOf(error).replace(/\.$/, "")}. Check --from, --port and --log.`,
     );
@@ -72,11 +96,7 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
 
   const scratch = await mkdtemp(join(tmpdir(), "daytwo-sandbox-"));
   try {
-    const variables = await sandboxEnvironment(
-      scratch,
-      sandbox.endpoint,
-      flags.region ?? clusters[0]?.region ?? "us-west-2",
-    );
+    const variables = await sandboxEnvironment(scratch, sandbox, flags.region ?? clusters[0]?.region ?? "us-west-2");
     return await (command.length > 0 ? run(command, variables) : serve(variables, flags));
   } finally {
     await sandbox.close();

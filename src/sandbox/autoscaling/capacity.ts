@@ -17,7 +17,7 @@ export function addAutoScalingGroup(
 /** Instances come and go at once, whatever runs on them. Zones are kept in balance. */
 export function resize(region: Region, group: AutoScalingGroup, sizes: Sizes, now: Date): void {
   group.sizes = sizes;
-  while (group.instances.length > sizes.desiredSize) group.instances = withoutOne(group);
+  while (group.instances.length > sizes.desiredSize) removeOne(group);
   while (group.instances.length < sizes.desiredSize) group.instances.push(launch(region, group, now));
 }
 
@@ -34,13 +34,11 @@ function crowding({ instances }: AutoScalingGroup): (subnet: Subnet) => number {
 }
 
 /** The victim is in the fullest zone. There, an outdated launch template goes first, and then the oldest instance. */
-function withoutOne(group: AutoScalingGroup): Instance[] {
+export function removeOne(group: AutoScalingGroup, candidates: readonly Instance[] = group.instances): void {
   const inZone = crowding(group);
   const isCurrent = ({ launchedFrom }: Instance): number => Number(launchedFrom === group.template);
-  const [victim] = group.instances.toSorted(
-    (a, b) => inZone(b.subnet) - inZone(a.subnet) || isCurrent(a) - isCurrent(b),
-  );
-  return group.instances.filter((instance) => instance !== victim);
+  const [victim] = candidates.toSorted((a, b) => inZone(b.subnet) - inZone(a.subnet) || isCurrent(a) - isCurrent(b));
+  group.instances = group.instances.filter((instance) => instance !== victim);
 }
 
 /** In the emptiest zone, where the subnets take turns. */
@@ -48,11 +46,6 @@ function nextSubnet(group: AutoScalingGroup, serial: number): Subnet | undefined
   const inZone = crowding(group);
   const turn = serial % group.subnets.length;
   return [...group.subnets.slice(turn), ...group.subnets.slice(0, turn)].sort((a, b) => inZone(a) - inZone(b))[0];
-}
-
-export function replaceInstances(region: Region, group: AutoScalingGroup, now: Date): void {
-  group.instances = [];
-  resize(region, group, group.sizes, now);
 }
 
 function launch(region: Region, group: AutoScalingGroup, now: Date): Instance {

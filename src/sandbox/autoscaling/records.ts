@@ -1,5 +1,6 @@
 import type { TextMap } from "../../model/desired.ts";
 import type { Instance, Subnet, TemplateVersion } from "../ec2/records.ts";
+import type { NodeTaint } from "../kubernetes/schemas.ts";
 
 export interface Sizes {
   readonly minSize: number;
@@ -27,6 +28,15 @@ export interface AutoScalingGroup {
   readonly capacityRebalance: boolean;
   /** All of them propagate to instances. */
   readonly tags: TextMap;
+  /** How the instances of a self-managed node group join their cluster. */
+  readonly kubelet?: {
+    readonly cluster: string;
+    readonly minor: number;
+    readonly labels: TextMap;
+    readonly taints: readonly NodeTaint[];
+    /** The prefix of the labels of the tool that made the group. */
+    readonly toolDomain: string;
+  };
   template: TemplateVersion;
   sizes: Sizes;
   instances: Instance[];

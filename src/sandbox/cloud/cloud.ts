@@ -19,18 +19,16 @@ export class Cloud {
   readonly roles = new Map<string, Role>();
   readonly oidcProviders = new Map<string, OidcProvider>();
   readonly #regions = new Map<string, Region>();
-  readonly #clock: Clock;
 
   constructor(account: string, clock: Clock, updateTimeMs: number) {
     this.account = account;
     this.updateTimeMs = updateTimeMs;
     this.lagMs = updateTimeMs / 10;
     this.timeline = new Timeline(clock);
-    this.#clock = clock;
   }
 
   now(): Date {
-    return new Date(this.#clock.now());
+    return new Date(this.timeline.now());
   }
 
   get regions(): Region[] {
@@ -43,18 +41,32 @@ export class Cloud {
     return region;
   }
 
+  clusters(): { region: Region; cluster: Cluster }[] {
+    return [...this.#regions.values()].flatMap((region) =>
+      [...region.clusters.values()].map((cluster) => ({ region, cluster })),
+    );
+  }
+
   /** The clusters of that name in every region. Throws if there is none. */
   clustersNamed(name: string): Cluster[] {
-    const clusters = [...this.#regions.values()].flatMap((region) => region.clusters.get(name) ?? []);
+    const clusters = this.clusters().flatMap(({ cluster }) => (cluster.name === name ? [cluster] : []));
     if (clusters.length === 0) throw new Error(`The sandbox has no cluster named ${name}`);
     return clusters;
   }
 
-  /** Starts work that AWS does after it has replied. This is where `fail-update` and `stall-update` strike. */
-  begin(action: string, finish: (sabotaged: boolean, at: Date) => void, durationMs = this.updateTimeMs): void {
+  /**
+   * Starts work that AWS does after it has replied. This is where `fail-update` and `stall-update` strike. Work that
+   * keeps its own time gives a `headStartMs`, and is called that much sooner unless it is struck.
+   */
+  begin(
+    action: string,
+    finish: (sabotaged: boolean, at: Date) => void,
+    durationMs = this.updateTimeMs,
+    headStartMs = 0,
+  ): void {
     const strike = this.faults.strikeUpdate(action);
     this.timeline.after(
-      durationMs,
+      strike ? durationMs : durationMs - headStartMs,
       (at) => finish(strike?.kind === "fail-update", at),
       () => strike?.kind === "stall-update" && strike.lasts(),
     );

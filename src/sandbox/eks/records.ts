@@ -13,6 +13,8 @@ import type { NodeRepairConfig, TextMap } from "../../model/desired.ts";
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
 import type { StockAmi } from "../catalog/amis.ts";
 import type { TemplateVersion } from "../ec2/records.ts";
+import type { NodeTaint } from "../kubernetes/schemas.ts";
+import type { Kubernetes } from "../kubernetes/work.ts";
 
 /** What clusters, node groups and add-ons have in common. */
 export interface Resource {
@@ -56,7 +58,13 @@ export interface NodeGroup extends Resource {
   readonly remoteAccess?: RemoteAccessConfig;
   /** Holds the sizes and subnets, so that the node group follows whoever scales it. */
   readonly autoScalingGroup: AutoScalingGroup;
+  /** What each version of EKS's own template was made from, since nodes of several may run at once. */
+  readonly imageHistory: Map<TemplateVersion, NodeImage>;
   image: NodeImage;
+  /** Whether its instances are Nodes. They are not until it has been created. */
+  joined: boolean;
+  /** How far a roll has raised the Auto Scaling group's sizes above the node group's. */
+  surge: number;
   labels: TextMap;
   taints: readonly Taint[];
   updateConfig: NodegroupUpdateConfig;
@@ -78,9 +86,20 @@ export interface AddedInsight {
   readonly reason?: string;
 }
 
+/** An instance's Node, and what its group last put on it. */
+export interface Registration {
+  readonly name: string;
+  readonly labels: TextMap;
+  readonly taints: readonly NodeTaint[];
+}
+
 export interface Cluster extends Resource {
   readonly endpoint: string;
   readonly certificateAuthority: string;
+  readonly kubernetes: Kubernetes;
+  /** By instance id. */
+  readonly registrations: Map<string, Registration>;
+  syncingNodes: boolean;
   readonly serviceCidr: string;
   readonly roleArn: string;
   readonly oidcIssuer: string;

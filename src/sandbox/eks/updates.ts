@@ -25,8 +25,18 @@ export function requireIdleCluster(cluster: Cluster): void {
   }
 }
 
+export function startUpdate(call: Call, resource: Resource, change: Change): { update: Update } {
+  const { update, end } = openUpdate(call, resource, change);
+  call.cloud.begin(call.action, (sabotaged, at) => end(change.finish(sabotaged, at), at));
+  return { update };
+}
+
 /** As in EKS, the resource's status says `UPDATING` only after a while, and `ACTIVE` again even after a failure. */
-export function startUpdate({ cloud, action, now }: Call, resource: Resource, change: Change): { update: Update } {
+export function openUpdate(
+  { cloud, now }: Call,
+  resource: Resource,
+  change: Omit<Change, "finish">,
+): { update: Update; end(failure: Failure<ErrorCode> | undefined, at: Date): void } {
   const update: Update = {
     id: uuid(resource.arn, resource.updates.length),
     status: "InProgress",
@@ -39,16 +49,15 @@ export function startUpdate({ cloud, action, now }: Call, resource: Resource, ch
   cloud.timeline.after(cloud.lagMs, () => {
     resource.status = "UPDATING";
   });
-  cloud.begin(action, (sabotaged, at) => {
-    resource.status = "ACTIVE";
+  function end(failure: Failure<ErrorCode> | undefined, at: Date): void {
+    if (resource.status === "UPDATING") resource.status = "ACTIVE";
     resource.modifiedAt = at;
-    const failure = change.finish(sabotaged, at);
     update.status = failure ? "Failed" : "Successful";
     if (failure) {
       update.errors = [{ errorCode: failure.code, errorMessage: failure.message, resourceIds: failure.resourceIds }];
     }
-  });
-  return { update };
+  }
+  return { update, end };
 }
 
 function describeParams(params: Change["params"]): Update["params"] {

@@ -1,10 +1,10 @@
-import { isFinished, isReady, type Pod, timestamp } from "./objects.ts";
+import { isFinished, isReady, timestamp } from "./objects.ts";
+import { PHASE_ANNOTATION, PHASES, type Pod, READY_ANNOTATION } from "./schemas.ts";
 
 // No container runs in the sandbox. Annotations on a pod say how it would have fared.
 
-export const READY_ANNOTATION = "sandbox.daytwo.io/ready";
-export const PHASE_ANNOTATION = "sandbox.daytwo.io/phase";
-export const PHASES = ["Running", "Pending", "Succeeded", "Failed"] as const;
+export { PHASE_ANNOTATION, READY_ANNOTATION };
+
 type Phase = (typeof PHASES)[number];
 
 function containerState(phase: Phase, ready: boolean, at: string): object {

@@ -6,6 +6,7 @@ import { hexId } from "../cloud/ids.ts";
 import { gatherStacks } from "../cloudformation/stacks.ts";
 import { addAddon } from "../eks/addons.ts";
 import { type Cluster, newResource } from "../eks/records.ts";
+import type { Kubernetes } from "../kubernetes/work.ts";
 import { namesCustomAmi } from "./images.ts";
 import { type Network, seedNetwork, seedSecurityGroup } from "./network.ts";
 import { seedNodeGroup } from "./node-groups.ts";
@@ -13,14 +14,14 @@ import { seedClusterRole, seedServiceAccountRole } from "./roles.ts";
 import { listed, type Seed, seedOf, stackName, stackTags, toolTags } from "./seed.ts";
 
 /** Makes what the file's own tool would have made. Nothing is validated: whatever the file names is made to exist. */
-export function seedCluster(cloud: Cloud, file: DesiredCluster): void {
+export function seedCluster(cloud: Cloud, file: DesiredCluster, kubernetes: Kubernetes): void {
   const seed = seedOf(cloud, file);
   const { region, now } = seed;
   if (region.clusters.has(file.name)) {
     throw new Error(`The cluster ${file.name} in ${file.region} is given twice. The sandbox can start from only one.`);
   }
   const network = seedNetwork(seed);
-  const cluster = controlPlane(seed, network);
+  const cluster = controlPlane(seed, network, kubernetes);
   region.clusters.set(file.name, cluster);
   for (const group of file.nodeGroups) seedNodeGroup(seed, cluster, network, group);
   gatherStacks(cloud, region);
@@ -64,7 +65,7 @@ function rafayTags({ labels = {}, blueprint, blueprintVersion, credentials }: De
   );
 }
 
-function controlPlane(seed: Seed, { vpcId, subnets }: Network): Cluster {
+function controlPlane(seed: Seed, { vpcId, subnets }: Network, kubernetes: Kubernetes): Cluster {
   const { file, tool, region, now } = seed;
   const arn = region.arn("eks", `cluster/${file.name}`);
   const id = hexId(32, arn).toUpperCase();
@@ -76,9 +77,11 @@ function controlPlane(seed: Seed, { vpcId, subnets }: Network): Cluster {
   return {
     ...newResource(file.name, arn, { ...stackTags(seed), ...rafayTags(file) }, now),
     minor: minorOf(file),
-    // A name that can never resolve, so that nothing which reads it leaves the machine.
-    endpoint: `https://${id}.${region.name}.eks.invalid`,
-    certificateAuthority: btoa("The sandbox has no certificate authority."),
+    endpoint: kubernetes.access.url,
+    certificateAuthority: btoa(kubernetes.access.ca),
+    kubernetes,
+    registrations: new Map(),
+    syncingNodes: false,
     serviceCidr: "10.100.0.0/16",
     roleArn: seedClusterRole(seed),
     oidcIssuer: `https://oidc.eks.${region.name}.${region.domain}/id/${id}`,

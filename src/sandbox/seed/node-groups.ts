@@ -98,6 +98,13 @@ function seedSelfManaged(seed: Seed, cluster: Cluster, group: DesiredNodeGroup, 
       InstanceType: instanceTypes[0],
       IamInstanceProfile: { Arn: parts.nodeRole.replace(":role/", ":instance-profile/") },
     }),
+    kubelet: {
+      cluster: cluster.name,
+      minor: image.stock.minor,
+      labels: nodeLabels(seed, group),
+      taints: (group.taints ?? []).map(({ key, value, effect }) => ({ key, value: value || undefined, effect })),
+      toolDomain: seed.tool.domain,
+    },
     mix: instancesDistribution && { instanceTypes, distribution: distributionOf(instancesDistribution) },
     capacityRebalance: instancesDistribution?.capacityRebalance ?? false,
     tags: {

@@ -8,6 +8,7 @@ import type { Role } from "../../iam/records.ts";
 import { type Routes, route } from "../../wire/rest-json.ts";
 import type { Call } from "../../wire/service.ts";
 import { accessDenied, inUse, invalidParameter, limitExceeded } from "../errors.ts";
+import { keepNodesInStep } from "../nodes/registration.ts";
 import type { Cluster, Failure, NodeGroup, NodeImage } from "../records.ts";
 import { clientRequestToken, clusterNamed, idempotent, ofCluster, tags } from "../requests.ts";
 import { requireIdleCluster } from "../updates.ts";
@@ -141,11 +142,14 @@ function createNodeGroup(input: Creation, call: Call): object {
   const settings = { ...asGiven, name, sizes: input.scalingConfig, subnets, image, instanceTypes, diskSize };
   const group = addNodeGroup(region, cluster, settings, call.now);
   group.status = "CREATING";
+  group.joined = false;
   call.cloud.begin(call.action, (sabotaged, at) => {
     const failure = startFailure(group, role, sabotaged);
     group.status = failure ? "CREATE_FAILED" : "ACTIVE";
     group.issues = failure ? [failure] : [];
     group.modifiedAt = at;
+    group.joined = !failure;
+    keepNodesInStep(call.cloud, region, cluster);
   });
   return { nodegroup: describeNodeGroup(cluster, group) };
 }

@@ -1,6 +1,7 @@
 import { type Routes, route } from "../../wire/rest-json.ts";
 import type { Call } from "../../wire/service.ts";
 import { inUse } from "../errors.ts";
+import { keepNodesInStep } from "../nodes/registration.ts";
 import type { Cluster, NodeGroup } from "../records.ts";
 import { clusterNamed, nodeGroupNamed, ofNodeGroup } from "../requests.ts";
 import { requireIdleCluster, runningUpdate } from "../updates.ts";
@@ -32,6 +33,7 @@ export function startNodeGroupDeletion(call: Call, cluster: Cluster, group: Node
     cluster.deletedGroups.push(group.name);
     region.autoScalingGroups.delete(name);
     region.launchTemplates.delete(template.template.id);
+    keepNodesInStep(cloud, region, cluster);
   });
 }
 

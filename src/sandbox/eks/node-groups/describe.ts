@@ -6,7 +6,8 @@ import { clusterNamed, nodeGroupNamed, ofCluster, ofNodeGroup, pageOf, paging } 
 export const releaseOf = ({ ami, template }: NodeImage): string | undefined => ami?.release ?? template?.data.ImageId;
 
 export function describeNodeGroup(cluster: Cluster, group: NodeGroup): object {
-  const { image, autoScalingGroup, status } = group;
+  const { image, autoScalingGroup, status, surge } = group;
+  const { minSize, maxSize, desiredSize } = autoScalingGroup.sizes;
   return {
     nodegroupName: group.name,
     nodegroupArn: group.arn,
@@ -27,7 +28,7 @@ export function describeNodeGroup(cluster: Cluster, group: NodeGroup): object {
     diskSize: group.diskSize,
     remoteAccess: group.remoteAccess,
     nodeRole: group.nodeRole,
-    scalingConfig: autoScalingGroup.sizes,
+    scalingConfig: { minSize, maxSize: maxSize - surge, desiredSize: Math.max(minSize, desiredSize - surge) },
     subnets: autoScalingGroup.subnets.map(({ id }) => id),
     labels: group.labels,
     taints: group.taints.length > 0 ? group.taints : undefined,

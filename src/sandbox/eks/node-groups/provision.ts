@@ -1,5 +1,5 @@
 import type { TextMap } from "../../../model/desired.ts";
-import { addAutoScalingGroup, replaceInstances } from "../../autoscaling/capacity.ts";
+import { addAutoScalingGroup } from "../../autoscaling/capacity.ts";
 import type { Sizes } from "../../autoscaling/records.ts";
 import { uuid } from "../../cloud/ids.ts";
 import type { Region } from "../../cloud/region.ts";
@@ -10,7 +10,8 @@ import { type Cluster, type NodeGroup, type NodeImage, newResource, type Resourc
 
 // What EKS builds behind a managed node group: a launch template of its own, and an Auto Scaling group that runs it.
 
-interface NodeGroupSettings extends Omit<NodeGroup, keyof Resource | "autoScalingGroup" | "issues"> {
+interface NodeGroupSettings
+  extends Omit<NodeGroup, keyof Resource | "autoScalingGroup" | "issues" | "imageHistory" | "joined" | "surge"> {
   readonly name: string;
   readonly tags: TextMap;
   readonly sizes: Sizes;
@@ -60,14 +61,20 @@ export function addNodeGroup(region: Region, cluster: Cluster, wanted: NodeGroup
     },
   });
   const arn = region.arn("eks", `nodegroup/${cluster.name}/${name}/${id}`);
-  const group = { ...newResource(name, arn, tags, now), ...settings, autoScalingGroup, issues: [] };
+  const state = {
+    imageHistory: new Map([[autoScalingGroup.template, settings.image]]),
+    issues: [],
+    joined: true,
+    surge: 0,
+  };
+  const group = { ...newResource(name, arn, tags, now), ...settings, ...state, autoScalingGroup };
   cluster.nodeGroups.set(name, group);
   return group;
 }
 
-export function rollNodes(region: Region, cluster: Cluster, group: NodeGroup, image: NodeImage, now: Date): void {
+/** From now on, the group's new instances start from this image. */
+export function launchFrom(region: Region, cluster: Cluster, group: NodeGroup, image: NodeImage, now: Date): void {
   const { autoScalingGroup } = group;
-  group.image = image;
   autoScalingGroup.template = addVersion(autoScalingGroup.template.template, launchData(region, cluster, image), now);
-  replaceInstances(region, autoScalingGroup, now);
+  group.imageHistory.set(autoScalingGroup.template, image);
 }

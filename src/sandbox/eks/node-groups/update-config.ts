@@ -4,6 +4,7 @@ import { withoutKeys } from "../../cloud/tags.ts";
 import { type Routes, route } from "../../wire/rest-json.ts";
 import type { Call } from "../../wire/service.ts";
 import { invalidParameter } from "../errors.ts";
+import { keepNodesInStep } from "../nodes/registration.ts";
 import { clientRequestToken, idempotent, ofNodeGroup } from "../requests.ts";
 import { startUpdate } from "../updates.ts";
 import { updatableGroup } from "./readiness.ts";
@@ -36,7 +37,7 @@ const unlessEmpty = (collection: object): object | undefined =>
   Object.keys(collection).length > 0 ? collection : undefined;
 
 function updateNodeGroupConfig(input: z.output<typeof request>, call: Call): object {
-  const { group } = updatableGroup(input, call);
+  const { cluster, group } = updatableGroup(input, call);
   const { autoScalingGroup } = group;
   const { scalingConfig, updateConfig, nodeRepairConfig } = input;
   const { addOrUpdateLabels, removeLabels } = input.labels;
@@ -82,6 +83,7 @@ function updateNodeGroupConfig(input: z.output<typeof request>, call: Call): obj
       const { minSize, maxSize, desiredSize } = { ...autoScalingGroup.sizes, ...scalingConfig };
       const bounded = Math.min(maxSize, Math.max(minSize, desiredSize));
       resize(call.region, autoScalingGroup, { minSize, maxSize, desiredSize: bounded }, at);
+      keepNodesInStep(call.cloud, call.region, cluster);
       return undefined;
     },
   });

@@ -1,14 +1,18 @@
 import { z } from "zod";
+import { messageOf } from "../../../model/errors.ts";
 import { isOlder } from "../../catalog/amis.ts";
 import { parseMinor, versionOf } from "../../catalog/kubernetes-versions.ts";
 import type { Region } from "../../cloud/region.ts";
 import type { TemplateVersion } from "../../ec2/records.ts";
+import type { Work } from "../../kubernetes/work.ts";
 import { type Routes, route } from "../../wire/rest-json.ts";
 import type { Call } from "../../wire/service.ts";
 import { invalidParameter } from "../errors.ts";
+import { performInCluster } from "../nodes/registration.ts";
+import { evictionFailure, joinFailure, rollNodes } from "../nodes/roll.ts";
 import type { Cluster, NodeGroup, NodeImage } from "../records.ts";
 import { clientRequestToken, idempotent, ofNodeGroup } from "../requests.ts";
-import { startUpdate } from "../updates.ts";
+import { openUpdate } from "../updates.ts";
 import { releaseOf } from "./describe.ts";
 import {
   checkInstanceTypes,
@@ -19,7 +23,6 @@ import {
   templateSpecification,
   userDataFault,
 } from "./launch-rules.ts";
-import { rollNodes } from "./provision.ts";
 import { updatableGroup } from "./readiness.ts";
 
 const request = ofNodeGroup.extend({
@@ -82,7 +85,7 @@ function updateNodeGroupVersion(input: Request, call: Call): object {
   const { cluster, group } = updatableGroup(input, call);
   const image = nextImage(call.region, cluster, group, input);
   const template = input.launchTemplate && image.template;
-  return startUpdate(call, group, {
+  const { update, end } = openUpdate(call, group, {
     type: "VersionUpdate",
     params: {
       Version: image.ami && versionOf(image.minor),
@@ -90,19 +93,31 @@ function updateNodeGroupVersion(input: Request, call: Call): object {
       LaunchTemplateName: template?.template.name,
       LaunchTemplateVersion: template?.number,
     },
-    finish(sabotaged, at) {
-      // Forcing deletes the pods that cannot be evicted, so a forced roll has to fail in another way.
-      if (sabotaged && !input.force) {
-        const message = `Reached max retries while trying to evict pods from nodes in node group ${group.name}`;
-        const resourceIds = group.autoScalingGroup.instances.slice(0, 1).map(({ id }) => id);
-        return { code: "PodEvictionFailure", message, resourceIds };
-      }
-      const fault = sabotaged ? `New nodes are not joining node group ${group.name}` : userDataFault(image);
-      if (fault) return { code: "NodeCreationFailure", message: fault };
-      rollNodes(call.region, cluster, group, image, at);
-      return undefined;
-    },
   });
+  const { cloud, region, action, now: startedAt } = call;
+  const { force = false } = input;
+  const fault = userDataFault(image);
+
+  function* work(sabotaged: boolean): Work {
+    try {
+      if (sabotaged) {
+        // Forcing deletes the pods that cannot be evicted, so a forced roll has to fail in another way.
+        const first = group.autoScalingGroup.instances.slice(0, 1).map(({ id }) => id);
+        end(force ? joinFailure(group) : evictionFailure(group, first), cloud.now());
+      } else if (fault) end({ code: "NodeCreationFailure", message: fault }, cloud.now());
+      else end(yield* rollNodes({ cloud, region, cluster, group, image, force, startedAt }), cloud.now());
+    } catch (error) {
+      end({ code: "ClusterUnreachable", message: messageOf(error) }, cloud.now());
+    }
+  }
+  const headStartMs = fault ? 0 : cloud.updateTimeMs - Math.ceil(cloud.lagMs);
+  cloud.begin(
+    action,
+    (sabotaged) => void performInCluster(cloud, cluster, work(sabotaged)),
+    cloud.updateTimeMs,
+    headStartMs,
+  );
+  return { update };
 }
 
 export const nodeGroupVersionRoutes: Routes = {

@@ -5,7 +5,8 @@ import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import type { Access } from "../access.ts";
 import { type ApiReply, type ApiRequest, bodyOf, contentTypeOf } from "../api.ts";
-import type { KubeObject, List } from "../objects.ts";
+import type { List } from "../objects.ts";
+import type { KubeObject } from "../schemas.ts";
 
 const MAX_CONNECTIONS = 16;
 const RELIST_DELAY_MS = 200;

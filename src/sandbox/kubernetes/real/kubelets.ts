@@ -1,6 +1,7 @@
 import type { Access } from "../access.ts";
 import { type ApiRequest, STRATEGIC_PATCH } from "../api.ts";
-import { isFinished, type Node, type Pod, podPath } from "../objects.ts";
+import { isFinished, podPath } from "../objects.ts";
+import type { Node, Pod } from "../schemas.ts";
 import { nextStatus, statusIn } from "../steering.ts";
 import { ApiClient } from "./client.ts";
 

@@ -1,0 +1,111 @@
+import { once } from "node:events";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createServer, request } from "node:https";
+import type { AddressInfo } from "node:net";
+import { pipeline } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import type { Fault, Faults } from "../faults.ts";
+import type { Access } from "./access.ts";
+import type { ApiReply } from "./api.ts";
+import type { Certificate } from "./certificate.ts";
+import { isEksToken } from "./eks-token.ts";
+import { noSuchPath, StatusError } from "./status.ts";
+import { actionOf, isMutating, type Target, targetOf } from "./target.ts";
+import type { Kubernetes } from "./work.ts";
+
+interface Options {
+  readonly certificate: Certificate;
+  readonly faults: Faults;
+  readonly latencyMs?: number;
+  readonly onRequest?: (request: { service: string; action: string; mutating: boolean }) => void;
+  /** The Kubernetes of a cluster, brought up to the present. */
+  find(region: string, name: string): Kubernetes | undefined;
+}
+
+export interface Endpoint {
+  urlOf(region: string, name: string): string;
+  close(): Promise<void>;
+}
+
+/** One TLS port in front of every cluster's Kubernetes, of either kind. It signs callers in, logs, and injects faults. */
+export async function serveKubernetes({ certificate, faults, latencyMs, onRequest, find }: Options): Promise<Endpoint> {
+  async function respond(incoming: IncomingMessage, outgoing: ServerResponse): Promise<unknown> {
+    const { method = "GET", url = "", headers } = incoming;
+    const [, region = "", name = "", path = "/"] = /^\/([^/]+)\/([^/?]+)(\/.*)?$/.exec(url) ?? [];
+    const bytes = await buffer(incoming);
+    const call = { method, path, body: jsonIn(bytes), contentType: headers["content-type"]?.split(";")[0] };
+    const target = targetOf(call);
+    onRequest?.({ service: "kubernetes", action: actionOf(target), mutating: isMutating(target) });
+    const fault = faults.strikeRequest(actionOf(target))?.kind;
+    if (latencyMs) await setTimeout(latencyMs, undefined, { ref: false });
+    if (fault === "hang") return undefined;
+    if (fault === "drop") return outgoing.destroy();
+
+    const kubernetes = find(region, name);
+    if (!kubernetes) throw noSuchPath();
+    const { access, upstream } = kubernetes;
+    const token = /^Bearer (.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
+    // The SDK signs by the system's clock, whatever the sandbox's says.
+    const isAdmin = token === access.token || isEksToken(token, Date.now());
+    if (fault === "expired-token" || !(isAdmin || (upstream && token))) throw new StatusError(401, "Unauthorized");
+    throwInjectedError(fault, target);
+
+    if (upstream) {
+      // A real cluster judges other tokens itself, such as a service account's.
+      const response = await forward(incoming, bytes, path, isAdmin ? upstream : { ...upstream, token });
+      if (fault === "lose-reply") return [response.destroy(), outgoing.destroy()];
+      outgoing.writeHead(response.statusCode ?? 500, response.headers).flushHeaders();
+      return pipeline(response, outgoing, () => undefined);
+    }
+    if (bytes.length > 0 && call.body === undefined) {
+      throw new StatusError(call.contentType?.endsWith("json") ? 400 : 415, "the in-memory Kubernetes reads only JSON");
+    }
+    const reply = await kubernetes.send(call);
+    return fault === "lose-reply" ? outgoing.destroy() : write(outgoing, reply);
+  }
+
+  const server = createServer({ ...certificate, keepAliveTimeout: 0 }, (incoming, outgoing) => {
+    respond(incoming, outgoing).catch((error: unknown) => {
+      const refusal = error instanceof StatusError ? error : new StatusError(500, `The sandbox failed: ${error}`);
+      if (refusal.reply.status === 429) outgoing.setHeader("retry-after", "1");
+      write(outgoing, refusal.reply);
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  return {
+    urlOf: (region, name) => `https://127.0.0.1:${port}/${region}/${name}`,
+    close: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
+  };
+}
+
+function jsonIn(bytes: Buffer): unknown {
+  try {
+    return JSON.parse(bytes.toString());
+  } catch {
+    return undefined;
+  }
+}
+
+function write(outgoing: ServerResponse, { status, body }: ApiReply): void {
+  outgoing.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
+function throwInjectedError(fault: Fault["kind"] | undefined, { verb, resource, pathname, subresource }: Target): void {
+  if (fault === "throttle") throw new StatusError(429, "Too many requests, please try again later.");
+  if (fault === "server-error") throw new StatusError(500, "Internal error occurred: etcdserver: request timed out");
+  if (fault !== "deny") return;
+  const what = resource ? `resource "${resource}${subresource ? `/${subresource}` : ""}"` : `path "${pathname}"`;
+  const message = `${resource ?? pathname} is forbidden: User "sandbox" cannot ${verb} ${what}`;
+  throw new StatusError(403, message, { details: { kind: resource } });
+}
+
+function forward(incoming: IncomingMessage, body: Buffer, path: string, to: Access): Promise<IncomingMessage> {
+  const headers = { ...incoming.headers, host: new URL(to.url).host, authorization: `Bearer ${to.token}` };
+  return new Promise((resolve, reject) => {
+    request(to.url + path, { method: incoming.method, headers, ca: to.ca }, resolve)
+      .on("error", reject)
+      .end(body);
+  });
+}
