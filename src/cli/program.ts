@@ -130,4 +130,12 @@ program
     'add an upgrade insight, as in "ERROR:1.33:Removed APIs"; repeatable',
     repeated,
   )
+  .option("--vcpu-quota <n>", "set each of EC2's vCPU quotas", wholeNumber(0, 1_000_000))
+  .option(
+    "--free-addresses <zone=n>",
+    "leave so many addresses in a subnet, or in each of a zone; repeatable",
+    repeated,
+  )
+  .option("--not-offered <type:zone>", "take an instance type out of a zone; repeatable", repeated)
+  .option("--stray-interface <group>", "leave a network interface in the way of deleting a group; repeatable", repeated)
   .action(lazily(async () => (await import("./commands/sandbox.ts")).sandboxCommand));

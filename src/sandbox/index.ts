@@ -5,13 +5,14 @@ import type { AddedInsight } from "./eks/records.ts";
 import type { Fault } from "./faults.ts";
 import { type Access, kubeconfig } from "./kubernetes/access.ts";
 import { hostKubernetes, type KubernetesChoice, type OnClose } from "./kubernetes/hosting.ts";
+import { imposeLimits, type Limits } from "./limits.ts";
 import { seedCluster } from "./seed/cluster.ts";
 import { type RequestSummary, serve } from "./server.ts";
 
 export { FAULT_KINDS, type Fault } from "./faults.ts";
 export { readWorkloads } from "./kubernetes/workloads/files.ts";
 export { WorkloadRefused } from "./kubernetes/workloads/install.ts";
-export type { KubernetesChoice };
+export type { KubernetesChoice, Limits };
 
 export interface SandboxOptions {
   /** Seeded as the file's own tool would have made them. */
@@ -20,6 +21,7 @@ export interface SandboxOptions {
   readonly workloads?: readonly object[];
   /** By default, in memory. A real one needs a clock that moves by itself. */
   readonly kubernetes?: KubernetesChoice;
+  readonly limits?: Limits;
   /** When given, each reply is delayed and pages have AWS's sizes. Otherwise pages are tiny, so paging always runs. */
   readonly latencyMs?: number;
   /** How long an update or creation takes. By default, a second. */
@@ -77,6 +79,7 @@ async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sa
   const cloud = new Cloud(account, options.clock ?? systemClock, options.updateTimeMs ?? 1000);
   const hosting = await hostKubernetes(cloud, options, onClose);
   for (const file of options.clusters) seedCluster(cloud, file, await hosting.start(file.region, file.name));
+  imposeLimits(cloud, options.limits);
   for (const { region, cluster } of cloud.clusters()) await hosting.populate(region, cluster);
   const { endpoint, close } = await serve(cloud, options);
   onClose(close);

@@ -10,6 +10,7 @@ import { DaytwoError, messageOf } from "../../model/errors.ts";
 import {
   FAULT_KINDS,
   type KubernetesChoice,
+  type Limits,
   readWorkloads,
   type Sandbox,
   startSandbox,
@@ -30,6 +31,10 @@ interface Flags extends GlobalFlags {
   readonly log?: string;
   readonly fault?: readonly string[];
   readonly insight?: readonly string[];
+  readonly vcpuQuota?: number;
+  readonly freeAddresses?: readonly string[];
+  readonly notOffered?: readonly string[];
+  readonly strayInterface?: readonly string[];
 }
 
 const INSIGHT_STATUSES = ["ERROR", "WARNING", "UNKNOWN", "PASSING"] as const;
@@ -40,8 +45,8 @@ const faultSchema = z.tuple([
 ]);
 const insightSchema = z.tuple([z.enum(INSIGHT_STATUSES), z.string().regex(/^1\.\d+$/), z.string().min(1)], z.string());
 
-function parts<T>(schema: z.ZodType<T>, value: string, form: string): T {
-  const { data } = schema.safeParse(value.split(":"));
+function parts<T>(schema: z.ZodType<T>, value: string, form: string, separator = ":"): T {
+  const { data } = schema.safeParse(value.split(separator));
   if (!data) throw new DaytwoError(`${value} is not understood. Write ${form}.`);
   return data;
 }
@@ -50,6 +55,25 @@ function kubernetesChoice(text = "memory"): KubernetesChoice {
   if (text === "memory" || text === "real") return text;
   if (text.startsWith("real:")) return `real:${text.slice("real:".length)}`;
   throw new DaytwoError(`--kubernetes ${text} is not understood. Write memory, real or real:CLUSTER.`);
+}
+
+function limitsOf({ vcpuQuota, freeAddresses = [], notOffered = [], strayInterface }: Flags): Limits {
+  const name = z.string().min(1);
+  const count = z
+    .string()
+    .regex(/^\d{1,9}$/)
+    .transform(Number);
+  return {
+    vcpuQuota,
+    freeAddresses: Object.fromEntries(
+      freeAddresses.map((text) => parts(z.tuple([name, count]), text, "--free-addresses ZONE=N or SUBNET=N", "=")),
+    ),
+    notOffered: notOffered.map((text) => {
+      const [type, zone] = parts(z.tuple([name, name]), text, "--not-offered TYPE:ZONE");
+      return { type, zone };
+    }),
+    strayInterfaces: strayInterface,
+  };
 }
 
 export async function sandboxCommand(command: readonly string[], flags: Flags): Promise<number> {
@@ -61,6 +85,7 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
     parts(insightSchema, text, `--insight STATUS:VERSION:NAME, with a status of ${INSIGHT_STATUSES.join(", ")}`),
   );
   const kubernetes = kubernetesChoice(flags.kubernetes);
+  const limits = limitsOf(flags);
   const { clusters } = readSound(await load(from));
   const places = readWorkloads(await load(flags.workloads ?? []));
   if (clusters.length === 0 && (places.size > 0 || kubernetes !== "memory")) {
@@ -73,6 +98,7 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
     sandbox = await startSandbox({
       clusters,
       kubernetes,
+      limits,
       workloads: [...places.keys()],
       latencyMs: flags.latency,
       updateTimeMs: flags.updateTime,

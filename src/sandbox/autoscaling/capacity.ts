@@ -2,6 +2,7 @@ import { hexId } from "../cloud/ids.ts";
 import type { Region } from "../cloud/region.ts";
 import type { Instance, Subnet } from "../ec2/records.ts";
 import { tagsFor } from "../ec2/template-data.ts";
+import { type Launch, whyLaunchFails } from "../limits.ts";
 import type { AutoScalingGroup, Sizes } from "./records.ts";
 
 export function addAutoScalingGroup(
@@ -18,7 +19,14 @@ export function addAutoScalingGroup(
 export function resize(region: Region, group: AutoScalingGroup, sizes: Sizes, now: Date): void {
   group.sizes = sizes;
   while (group.instances.length > sizes.desiredSize) removeOne(group);
-  while (group.instances.length < sizes.desiredSize) group.instances.push(launch(region, group, now));
+  group.launchFailure = undefined;
+  while (group.instances.length < sizes.desiredSize && !group.launchFailure) {
+    const choices = choicesOf(group);
+    const choice = choices.find((each) => !whyLaunchFails(region, each));
+    if (choice) group.instances.push(launch(region, group, choice, now));
+    else if (choices[0]) group.launchFailure = whyLaunchFails(region, choices[0]);
+    else throw new Error(`${group.name} has no subnet or no instance type to launch with`);
+  }
 }
 
 /** Unless the desired size goes down with it, another instance takes its place. */
@@ -41,26 +49,28 @@ export function removeOne(group: AutoScalingGroup, candidates: readonly Instance
   group.instances = group.instances.filter((instance) => instance !== victim);
 }
 
-/** In the emptiest zone, where the subnets take turns. */
-function nextSubnet(group: AutoScalingGroup, serial: number): Subnet | undefined {
+export const typesOf = ({ mix, template }: AutoScalingGroup): readonly string[] =>
+  mix?.instanceTypes.length ? mix.instanceTypes : [template.data.InstanceType ?? []].flat();
+
+/** In the order in which they are tried. The emptiest zone comes first, and there the subnets take turns. */
+function choicesOf(group: AutoScalingGroup): Launch[] {
   const inZone = crowding(group);
-  const turn = serial % group.subnets.length;
-  return [...group.subnets.slice(turn), ...group.subnets.slice(0, turn)].sort((a, b) => inZone(a) - inZone(b))[0];
+  const turn = group.launches % group.subnets.length;
+  const spot = needsSpot(group);
+  return [...group.subnets.slice(turn), ...group.subnets.slice(0, turn)]
+    .sort((a, b) => inZone(a) - inZone(b))
+    .flatMap((subnet) => typesOf(group).map((type) => ({ type, subnet, spot })));
 }
 
-function launch(region: Region, group: AutoScalingGroup, now: Date): Instance {
-  const { template: launchedFrom, mix } = group;
-  const serial = group.launches++;
-  const id = region.id("i", group.name, serial);
-  const subnet = nextSubnet(group, serial);
-  const type = mix?.instanceTypes[0] ?? launchedFrom.data.InstanceType;
-  if (!subnet || !type) throw new Error(`${group.name} has no subnet or no instance type to launch with`);
+function launch(region: Region, group: AutoScalingGroup, { type, subnet, spot }: Launch, now: Date): Instance {
+  const { template: launchedFrom } = group;
+  const id = region.id("i", group.name, group.launches++);
   return {
     id,
     type,
     subnet,
     privateIp: addressIn(subnet, id),
-    spot: needsSpot(group),
+    spot,
     launchedFrom,
     launchedAt: now,
     tags: {

@@ -1,5 +1,5 @@
 import type { TextMap } from "../../model/desired.ts";
-import type { Instance, Subnet, TemplateVersion } from "../ec2/records.ts";
+import type { Instance, LaunchFailure, Subnet, TemplateVersion } from "../ec2/records.ts";
 import type { NodeTaint } from "../kubernetes/schemas.ts";
 
 export interface Sizes {
@@ -40,6 +40,8 @@ export interface AutoScalingGroup {
   template: TemplateVersion;
   sizes: Sizes;
   instances: Instance[];
+  /** Why it has fewer instances than it should. It tries again when its size is next set. */
+  launchFailure?: LaunchFailure;
   /** How many instances it has ever launched, which keeps their ids apart. */
   launches: number;
 }

@@ -75,8 +75,16 @@ function networkOf(series: string, size: string, vCpus: number): [interfaces: nu
   return vCpus < 64 ? [8, 30] : [15, 50];
 }
 
-/** Works out a type from its name. Memory, interfaces and accelerator counts follow the series, so some are only near. */
+const known = new Map<string, InstanceType>();
+
 export function instanceType(name: string): InstanceType {
+  const type = known.get(name) ?? fromName(name);
+  known.set(name, type);
+  return type;
+}
+
+/** Works out a type from its name. Memory, interfaces and accelerator counts follow the series, so some are only near. */
+function fromName(name: string): InstanceType {
   const [family = "", size = ""] = name.split(".");
   const series = family.replace(/\d.*/, "");
   const vCpus = vCpusOf(family, size);

@@ -34,7 +34,7 @@ export class Region {
   /** Instance types that a seed names, which exist whether or not EC2 has them. */
   readonly seededInstanceTypes = new Set<string>();
   readonly tokens = new IdempotencyTokens();
-  /** Each vCPU quota, if a shortage is being rehearsed. */
+  /** The value of each vCPU quota. It is set once the seeds are in. */
   vcpuQuota?: number;
   /** By subnet, how many addresses are held by what the sandbox does not show. */
   readonly heldAddresses = new Map<string, number>();

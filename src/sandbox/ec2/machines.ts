@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type InstanceType, instanceType, REAL_INSTANCE_TYPES } from "../catalog/instance-types.ts";
 import type { Region } from "../cloud/region.ts";
 import { tagList } from "../cloud/tags.ts";
-import { isOfferedIn } from "../limits.ts";
+import { isOffered, isOfferedIn } from "../limits.ts";
 import { AwsError } from "../wire/aws-error.ts";
 import { formBoolean } from "../wire/form.ts";
 import { type Handlers, handler } from "../wire/service.ts";
@@ -11,9 +11,6 @@ import type { Image, Instance } from "./records.ts";
 import { securityGroupsOf } from "./template-data.ts";
 
 const EKS_AMI_ACCOUNT = "602401143452";
-
-export const isOffered = (region: Region, type: string): boolean =>
-  REAL_INSTANCE_TYPES.has(type) || region.seededInstanceTypes.has(type);
 
 function describeType(type: InstanceType): object {
   const { name, architecture, vCpus, memoryMiB, gpu, neuron } = type;

@@ -60,3 +60,10 @@ export interface Instance {
   readonly launchedAt: Date;
   readonly tags: TextMap;
 }
+
+/** As the health issue that EKS would show. */
+export interface LaunchFailure {
+  readonly code: "AsgInstanceLaunchFailures" | "InsufficientFreeAddresses";
+  readonly message: string;
+  readonly resourceIds?: string[];
+}

@@ -9,6 +9,7 @@ import {
   supportOf,
   versionOf,
 } from "../catalog/kubernetes-versions.ts";
+import { freeAddresses } from "../limits.ts";
 import { formBoolean } from "../wire/form.ts";
 import { type Routes, repeated, route } from "../wire/rest-json.ts";
 import { invalidParameter } from "./errors.ts";
@@ -17,6 +18,7 @@ import { clientRequestToken, clusterNamed, idempotent, ofCluster, pageOf, paging
 import { requireIdleCluster, startUpdate } from "./updates.ts";
 
 const PLATFORM_VERSION = "eks.1";
+const ADDRESSES_FOR_UPGRADE = 5;
 
 function describeCluster(cluster: Cluster): object {
   const { name, arn, createdAt, endpoint, roleArn, status, tags, kmsKeyArn } = cluster;
@@ -115,9 +117,12 @@ export const clusterRoutes: Routes = {
         type: "VersionUpdate",
         params: { Version: version, PlatformVersion: PLATFORM_VERSION },
         finish(sabotaged) {
-          if (sabotaged) {
+          const { region } = call;
+          const subnets = cluster.vpc.subnetIds.flatMap((id) => region.subnets.get(id) ?? []);
+          const full = subnets.filter((subnet) => sabotaged || freeAddresses(region, subnet) < ADDRESSES_FOR_UPGRADE);
+          if (full.length > 0) {
             const message = "The cluster's subnets do not have enough free IP addresses for the update.";
-            return { code: "InsufficientFreeAddresses", message, resourceIds: [...cluster.vpc.subnetIds] };
+            return { code: "InsufficientFreeAddresses", message, resourceIds: full.map(({ id }) => id) };
           }
           cluster.minor += 1;
           return undefined;

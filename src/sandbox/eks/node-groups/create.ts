@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { typesOf } from "../../autoscaling/capacity.ts";
 import { STOCK_AMI_TYPES } from "../../catalog/amis.ts";
 import { versionOf } from "../../catalog/kubernetes-versions.ts";
 import type { Region } from "../../cloud/region.ts";
 import type { Subnet } from "../../ec2/records.ts";
 import { policyName, trusts } from "../../iam/policies.ts";
 import type { Role } from "../../iam/records.ts";
+import { whyNotOffered } from "../../limits.ts";
 import { type Routes, route } from "../../wire/rest-json.ts";
 import type { Call } from "../../wire/service.ts";
 import { accessDenied, inUse, invalidParameter, limitExceeded } from "../errors.ts";
@@ -108,11 +110,17 @@ function canRunNodes(role: Role): boolean {
   return names.includes("AmazonEKSWorkerNodePolicy") && names.some((name) => /^AmazonEC2ContainerRegistry/.test(name));
 }
 
-function startFailure(group: NodeGroup, role: Role, sabotaged: boolean): Failure | undefined {
+function startFailure(region: Region, group: NodeGroup, role: Role, sabotaged: boolean): Failure | undefined {
   const fault = userDataFault(group.image);
   if (fault) return { code: "Ec2LaunchTemplateInvalidConfiguration", message: fault };
+  const { autoScalingGroup: scaling } = group;
+  for (const subnet of scaling.subnets) {
+    const refusals = typesOf(scaling).map((type) => whyNotOffered(region, type, subnet));
+    if (refusals[0] && refusals.every(Boolean)) return refusals[0];
+  }
+  if (scaling.launchFailure) return scaling.launchFailure;
   if (!sabotaged && canRunNodes(role)) return undefined;
-  const resourceIds = group.autoScalingGroup.instances.map(({ id }) => id);
+  const resourceIds = scaling.instances.map(({ id }) => id);
   return { code: "NodeCreationFailure", message: "Instances failed to join the kubernetes cluster", resourceIds };
 }
 
@@ -144,7 +152,7 @@ function createNodeGroup(input: Creation, call: Call): object {
   group.status = "CREATING";
   group.joined = false;
   call.cloud.begin(call.action, (sabotaged, at) => {
-    const failure = startFailure(group, role, sabotaged);
+    const failure = startFailure(region, group, role, sabotaged);
     group.status = failure ? "CREATE_FAILED" : "ACTIVE";
     group.issues = failure ? [failure] : [];
     group.modifiedAt = at;

@@ -8,11 +8,12 @@ export const releaseOf = ({ ami, template }: NodeImage): string | undefined => a
 export function describeNodeGroup(cluster: Cluster, group: NodeGroup): object {
   const { image, autoScalingGroup, status, surge } = group;
   const { minSize, maxSize, desiredSize } = autoScalingGroup.sizes;
+  const shortage = status === "ACTIVE" && surge === 0 ? autoScalingGroup.launchFailure : undefined;
   return {
     nodegroupName: group.name,
     nodegroupArn: group.arn,
     clusterName: cluster.name,
-    status,
+    status: shortage ? "DEGRADED" : status,
     createdAt: group.createdAt,
     modifiedAt: group.modifiedAt,
     version: versionOf(image.minor),
@@ -35,7 +36,7 @@ export function describeNodeGroup(cluster: Cluster, group: NodeGroup): object {
     updateConfig: group.updateConfig,
     nodeRepairConfig: group.nodeRepairConfig,
     resources: status === "CREATING" ? undefined : { autoScalingGroups: [{ name: autoScalingGroup.name }] },
-    health: { issues: group.issues },
+    health: { issues: shortage ? [shortage] : group.issues },
     tags: group.tags,
   };
 }

@@ -5,10 +5,10 @@ import { isPublished, releaseExists, type StockAmi, type StockAmiType, stockAmi 
 import { instanceType } from "../../catalog/instance-types.ts";
 import { versionOf } from "../../catalog/kubernetes-versions.ts";
 import type { Region } from "../../cloud/region.ts";
-import { isOffered } from "../../ec2/machines.ts";
 import type { TemplateVersion } from "../../ec2/records.ts";
 import { securityGroupsOf, type TemplateData } from "../../ec2/template-data.ts";
 import { findVersion, templateNamed } from "../../ec2/template-store.ts";
+import { isOffered } from "../../limits.ts";
 import { invalidParameter, invalidRequest } from "../errors.ts";
 import type { Cluster, NodeImage } from "../records.ts";
 

@@ -39,6 +39,11 @@ export const joinFailure = ({ name }: NodeGroup): RollFailure => ({
   message: `New nodes are not joining node group ${name}`,
 });
 
+function launchFailure({ name, autoScalingGroup }: NodeGroup): RollFailure {
+  const why = autoScalingGroup.launchFailure?.message ?? "One of its zones could take no new node.";
+  return { code: "NodeCreationFailure", message: `Could not bring up the new nodes of node group ${name}. ${why}` };
+}
+
 /** Replaces a managed group's nodes. It takes the update time, and longer only if Kubernetes holds it up. */
 export function* rollNodes(roll: Roll): Work<RollFailure | undefined> {
   const { cloud, region, cluster, group, image } = roll;
@@ -80,6 +85,8 @@ function* replaceAll(roll: Roll, old: Instance[], cordoned: string[]): Work<Roll
   if (group.updateConfig.updateStrategy !== "MINIMAL") {
     const zones = new Set(scaling.subnets.map(({ zone }) => zone)).size;
     changeSurge(roll, Math.max(2 * zones, atOnce));
+    const renewed = scaling.instances.filter((instance) => !old.includes(instance)).map(({ subnet }) => subnet.zone);
+    if (old.some(({ subnet }) => !renewed.includes(subnet.zone))) return launchFailure(group);
   }
   if (!(yield* untilNodesJoin(region, cluster, patienceMs))) return joinFailure(group);
   const open = (yield* list<Node>("/api/v1/nodes")).filter(({ spec }) => !spec.unschedulable);
@@ -95,6 +102,7 @@ function* replaceAll(roll: Roll, old: Instance[], cordoned: string[]): Work<Roll
     const stuck = yield* drain(namesOf(batch), { patienceMs, force, now: () => cloud.now().getTime() });
     if (stuck.length > 0) return evictionFailure(group, stuck);
     for (const { id } of batch) terminate(region, scaling, id, false, cloud.now());
+    if (scaling.instances.length < old.length && scaling.launchFailure) return launchFailure(group);
     if (!(yield* untilNodesJoin(region, cluster, patienceMs))) return joinFailure(group);
   }
   yield* until(roll, 0.8);
