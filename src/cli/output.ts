@@ -41,5 +41,3 @@ export function printResult<T>(
   if (format === "table") show(process.stdout, result, render);
   else printData(format, asData(result));
 }
-
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,5 +1,7 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
+import ms from "ms";
 import manifest from "../../package.json" with { type: "json" };
+import { KUBECTL_COMMAND } from "../model/kubectl-command.ts";
 
 // Only the command line's grammar. Each command's code is loaded when it runs, which keeps `--help` quick.
 
@@ -19,9 +21,15 @@ function matching(pattern: RegExp, otherwise: string): (value: string) => string
   };
 }
 
+function duration(value: string): number {
+  const parsed = /^\d+(\.\d+)?[a-z]+$/i.test(value) ? ms(value as ms.StringValue) : undefined;
+  if (parsed) return parsed;
+  throw new InvalidArgumentError("Give a number with a unit, such as 90s, 15m or 2h.");
+}
+
 /** Runs a command with its one argument and all of its flags, and takes its exit code. */
-function lazily<Argument, Flags>(
-  load: () => Promise<(argument: Argument, flags: Flags) => Promise<number>>,
+function lazily<Operand, Flags>(
+  load: () => Promise<(argument: Operand, flags: Flags) => Promise<number>>,
 ): (this: Command) => Promise<void> {
   return async function () {
     process.exitCode = await (await load())(this.processedArgs[0], this.optsWithGlobals() as Flags);
@@ -42,7 +50,7 @@ export const program: Command = new Command("daytwo")
   .exitOverride()
   .addHelpText(
     "after",
-    "\nExit codes: 0 done, 1 failed, incomplete or bad input, 2 changes pending (--detailed-exitcode), 3 refused.",
+    "\nExit codes: 0 done, 1 failed, incomplete or bad input, 2 changes pending (--detailed-exitcode), 3 refused or stopped by the forecast.",
   );
 
 const withFiles = (command: Command, what: string): Command =>
@@ -55,7 +63,9 @@ const withPlanFlags = (command: Command): Command =>
     .option("--upgrade-node-groups", "bring managed groups with no version of their own to the cluster's")
     .option("--upgrade-latest", "let `latest` and `auto` move what exists already")
     .option("--parallel <n>", "how many node groups may be disturbed at once (default: 1)", wholeNumber(1, 100))
-    .option("--prune", "delete node groups that the file leaves out (refused for now)")
+    .option("--prune", "drain and delete the managed node groups that the file leaves out")
+    .option("--force-eviction", "delete a pod whose disruption budget does not let it go")
+    .option("--drain-timeout <duration>", "give a drain up once no pod has left for this long (default: 15m)", duration)
     .option("--allow-replace", "replace groups for what EKS cannot change in place (refused for now)");
 
 const accept = (): Option =>
@@ -85,6 +95,35 @@ withPlanFlags(withFiles(program.command("apply"), "the cluster file, or a saved 
   .option("-y, --yes", "do not ask first; needed without a terminal")
   .option("--no-wait", "return once AWS has every step; only if no step waits for another")
   .action(lazily(async () => (await import("./commands/apply.ts")).applyCommand));
+
+program
+  .command("forecast")
+  .description("say what a change to a node group would do to every pod; changes nothing")
+  .addArgument(new Argument("<change>", "what would be done").choices(["roll", "delete", "scale", "replace"]))
+  .option("--cluster <name>", "an EKS cluster")
+  .option("--snapshot <file>", "or a file from `daytwo snapshot` or kubectl; - is standard input")
+  .option("--kubeconfig <file>", "or any cluster, by this kubeconfig")
+  .option("--context <name>", "or by this context")
+  .option("--node-group <name>", "the group that would change")
+  .option("-l, --selector <selector>", "or the nodes with these labels, as in pool=web")
+  .option("--desired <n>", "for scale: the new number of nodes", wholeNumber(0, 5000))
+  .addOption(
+    new Option("--update-strategy <strategy>", "for roll: in place of the group's own").choices(["default", "minimal"]),
+  )
+  .option("--max-unavailable <n>", "for roll: in place of the group's own", wholeNumber(1, 100))
+  .option("--force-eviction", "as if a pod whose budget does not let it go were deleted")
+  .option(
+    "--orders <n>",
+    "how many drain orders to play (default: 3 to 64, by the cluster's size)",
+    wholeNumber(1, 1000),
+  )
+  .option("--show-pods", "list every pod with its fate")
+  .addOption(accept())
+  .addHelpText(
+    "after",
+    `\nTo take a snapshot of any cluster with kubectl alone:\n  ${KUBECTL_COMMAND} > snapshot.json\nThat file holds environment values, which one from \`daytwo snapshot\` does not.`,
+  )
+  .action(lazily(async () => (await import("./commands/forecast.ts")).forecastCommand));
 
 program
   .command("snapshot")

@@ -19,7 +19,7 @@ export interface Settings extends AwsSettings {
 }
 
 /** A cluster as a file, a plan or a taskset names it. */
-interface ClusterName {
+export interface ClusterName {
   readonly name: string;
   readonly region?: string;
   readonly account?: string;

@@ -1,29 +1,63 @@
+import type { Aws } from "../aws/clients.ts";
+import type { Kube } from "../kube/client.ts";
+import { isClusterAutoscaler } from "../model/autoscalers.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
+import type { LiveCluster } from "../model/live.ts";
 import type { Plan, PlanOptions } from "../model/plan.ts";
+import type { CloudFacts } from "../model/snapshot.ts";
+import type { Workloads } from "../model/workloads.ts";
 import { observeCatalog } from "../observe/catalog.ts";
+import { observeCloudFacts } from "../observe/cloud-facts.ts";
 import { observeCluster } from "../observe/cluster.ts";
+import { workloadsOrWhyNot } from "../observe/workloads/live.ts";
 import { movedSince } from "../plan/basis.ts";
 import { makePlan } from "../plan/make-plan.ts";
+import { changesOf, needsRoom, touchesPods, withForecast } from "../plan/with-forecast.ts";
 import { documentOf, type OutputFormat } from "../spec/write.ts";
 import type { Context } from "./context.ts";
 
-/** What it would take to make the cluster as desired. It only reads. */
-export async function plan(context: Context, desired: DesiredCluster, options: PlanOptions = {}): Promise<Plan> {
-  const { aws, ...found } = await context.reach(desired);
-  const live = await observeCluster(aws, found);
-  return makePlan(desired, live, await observeCatalog(aws, desired, live, options), options);
+/** Reads only as much as the steps call for. */
+function observeFor(
+  made: Plan,
+  aws: Aws,
+  kube: Kube,
+  live: LiveCluster,
+): Promise<[CloudFacts | undefined, Workloads | undefined]> {
+  const changes = changesOf(made);
+  const coming = changes.flatMap((change) => ("definition" in change && change.definition) || []);
+  return Promise.all([
+    touchesPods(made) || changes.some(needsRoom) ? observeCloudFacts(aws, live, coming) : undefined,
+    touchesPods(made) ? workloadsOrWhyNot(kube) : undefined,
+  ]);
 }
 
-/** Refuses a plan that was made some time ago, if the cluster has moved under it. */
-export async function assertCurrent(context: Context, made: Plan): Promise<void> {
-  const { aws, ...found } = await context.reach(made.cluster);
-  const moved = movedSince(made, await observeCluster(aws, found));
-  if (moved.length === 0) return;
+/** What it would take to make the cluster as desired, and what that would do to its pods. It only reads. */
+export async function plan(context: Context, desired: DesiredCluster, options: PlanOptions = {}): Promise<Plan> {
+  const { aws, kube, ...found } = await context.reach(desired);
+  const live = await observeCluster(aws, found);
+  const catalog = await observeCatalog(aws, desired, live, options);
+  const first = makePlan(desired, live, catalog, options);
+  const [cloud, workloads] = await observeFor(first, aws, kube, live);
+  const autoscalerRuns = !!workloads?.pods.some(({ spec }) => isClusterAutoscaler(spec));
+  const made = autoscalerRuns ? makePlan(desired, live, catalog, options, true) : first;
+  return withForecast(made, cloud, touchesPods(made) ? workloads : undefined);
+}
+
+async function assertUnmoved(context: Context, made: Plan): Promise<[Aws, Kube, LiveCluster]> {
+  const { aws, kube, ...found } = await context.reach(made.cluster);
+  const live = await observeCluster(aws, found);
+  const moved = movedSince(made, live);
+  if (moved.length === 0) return [aws, kube, live];
   throw new DaytwoError(
     `The plan is out of date: ${moved.join(" and ")} changed after it was made. Plan again.`,
     "refused",
   );
+}
+
+/** A plan that was made some time ago, with today's forecast. It is refused if the cluster has moved under it. */
+export async function refreshed(context: Context, made: Plan): Promise<Plan> {
+  return withForecast(made, ...(await observeFor(made, ...(await assertUnmoved(context, made)))));
 }
 
 /** A cluster file, as data, for a cluster that has none. */

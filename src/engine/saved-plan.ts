@@ -19,6 +19,7 @@ const planSchema = z.object({
   unmanaged: z.array(remarkSchema),
   notes: z.array(z.string()),
   verdict: verdictSchema,
+  ownFindings: z.array(findingSchema),
   findings: z.array(findingSchema),
   basis: z.record(z.string(), z.string()),
 });
@@ -27,7 +28,7 @@ const fileSchema = z.object({ daytwoPlan: z.number(), checksum: z.string(), plan
 
 /** Writes the whole file or none of it. */
 export async function savePlan({ sealer }: Context, made: Plan, path: string): Promise<void> {
-  const plan = { ...made, steps: await sealer.seal(made.steps) };
+  const plan = { ...made, forecast: undefined, steps: await sealer.seal(made.steps) };
   const draft = `${path}.${randomUUID()}`;
   try {
     await writeFile(draft, `${JSON.stringify({ daytwoPlan: VERSION, checksum: digest(plan), plan }, null, 2)}\n`);

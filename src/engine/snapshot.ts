@@ -1,15 +1,17 @@
 import { createReadStream } from "node:fs";
+import type { Aws } from "../aws/clients.ts";
 import { type KubeconfigChoice, kubeFromKubeconfig } from "../kube/kubeconfig.ts";
 import { DaytwoError } from "../model/errors.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import type { CloudFacts, Snapshot } from "../model/snapshot.ts";
 import { observeCloudFacts } from "../observe/cloud-facts.ts";
 import { observeCluster } from "../observe/cluster.ts";
+import type { FoundCluster } from "../observe/find-cluster.ts";
 import type { Header } from "../observe/snapshot-file/contents.ts";
 import { readSnapshot } from "../observe/snapshot-file/read.ts";
-import { Collector, type ObjectSink } from "../observe/workloads/collector.ts";
-import { listInto } from "../observe/workloads/live.ts";
+import type { ObjectSink } from "../observe/workloads/collector.ts";
+import { listInto, workloadsOrWhyNot } from "../observe/workloads/live.ts";
 import { inputName, whyUnreadable } from "../spec/input.ts";
-import type { Context } from "./context.ts";
+import type { ClusterName, Context } from "./context.ts";
 
 /** An EKS cluster by its name, or any cluster by a kubeconfig. */
 export type SnapshotSource = { readonly cluster: string } | KubeconfigChoice;
@@ -28,21 +30,27 @@ export async function loadSnapshot(path: string): Promise<Snapshot> {
   }
 }
 
+const factsOf = async (aws: Aws, found: FoundCluster): Promise<CloudFacts> =>
+  observeCloudFacts(aws, await observeCluster(aws, found), []);
+
 async function observeInto(sink: ObjectSink, context: Context, source: SnapshotSource): Promise<Header> {
   const takenAt = new Date().toISOString();
   if (!("cluster" in source)) return { takenAt, unread: await listInto(sink, await kubeFromKubeconfig(source)) };
   const { aws, kube, ...found } = await context.reach({ name: source.cluster });
-  const [cloud, unread] = await Promise.all([
-    observeCluster(aws, found).then((live) => observeCloudFacts(aws, live, [])),
-    listInto(sink, kube),
-  ]);
+  const [cloud, unread] = await Promise.all([factsOf(aws, found), listInto(sink, kube)]);
   return { cluster: found.identity, takenAt, cloud, unread };
 }
 
+/** An EKS cluster as it is now. */
+export async function snapshotOf(context: Context, cluster: ClusterName, patient = false): Promise<Snapshot> {
+  const { aws, kube, ...found } = await context.reach(cluster);
+  const [cloud, workloads] = await Promise.all([factsOf(aws, found), workloadsOrWhyNot(kube, patient)]);
+  return { cluster: found.identity, takenAt: new Date().toISOString(), cloud, workloads };
+}
+
 export async function takeSnapshot(context: Context, source: SnapshotSource): Promise<Snapshot> {
-  const collector = new Collector();
-  const { unread, ...header } = await observeInto(collector, context, source);
-  return { ...header, workloads: collector.finish(unread) };
+  if ("cluster" in source) return snapshotOf(context, { name: source.cluster });
+  return { takenAt: new Date().toISOString(), workloads: await workloadsOrWhyNot(await kubeFromKubeconfig(source)) };
 }
 
 /** The text of a snapshot file in pieces, and what it had to leave out. */

@@ -2,9 +2,12 @@ import { randomUUID } from "node:crypto";
 import { DaytwoError } from "../model/errors.ts";
 import { waivers } from "../model/finding.ts";
 import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
-import { advance, type Worker } from "../tasksets/advance.ts";
+import { advance } from "../tasksets/advance.ts";
 import { type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
+import { undoCancelled } from "../tasksets/undo.ts";
+import type { Worker } from "../tasksets/worker.ts";
 import type { Context } from "./context.ts";
+import { gateFor } from "./gate.ts";
 
 export type { RunOptions };
 
@@ -20,7 +23,8 @@ async function find(context: Context, id: string | undefined): Promise<Taskset> 
 }
 
 async function workerFor(context: Context, { cluster }: Taskset): Promise<Worker> {
-  return { name: randomUUID(), store: await context.store(), aws: (await context.reach(cluster)).aws };
+  const { aws, kube } = await context.reach(cluster);
+  return { name: randomUUID(), store: await context.store(), aws, kube, gate: gateFor(context, cluster) };
 }
 
 /** Brings up to date the tasksets that were left for AWS to finish. That takes only reads. */
@@ -90,6 +94,8 @@ export async function cancelTaskset(context: Context, id?: string): Promise<Task
   if (!isActive(found.status) && found.status !== "cancelled") {
     throw new DaytwoError(`Taskset ${found.id} has ${found.status} already, so there is nothing to cancel.`);
   }
-  await (await context.store()).cancel(found.id);
+  const store = await context.store();
+  await store.cancel(found.id);
+  await undoCancelled(store, found, () => context.reach(found.cluster));
   return find(context, found.id);
 }

@@ -7,7 +7,7 @@ import { isVirtual } from "./labels.ts";
 
 /** What the forecast took for granted, as far as it bears on this cluster and these changes. */
 export function assumptionsOf(
-  { cloud, workloads, takenAt }: Snapshot,
+  { cloud, workloads, takenAt, cluster }: Snapshot,
   census: Census,
   changes: readonly NodeChange[],
   drained: readonly string[],
@@ -16,7 +16,7 @@ export function assumptionsOf(
   const shrinks = drained.length > 0 && changes.every(({ kind }) => kind === "scale");
   return [
     !cloud && "New nodes are like the old: the same zones, labels, taints and size.",
-    !takenAt && "A kind with no objects in the input has none in the cluster.",
+    !takenAt && !cluster && "A kind with no objects in the input has none in the cluster.",
     !cloud && "AWS is not checked: its quotas, free addresses and instance types.",
     "A replacement pod turns Ready if the pod that it replaces is, or another of its owner's.",
     shrinks &&

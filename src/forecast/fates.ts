@@ -1,4 +1,5 @@
-import { type Expectation, FATES, type PodFate } from "../model/forecast.ts";
+import { FATES, type PodFate } from "../model/forecast.ts";
+import type { Expectation } from "../model/gate.ts";
 import { type Census, isFinished, type Resident } from "./census/census.ts";
 import { isDaemon, type Workload } from "./census/kinds.ts";
 import { isSurplus } from "./play/controllers.ts";

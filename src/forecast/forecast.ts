@@ -1,7 +1,7 @@
 import { inOrder, verdictOf } from "../model/finding.ts";
 import type { Forecast } from "../model/forecast.ts";
 import type { NodeChange } from "../model/node-change.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import type { CloudFacts, Snapshot } from "../model/snapshot.ts";
 import { assumptionsOf } from "./assumptions.ts";
 import { capacityFindings } from "./capacity/findings.ts";
 import { takeCensus } from "./census/census.ts";
@@ -20,9 +20,19 @@ export interface ForecastOptions extends Omit<Conduct, "avoid"> {
   readonly orders?: number;
 }
 
+/** A pace that is given outright holds for AWS's limits too. */
+function paced(cloud: CloudFacts, { updateStrategy, maxUnavailable }: ForecastOptions): CloudFacts {
+  const pace = {
+    ...(updateStrategy && { updateStrategy }),
+    ...(maxUnavailable && { updateConfig: { maxUnavailable } }),
+  };
+  return { ...cloud, groups: cloud.groups.map((group) => ({ ...group, ...pace })) };
+}
+
 /** What some changes, one after another, would do to a cluster's pods. The same input gives the same answer. */
 export function forecast(snapshot: Snapshot, changes: readonly NodeChange[], options: ForecastOptions = {}): Forecast {
-  const { workloads, cloud } = snapshot;
+  const { workloads } = snapshot;
+  const cloud = snapshot.cloud && paced(snapshot.cloud, options);
   const census = takeCensus(workloads);
   const groupOf = membershipOf(snapshot, options.selection);
   const ledgers = simulate({ census, cloud, changes, groupOf, orders: options.orders }, options);

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { groupBy } from "./maps.ts";
+import { some } from "./words.ts";
 
 const SEVERITIES = ["blocker", "risk", "unknown", "note"] as const;
 
 /** The one unknown that stops an apply: nothing at all can be said about the pods. */
-export const WORKLOADS_NOT_READ = "workloads-not-read";
+const WORKLOADS_NOT_READ = "workloads-not-read";
 
 export const findingSchema = z.object({
   code: z.string(),
@@ -15,6 +16,14 @@ export const findingSchema = z.object({
   fix: z.string(),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+export const workloadsNotRead = (resources: readonly string[], reason: string): Finding => ({
+  code: WORKLOADS_NOT_READ,
+  severity: "unknown",
+  objects: [...resources],
+  message: `The cluster's ${some(resources, 5)} could not be read. ${reason}`,
+  fix: "Run daytwo where it can reach the cluster, as an identity that may list them.",
+});
 
 export const verdictSchema = z.enum(["safe", "unknown", "at-risk", "blocked"]);
 export type Verdict = z.infer<typeof verdictSchema>;
@@ -43,12 +52,13 @@ export function inOrder(findings: readonly Finding[]): Finding[] {
   ].flat();
 }
 
-/** The findings that stop an apply, given waivers of the form `CODE` or `CODE:OBJECT`. */
-export function stopping(findings: readonly Finding[], accepted: readonly string[] = []): Finding[] {
-  const isWaived = ({ code, objects }: Finding): boolean =>
-    accepted.includes(code) || objects.some((object) => accepted.includes(`${code}:${object}`));
-  return findings.filter((finding) => stops(finding) && !isWaived(finding));
-}
+/** Waivers have the form `CODE` or `CODE:OBJECT`. */
+export const isWaived = ({ code, objects }: Finding, accepted: readonly string[]): boolean =>
+  accepted.includes(code) || objects.some((object) => accepted.includes(`${code}:${object}`));
+
+/** The findings that stop an apply. */
+export const stopping = (findings: readonly Finding[], accepted: readonly string[] = []): Finding[] =>
+  findings.filter((finding) => stops(finding) && !isWaived(finding, accepted));
 
 /** `all` means the findings that the user was shown, and never one that turns up later. */
 export function waivers(accept: readonly string[], shown: readonly Finding[]): string[] {

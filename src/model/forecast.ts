@@ -1,4 +1,6 @@
 import type { Finding, Verdict } from "./finding.ts";
+import type { Expectation } from "./gate.ts";
+import { groupBy } from "./maps.ts";
 
 export const FATES = ["blocks", "lost", "pending", "moves", "stays"] as const;
 export type Fate = (typeof FATES)[number];
@@ -13,13 +15,8 @@ export interface PodFate {
   readonly workload: string;
 }
 
-/** How many Ready pods a workload has, and the fewest that any drain order leaves it. */
-export interface Expectation {
-  readonly kind: string;
-  readonly workload: string;
-  readonly before: number;
-  readonly after: number;
-}
+export const countFates = (pods: readonly PodFate[]): Record<string, number> =>
+  Object.fromEntries([...groupBy(pods, ({ fate }) => fate)].map(([fate, { length }]) => [fate, length]));
 
 export interface Forecast {
   readonly verdict: Verdict;

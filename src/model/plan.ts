@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { Finding, Verdict } from "./finding.ts";
+import type { Forecast } from "./forecast.ts";
 import type { ClusterIdentity } from "./live.ts";
+import { nodeChangeSchema } from "./node-change.ts";
 import type { Remark } from "./place.ts";
 
 export interface PlanOptions {
@@ -14,6 +16,10 @@ export interface PlanOptions {
   readonly upgradeNodeGroups?: boolean;
   /** How many node groups may be disturbed at once. */
   readonly parallel?: number;
+  /** Delete a pod whose budget does not let it go. */
+  readonly forceEviction?: boolean;
+  /** In milliseconds: how long a drain goes on while no pod leaves. */
+  readonly drainTimeout?: number;
 }
 
 /** One difference, for people: something added has no `from`, something removed no `to`. Never holds a secret. */
@@ -30,6 +36,10 @@ export const stepSchema = z.object({
   reversible: z.boolean(),
   /** Whether it takes pods off their nodes. */
   disruptive: z.boolean(),
+  /** What it does to nodes, for the forecast. */
+  nodes: nodeChangeSchema.optional(),
+  /** Whether daytwo has more to do for it than one request to AWS. */
+  needsWorker: z.boolean().optional(),
   /** The ids of the steps that have to succeed first. */
   after: z.array(z.string()),
   changes: z.array(changeSchema),
@@ -50,7 +60,11 @@ export interface Plan {
   readonly unmanaged: readonly Remark[];
   readonly notes: readonly string[];
   readonly verdict: Verdict;
+  /** What the steps themselves give rise to, and then with the forecast's. */
+  readonly ownFindings: readonly Finding[];
   readonly findings: readonly Finding[];
+  /** Left out unless a step may touch pods. */
+  readonly forecast?: Forecast;
   /** A digest for the cluster and for each of its groups and add-ons, to tell later whether they have moved. */
   readonly basis: Readonly<Record<string, string>>;
 }

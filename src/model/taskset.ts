@@ -1,4 +1,5 @@
 import type { Finding } from "./finding.ts";
+import type { GateRecord } from "./gate.ts";
 import type { ClusterIdentity } from "./live.ts";
 import type { Change, Step } from "./plan.ts";
 
@@ -25,6 +26,9 @@ export interface Task {
   /** What it is waiting for, or what was left going on in AWS. */
   readonly detail: string | null;
   readonly error: string | null;
+  /** For a disruptive task: the forecast that was taken just before it, and how the pods were found after it. */
+  readonly forecast?: GateRecord["forecast"];
+  readonly outcome?: GateRecord["outcome"];
   readonly startedAt: string | null;
   readonly finishedAt: string | null;
 }

@@ -6,7 +6,7 @@ import {
 } from "@aws-sdk/client-ec2";
 
 import type { Aws } from "../aws/clients.ts";
-import type { GroupInstance, Machine } from "../model/live.ts";
+import type { Machine } from "../model/live.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { bottlerocketSettingsIn } from "./user-data.ts";
 
@@ -28,12 +28,6 @@ export async function templateVersion(
   if (!id) return undefined;
   const command = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId: id, Versions: [version] });
   return (await unlessMissing(ec2.send(command)))?.LaunchTemplateVersions?.[0];
-}
-
-export function instancesOf(group: AutoScalingGroup | undefined): GroupInstance[] {
-  return (group?.Instances ?? []).flatMap(({ InstanceId: id, InstanceType: type, AvailabilityZone: zone, ...rest }) =>
-    id && zone && !/^(Terminat|Detach|Warmed)/.test(rest.LifecycleState ?? "") ? [{ id, type, zone }] : [],
-  );
 }
 
 export async function machineOf(

@@ -2,11 +2,12 @@ import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { withEachGroup } from "../aws/node-groups.ts";
+import { instancesOf } from "../aws/scaling-groups.ts";
 import { describeIssue, fromEksTaint } from "../aws/shapes.ts";
 import { CUSTOM_AMI } from "../model/images.ts";
 import type { LiveManagedGroup } from "../model/live.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
-import { instancesOf, machineOf, type Surroundings, templateVersion } from "./machine.ts";
+import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 
 export function observeManagedGroups(aws: Aws, around: Surroundings): Promise<LiveManagedGroup[]> {

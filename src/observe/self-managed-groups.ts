@@ -3,12 +3,13 @@ import { paginateDescribeImages, paginateDescribeInstances } from "@aws-sdk/clie
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
+import { instancesOf } from "../aws/scaling-groups.ts";
 import { fromTagList } from "../aws/shapes.ts";
 import type { InstancesDistribution } from "../model/desired.ts";
 import type { LiveSelfManagedGroup } from "../model/live.ts";
 import { compareVersions } from "../model/versions.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
-import { instancesOf, machineOf, type Surroundings, templateVersion } from "./machine.ts";
+import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 import { registrationIn } from "./user-data.ts";
 

@@ -45,6 +45,7 @@ export const clusterUpgrade = operation({
         input: { from, to },
         stage: from,
         endsStage: true,
+        nodes: { kind: "upgrade-control-plane" },
         irreversible: true,
         stack: live.stack,
         notes: index > 0 ? [`EKS's upgrade insights for ${to} are checked once the cluster runs ${from}.`] : [],

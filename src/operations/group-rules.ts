@@ -14,8 +14,6 @@ const MAX_KEY_LENGTH = 63;
 export const typeFieldOf = ({ source }: DesiredNodeGroup): string =>
   source.fields.has("instanceType") ? "instanceType" : "instanceTypes";
 
-export const showTaint = ({ key, value, effect }: Taint): string => `${key}${value && `=${value}`}:${effect}`;
-
 export function* labelRefusals(group: DesiredNodeGroup, labels: TextMap): Generator<Outcome> {
   for (const [key, value] of Object.entries(labels)) {
     const place = placeOf(group, `labels.${key}`);
@@ -61,12 +59,18 @@ export const isOwnedOrInherited =
     isOwnedTag(key) || Object.hasOwn(live.tags, key) || Object.hasOwn(desired.tags ?? {}, key);
 
 /**
- * Whether the group's live size stands against the file's. The autoscaler's tag says so outright. Its IAM policy
- * shows only that one may be running, which is reason enough not to take nodes away, but not to withhold them.
+ * Whether the group's live size stands against the file's. The autoscaler's tag says so outright. Its IAM policy, or
+ * its running at all, shows only that it may manage this group: reason enough not to take nodes away, but not to
+ * withhold them.
  */
-export function autoscalerOwnsSize(wanted: DesiredNodeGroup, present: LiveNodeGroup): boolean {
+export function autoscalerOwnsSize(
+  wanted: DesiredNodeGroup,
+  present: LiveNodeGroup,
+  { autoscalerRuns }: Situation,
+): boolean {
   const grown = present.desiredCapacity > (wanted.desiredCapacity ?? Infinity);
-  return (
-    hasAutoscalerTag(wanted) || hasAutoscalerTag(present) || (grown && !!wanted.iam?.withAddonPolicies?.autoScaler)
-  );
+  // EKS makes every managed group known to Cluster Autoscaler, but one with no room between its bounds is not scaled.
+  const discovered = autoscalerRuns && present.kind === "managed" && present.minSize < present.maxSize;
+  const suspected = discovered || !!wanted.iam?.withAddonPolicies?.autoScaler;
+  return hasAutoscalerTag(wanted) || hasAutoscalerTag(present) || (grown && suspected);
 }

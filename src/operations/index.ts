@@ -5,6 +5,8 @@ import { clusterUpgrade } from "./cluster-upgrade.ts";
 import type { Operation } from "./framework/operation.ts";
 import { nodegroupConfig } from "./nodegroup-config.ts";
 import { nodegroupCreate } from "./nodegroup-create.ts";
+import { nodegroupDelete } from "./nodegroup-delete.ts";
+import { nodegroupDrain } from "./nodegroup-drain.ts";
 import { nodegroupRoll } from "./nodegroup-roll.ts";
 import { nodegroupScale } from "./nodegroup-scale.ts";
 import { nodegroupTags } from "./nodegroup-tags.ts";
@@ -13,11 +15,13 @@ import { nodegroupTags } from "./nodegroup-tags.ts";
 export const OPERATIONS: readonly Operation[] = [
   nodegroupCreate,
   nodegroupTags,
+  nodegroupDrain,
   nodegroupScale,
   nodegroupConfig,
   addonCreate,
   addonUpdate,
   nodegroupRoll,
+  nodegroupDelete,
   clusterUpgrade,
 ];
 

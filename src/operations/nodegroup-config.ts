@@ -5,12 +5,13 @@ import type { Taint, UpdateConfig } from "../model/desired.ts";
 import { taintSchema, textMapSchema, updateConfigSchema } from "../model/node-change.ts";
 import { isOwnedLabel } from "../model/ownership.ts";
 import type { Change } from "../model/plan.ts";
+import { isSameSlot, showTaint } from "../model/selectors.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
 import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
-import { finding, managedPairs, operation, step } from "./framework/operation.ts";
+import { managedPairs, operation, step } from "./framework/operation.ts";
 import { succeeded } from "./framework/task.ts";
-import { labelRefusals, showTaint, taintRefusals } from "./group-rules.ts";
+import { labelRefusals, taintRefusals } from "./group-rules.ts";
 
 const input = z.object({
   setLabels: textMapSchema.default({}),
@@ -22,9 +23,8 @@ const input = z.object({
 });
 type Input = z.infer<typeof input>;
 
-const sameSlot = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect === b.effect;
 const lacking = (wanted: readonly Taint[], present: readonly Taint[]): Taint[] =>
-  wanted.filter((taint) => !present.some((other) => sameSlot(taint, other) && taint.value === other.value));
+  wanted.filter((taint) => !present.some((other) => isSameSlot(taint, other) && taint.value === other.value));
 
 const showPace = ({ maxUnavailable, maxUnavailablePercentage: percentage }: UpdateConfig = {}): string | undefined =>
   percentage === undefined ? maxUnavailable?.toString() : `${percentage}%`;
@@ -40,7 +40,7 @@ export const nodegroupConfig = operation({
       const labels = mapDifference("labels", wanted.labels, present.labels, isOwnedLabel);
       const taints = wanted.taints ?? present.taints;
       const added = lacking(taints, present.taints);
-      const removed = present.taints.filter((taint) => !taints.some((other) => sameSlot(taint, other)));
+      const removed = present.taints.filter((taint) => !taints.some((other) => isSameSlot(taint, other)));
       yield* labelRefusals(wanted, labels.set);
       yield* taintRefusals(wanted, added);
 
@@ -51,13 +51,22 @@ export const nodegroupConfig = operation({
       // The pace is set before the first roll. Labels and taints push pods away, so they wait for any new groups.
       const together = live.version === finalVersion;
       if (updateConfig && !together) {
-        yield step({ ...common, changes: pace, input: input.parse({ updateConfig }), stage: live.version });
+        const nodes = {
+          kind: "configure" as const,
+          group: present.name,
+          setLabels: {},
+          removeLabels: [],
+          addTaints: [],
+          removeTaints: [],
+          updateConfig,
+        };
+        yield step({ ...common, nodes, changes: pace, input: input.parse({ updateConfig }), stage: live.version });
       }
 
       const changes: Change[] = [
         ...labels.changes,
         ...added.map((taint) => {
-          const before = present.taints.find((other) => sameSlot(taint, other));
+          const before = present.taints.find((other) => isSameSlot(taint, other));
           return { field: "taints", from: before && showTaint(before), to: showTaint(taint) };
         }),
         ...removed.map((taint) => ({ field: "taints", from: showTaint(taint) })),
@@ -65,15 +74,6 @@ export const nodegroupConfig = operation({
       ];
       if (changes.length === 0) continue;
       const evicts = added.some(({ effect }) => effect === "NoExecute");
-      if (evicts) {
-        yield finding({
-          code: "taint-evicts-pods",
-          severity: "unknown",
-          objects: [present.name],
-          message: `A NoExecute taint evicts every pod on ${present.name} that does not tolerate it, at once, whatever its budget says.`,
-          fix: "See that those pods have room elsewhere, or use NoSchedule and drain the nodes.",
-        });
-      }
       const repels = added.length > 0 || labels.changes.some(({ from }) => from !== undefined);
       yield step({
         ...common,
@@ -88,6 +88,15 @@ export const nodegroupConfig = operation({
         stage: finalVersion,
         awaits: repels ? ["capacity"] : [],
         disruptive: evicts,
+        nodes: {
+          kind: "configure",
+          group: present.name,
+          setLabels: labels.set,
+          removeLabels: labels.remove,
+          addTaints: added,
+          removeTaints: removed,
+          updateConfig,
+        },
       });
     }
   },
@@ -117,7 +126,7 @@ function whatIsLeft(
   const labels = mapDifference("", input.setLabels, group.labels ?? {}, (key) => !input.removeLabels.includes(key));
   const present = group.taints?.map(fromEksTaint) ?? [];
   const add = lacking(input.taints, present);
-  const extra = present.filter((taint) => input.removeTaints.some((other) => sameSlot(taint, other)));
+  const extra = present.filter((taint) => input.removeTaints.some((other) => isSameSlot(taint, other)));
   // EKS refuses one key in both lists. Adding first never leaves the nodes open to pods that were kept off.
   const remove = extra.filter(({ key }) => !add.some((taint) => taint.key === key));
   const pace = input.updateConfig && showPace(input.updateConfig) !== showPace(group.updateConfig);

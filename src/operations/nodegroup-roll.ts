@@ -2,16 +2,24 @@ import { paginateListNodegroups, UpdateNodegroupVersionCommand } from "@aws-sdk/
 import { z } from "zod";
 import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
+import { heldPods } from "../kube/held-pods.ts";
 import { managedGroupsOf } from "../model/live.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { compareVersions } from "../model/versions.ts";
+import { some } from "../model/words.ts";
+import { departureStage, prunedGroups } from "./draining/departures.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { describeGroup, groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
 import { note, operation, refuse, step } from "./framework/operation.ts";
 import { type Memo, succeeded, type TaskContext, waiting } from "./framework/task.ts";
 import { type Image, isOlder, routeOf } from "./roll-route.ts";
 
-const input = z.object({ version: z.string(), release: z.string().optional(), parallel: z.number() });
+const input = z.object({
+  version: z.string(),
+  release: z.string().optional(),
+  parallel: z.number(),
+  force: z.boolean().optional(),
+});
 
 /** Replaces a managed group's nodes with ones of another Kubernetes version or AMI release. */
 export const nodegroupRoll = operation({
@@ -20,9 +28,13 @@ export const nodegroupRoll = operation({
 
   *diff(situation) {
     const { desired, live, options, path, finalVersion } = situation;
+    const force = options.forceEviction;
     for (const present of managedGroupsOf(live)) {
       const wanted = desired.nodeGroups.find(({ name }) => name === present.name);
-      const route = routeOf(wanted, present, situation);
+      const pruned = prunedGroups(situation).includes(present);
+      if (pruned && departureStage(situation) === live.version) continue;
+      // A group that is about to go rolls only as far as the control plane needs.
+      const route = routeOf(wanted, present, pruned ? { ...situation, options: {} } : situation);
       if ("message" in route) {
         yield refuse(route, route.message);
         continue;
@@ -37,7 +49,8 @@ export const nodegroupRoll = operation({
             { field: "version", from: from.version, to: to.version },
             { field: "releaseVersion", from: from.release, to: to.release ?? "the newest" },
           ].filter((change) => change.from !== change.to),
-          input: { ...to, parallel: options.parallel ?? 1 },
+          input: { ...to, parallel: options.parallel ?? 1, force },
+          nodes: { kind: "roll", group: present.name, force },
           stage,
           awaits: ["capacity", "network"],
           irreversible: true,
@@ -50,7 +63,7 @@ export const nodegroupRoll = operation({
         });
         from = to;
       }
-      if (path.length > 1 && compareVersions(from.version, finalVersion) < 0) {
+      if (!pruned && path.length > 1 && compareVersions(from.version, finalVersion) < 0) {
         yield note(
           `${present.name} stays at ${from.version}. To take it to ${finalVersion}, give it that version, or use --upgrade-node-groups.`,
         );
@@ -62,16 +75,22 @@ export const nodegroupRoll = operation({
     type: "VersionUpdate",
     of: "nodegroup",
 
+    // EKS names no pod, neither while it waits for one nor when it gives up.
+    async holdup({ kube, target }) {
+      const held = await heldPods(kube, target);
+      return held.length > 0 ? `No disruption is allowed for ${some(held)}.` : undefined;
+    },
+
     look: (context) =>
       whenGroupIsSettled(context, async (group) => {
-        const { version, release: releaseVersion } = context.input;
+        const { version, release: releaseVersion, force } = context.input;
         const present = { version: given(group.version, "the group's version"), release: group.releaseVersion };
         if (!isOlder(present, context.input)) return succeeded;
         // A roll that a cancelled taskset or another machine began counts against `--parallel` too.
         const busy = await otherGroupsUpdating(context);
         if (busy.length >= context.input.parallel) return waiting(`waiting for the update of ${busy.join(", ")}`);
         // Without a version, EKS would take the group to the control plane's.
-        const request = { ...groupNames(context), version, releaseVersion };
+        const request = { ...groupNames(context), version, releaseVersion, force };
         return {
           send: (clientRequestToken) =>
             context.aws.eks.send(new UpdateNodegroupVersionCommand({ ...request, clientRequestToken })),

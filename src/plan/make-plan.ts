@@ -1,20 +1,34 @@
 import { type Catalog, upgradePath } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
-import type { Finding, Verdict } from "../model/finding.ts";
+import { type Finding, verdictOf } from "../model/finding.ts";
 import type { LiveCluster } from "../model/live.ts";
 import type { Remark } from "../model/place.ts";
-import type { Plan, PlanOptions, Step } from "../model/plan.ts";
+import type { Plan, PlanOptions } from "../model/plan.ts";
 import type { Outcome, Situation } from "../operations/framework/operation.ts";
 import { OPERATIONS } from "../operations/index.ts";
 import { basisOf } from "./basis.ts";
-import { order, type Planned } from "./order.ts";
+import { order, type Planned, withCompany } from "./order.ts";
 import { restOfCluster } from "./rest-of-cluster.ts";
 import { restOfGroups } from "./rest-of-groups.ts";
 
 /** Runs every operation's diff, refuses the differences that are left, and orders the steps. */
-export function makePlan(desired: DesiredCluster, live: LiveCluster, catalog: Catalog, options: PlanOptions): Plan {
+export function makePlan(
+  desired: DesiredCluster,
+  live: LiveCluster,
+  catalog: Catalog,
+  options: PlanOptions,
+  autoscalerRuns = false,
+): Plan {
   const path = upgradePath(desired, live, catalog.clusterVersions, options);
-  const situation: Situation = { desired, live, catalog, options, path, finalVersion: path.at(-1) ?? live.version };
+  const situation: Situation = {
+    desired,
+    live,
+    catalog,
+    options,
+    path,
+    finalVersion: path.at(-1) ?? live.version,
+    autoscalerRuns,
+  };
 
   const drafts: Planned[] = [];
   const remarks: Record<"refusal" | "unmanaged", Remark[]> = { refusal: [], unmanaged: [] };
@@ -36,8 +50,8 @@ export function makePlan(desired: DesiredCluster, live: LiveCluster, catalog: Ca
     notes.push(`These CloudFormation stacks will drift, as daytwo calls AWS directly: ${stacks.join(", ")}.`);
   }
 
-  const steps = order(drafts, path, options.parallel ?? 1);
-  findings.push(...podsUnseen(steps));
+  const steps = withCompany(order(drafts, path, options.parallel ?? 1));
+
   return {
     cluster: live.identity,
     steps,
@@ -45,6 +59,7 @@ export function makePlan(desired: DesiredCluster, live: LiveCluster, catalog: Ca
     unmanaged: onceEach(remarks.unmanaged.sort(byLine)),
     notes,
     verdict: verdictOf(findings),
+    ownFindings: findings,
     findings,
     basis: basisOf(live),
   };
@@ -61,26 +76,4 @@ function onceEach(remarks: readonly Remark[]): Remark[] {
     first.set(path, earlier ? { ...earlier, path } : remark);
   }
   return [...first.values()];
-}
-
-/** What could not be seen is unknown, never safe. */
-function podsUnseen(steps: readonly Step[]): Finding[] {
-  const groups = [...new Set(steps.filter(({ effect }) => effect !== "in-place").map(({ target }) => target))];
-  if (groups.length === 0) return [];
-  return [
-    {
-      code: "pods-not-checked",
-      severity: "unknown",
-      objects: groups,
-      message: `Pods will leave the nodes of ${groups.join(", ")}, and daytwo has not looked at them.`,
-      fix: "See with `kubectl get pdb -A` that each budget allows a disruption: EKS fails a roll after 15 minutes on one node.",
-    },
-  ];
-}
-
-function verdictOf(findings: readonly Finding[]): Verdict {
-  const has = (severity: Finding["severity"]): boolean => findings.some((finding) => finding.severity === severity);
-  if (has("blocker")) return "blocked";
-  if (has("risk")) return "at-risk";
-  return has("unknown") ? "unknown" : "safe";
 }

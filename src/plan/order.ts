@@ -39,6 +39,8 @@ export function order(drafts: readonly Planned[], stages: readonly string[], par
     effect: draft.effect ?? "in-place",
     reversible: !draft.irreversible,
     disruptive: !!draft.disruptive,
+    nodes: draft.nodes,
+    needsWorker: draft.needsWorker,
     after: [...earlier].flatMap((other) => ids.get(other) ?? []),
     changes: [...draft.changes],
     notes: [...(draft.notes ?? [])],
@@ -58,4 +60,21 @@ function idOf(draft: Planned, drafts: readonly Planned[]): string {
   const { operation, target } = draft;
   const turn = drafts.filter((other) => other.operation === operation && other.target === target).indexOf(draft) + 1;
   return `${operation}:${target}${turn > 1 ? `:${turn}` : ""}`;
+}
+
+/** Tells each disruptive step's forecast which other groups may be disturbed at the same time. */
+export function withCompany(steps: readonly Step[]): Step[] {
+  const earlier = new Map<string, Set<string>>();
+  for (const { id, after } of steps)
+    earlier.set(id, new Set(after.flatMap((other) => [other, ...(earlier.get(other) ?? [])])));
+  const disruptive = steps.filter((step) => step.disruptive);
+  return steps.map((step) => {
+    const { id, nodes } = step;
+    const alongside = disruptive
+      .filter((other) => other !== step && !earlier.get(id)?.has(other.id) && !earlier.get(other.id)?.has(id))
+      .map(({ target }) => target);
+    return step.disruptive && nodes && "group" in nodes && alongside.length > 0
+      ? { ...step, nodes: { ...nodes, alongside } }
+      : step;
+  });
 }

@@ -64,12 +64,13 @@ export function* restOfGroups(situation: Situation): Generator<Outcome> {
   )) {
     const list = kind === "managed" ? "managedNodeGroups" : "nodeGroups";
     const place = { ...placeOf(desired, list), path: `${list}[${name}]` };
-    yield options.prune
-      ? refuse(
-          place,
-          `--prune would delete ${name}, and daytwo cannot drain nodes yet. Leave out --prune, or list the group.`,
-        )
-      : note(`The node group ${name} is not in the file. It is not deleted.`);
+    if (!options.prune) yield note(`The node group ${name} is not in the file. It is deleted only with --prune.`);
+    else if (kind === "self-managed") {
+      yield refuse(
+        place,
+        `--prune would delete ${name}, and daytwo cannot delete a self-managed group yet. List the group.`,
+      );
+    }
   }
 }
 
@@ -196,7 +197,7 @@ function* selfManaged(
   situation: Situation,
 ): Generator<Outcome> {
   const at = (field: string): Place => placeOf(wanted, field);
-  if (!autoscalerOwnsSize(wanted, present)) {
+  if (!autoscalerOwnsSize(wanted, present, situation)) {
     yield* compare(at("desiredCapacity"), wanted.desiredCapacity, present.desiredCapacity, NOT_YET);
   }
   yield* compare(at("minSize"), wanted.minSize, present.minSize, NOT_YET);

@@ -1,24 +1,16 @@
-import type { Aws } from "../aws/clients.ts";
 import { isActive } from "../model/taskset.ts";
 import type { Move } from "../operations/framework/task.ts";
 import { LEASE_MS, type Lease, LeaseLost } from "./lease.ts";
 import { moveTask } from "./move-task.ts";
 import type { StoredTask } from "./rows.ts";
-import type { Store } from "./store.ts";
-
-export interface Worker {
-  /** Unique to one run of one process. */
-  readonly name: string;
-  readonly store: Store;
-  /** Known to reach the taskset's cluster. */
-  readonly aws: Aws;
-}
+import type { Worker } from "./worker.ts";
 
 /**
  * Looks at a taskset and at AWS, and makes the next moves. It is safe to call at any time, from any process, twice.
  * Gives the time at which there is more to do, or undefined if that is not up to this worker.
  */
-export async function advance({ name, store, aws }: Worker, id: string): Promise<number | undefined> {
+export async function advance(worker: Worker, id: string): Promise<number | undefined> {
+  const { name, store } = worker;
   const lease = await store.claim(id, name);
   if (!lease) return undefined;
   // A call to AWS can outlast the lease. If renewing fails, so will the next write, which is where it matters.
@@ -34,7 +26,7 @@ export async function advance({ name, store, aws }: Worker, id: string): Promise
     const due = (await store.tasks(id)).filter(
       ({ status, due_at }) => status === "paused" || (status === "running" && due_at <= now),
     );
-    const results = await Promise.allSettled(due.map((task) => moveTask(store, lease, aws, task)));
+    const results = await Promise.allSettled(due.map((task) => moveTask(worker, lease, task)));
     const moves = results.map((result) => {
       if (result.status === "rejected") throw result.reason;
       return result.value;

@@ -1,12 +1,14 @@
-import type { Aws } from "../aws/clients.ts";
 import { canonical } from "../model/digest.ts";
 import { DaytwoError } from "../model/errors.ts";
+import type { GateRecord } from "../model/gate.ts";
 import { hasTrouble } from "../model/trouble.ts";
-import { failed, type Memo, type Move, waiting } from "../operations/framework/task.ts";
+import { failed, type Memo, type Move, succeeded, waiting } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
+import { admit, discharge, isStale, type Passage, recordOutcome } from "./gate.ts";
 import type { Lease } from "./lease.ts";
 import { acceptedOf, clusterOf, type StoredTask } from "./rows.ts";
-import type { Store } from "./store.ts";
+import { undoGroup } from "./undo.ts";
+import type { Worker } from "./worker.ts";
 
 const MIN_POLL_MS = 200;
 const MAX_POLL_MS = 15_000;
@@ -15,11 +17,14 @@ const MAX_POLL_MS = 15_000;
 const pollDelay = (waitedMs: number): number => Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, waitedMs / 10));
 
 /** Has one running task make its next move, and stores how that went. */
-export async function moveTask(store: Store, lease: Lease, aws: Aws, task: StoredTask): Promise<Move> {
+export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease, task: StoredTask): Promise<Move> {
   const { clock } = store;
-  const operation = operationNamed(task.step.operation);
+  const { step } = task;
+  const operation = operationNamed(step.operation);
   const input = await store.inputOf(task);
-  let { memo, moved_at } = task;
+  const accepted = acceptedOf(lease.taskset);
+  const reach = { aws, kube, cluster: clusterOf(lease.taskset), taskset: lease.taskset.id, target: step.target };
+  let { memo, moved_at, gate: record } = task;
   let backOff = 1;
 
   const remember = async (next: Memo): Promise<void> => {
@@ -27,22 +32,50 @@ export async function moveTask(store: Store, lease: Lease, aws: Aws, task: Store
     await lease.write([[task.id, { memo: JSON.stringify(next), moved_at }]]);
     memo = next;
   };
-  const move = await operation
-    .task({
-      aws,
-      cluster: clusterOf(lease.taskset),
-      target: task.step.target,
-      input,
-      token: task.token,
-      memo,
-      accepted: acceptedOf(lease.taskset),
-      now: clock.now(),
-      remember,
-    })
-    .catch((error: unknown) => {
-      backOff = 2 + Math.random() * 2;
-      return moveAfter(error, memo);
-    });
+  const keep = async (next: GateRecord): Promise<void> => {
+    if (next.doneAt !== record.doneAt) moved_at = clock.now();
+    await lease.write([[task.id, { gate: JSON.stringify(next), moved_at }]]);
+    record = next;
+  };
+  const passage = (): Passage => ({ gate, record, accepted, now: clock.now(), keep });
+
+  const attempt = async (): Promise<Move> => {
+    if (record.doneAt === undefined) {
+      const begun = Object.keys(memo).length > 0;
+      const due = step.disruptive && !begun && isStale(record, clock.now());
+      const pause = due && step.nodes ? await admit(passage(), step.nodes, moved_at) : undefined;
+      if (pause) return pause;
+      const chosen = record.forecast?.nodes ?? [];
+      const move = await operation.task({
+        ...reach,
+        input,
+        token: task.token,
+        memo,
+        accepted,
+        chosen,
+        now: clock.now(),
+        remember,
+      });
+      if (move.status !== "succeeded" || !record.forecast) return move;
+      await keep({ ...record, doneAt: clock.now() });
+    }
+    // Nobody is there to resume a taskset that was left to AWS, and it has no step to protect.
+    if (!lease.taskset.detached) return discharge(passage());
+    await recordOutcome(passage()).catch(unlessExpected);
+    return succeeded;
+  };
+  let move = await attempt().catch((error: unknown) => {
+    backOff = 2 + Math.random() * 2;
+    return moveAfter(error, memo);
+  });
+  if (move.status === "failed") {
+    if (record.forecast) await recordOutcome(passage()).catch(unlessExpected);
+    const tasks = (await store.tasks(reach.taskset)).filter((each) => each.step.target === step.target);
+    const asFailed = tasks.map((each) => (each.id === task.id ? { ...each, status: "failed" as const } : each));
+    const left =
+      operation.undo && (await undoGroup(asFailed, { id: reach.taskset, cluster: reach.cluster }, async () => reach));
+    if (left) move = failed(`${move.error} ${left}`);
+  }
 
   const now = clock.now();
   const over = move.status === "succeeded" || move.status === "failed";
@@ -61,11 +94,16 @@ export async function moveTask(store: Store, lease: Lease, aws: Aws, task: Store
   return move;
 }
 
-/** A call that failed is not a task that failed, unless AWS has really said no to the task. */
-function moveAfter(error: unknown, { inAws }: Memo): Move {
-  // A lost lease, a full disk or a bug says nothing about the task, which stays as it is.
+/** A lost lease, a full disk or a bug says nothing about the task, which stays as it is. */
+function unlessExpected(error: unknown): asserts error is DaytwoError {
   if (!(error instanceof DaytwoError)) throw error;
+}
+
+/** A call that failed is not a task that failed, unless the service has really said no to the task. */
+function moveAfter(error: unknown, { inAws }: Memo): Move {
+  unlessExpected(error);
   const { message } = error;
+
   if (hasTrouble(error, "transient", "busy")) return waiting(`will try again. ${message}`);
   const cannotSee = inAws !== undefined && !hasTrouble(error, "not-found");
   if (cannotSee || hasTrouble(error, "credentials")) {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { findingSchema } from "../model/finding.ts";
+import { type GateRecord, gateRecordSchema } from "../model/gate.ts";
 import type { ClusterIdentity } from "../model/live.ts";
 import { type Step, stepSchema } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
@@ -8,10 +9,11 @@ import type { TaskRow, TasksetRow } from "./schema.ts";
 
 // From the database's rows to what the rest of daytwo works with.
 
-export interface StoredTask extends Readonly<Omit<TaskRow, "step" | "memo">> {
+export interface StoredTask extends Readonly<Omit<TaskRow, "step" | "memo" | "gate">> {
   /** A sensitive input is still sealed. */
   readonly step: Step;
   readonly memo: Memo;
+  readonly gate: GateRecord;
 }
 
 const memoSchema = z.looseObject({ inAws: z.string().optional(), lookAgain: z.boolean().optional() });
@@ -21,6 +23,7 @@ export const storedTask = (row: TaskRow): StoredTask => ({
   ...row,
   step: stepSchema.parse(JSON.parse(row.step)),
   memo: memoOf(row),
+  gate: gateRecordSchema.parse(JSON.parse(row.gate)),
 });
 
 export const clusterOf = ({ cluster_name: name, region, account, cluster_arn: arn }: TasksetRow): ClusterIdentity => ({
@@ -47,7 +50,7 @@ export function tasksetOf(row: TasksetRow, tasks: readonly StoredTask[], now: nu
     createdAt: new Date(row.created_at).toISOString(),
     finishedAt: iso(row.finished_at),
     tasks: tasks.map(
-      ({ id, step: { operation, target, effect, after, changes }, status, detail, error, ...times }) => ({
+      ({ id, step: { operation, target, effect, after, changes }, status, detail, error, gate, ...times }) => ({
         id,
         operation,
         target,
@@ -57,6 +60,8 @@ export function tasksetOf(row: TasksetRow, tasks: readonly StoredTask[], now: nu
         status,
         detail,
         error,
+        forecast: gate.forecast,
+        outcome: gate.outcome,
         startedAt: iso(times.started_at),
         finishedAt: iso(times.finished_at),
       }),

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
-import { advance, type Worker } from "./advance.ts";
+import { advance } from "./advance.ts";
+import type { Worker } from "./worker.ts";
 
 /** How often a waiting worker renews its lease and reports. */
 export const TICK_MS = 1000;

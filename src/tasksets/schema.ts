@@ -38,6 +38,8 @@ export interface TaskRow {
   status: TaskStatus;
   /** JSON. */
   memo: string;
+  /** JSON: the forecast before a disruptive task, and the outcome after it. */
+  gate: string;
   detail: string | null;
   error: string | null;
   due_at: number;
@@ -99,6 +101,12 @@ const MIGRATIONS: readonly ((db: Kysely<Tables>) => Promise<void>)[] = [
       .addColumn("started_at", "bigint")
       .addColumn("finished_at", "bigint")
       .addPrimaryKeyConstraint("tasks_key", ["taskset_id", "id"])
+      .execute();
+  },
+  async ({ schema }) => {
+    await schema
+      .alterTable("tasks")
+      .addColumn("gate", "text", (column) => column.notNull().defaultTo("{}"))
       .execute();
   },
 ];

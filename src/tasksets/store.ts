@@ -61,7 +61,7 @@ export class Store {
         const task = { taskset_id: id, id: step.id, position, step: JSON.stringify(step), token: randomUUID() };
         await transaction
           .insertInto("tasks")
-          .values({ ...task, status: "pending", memo: "{}", due_at: 0, moved_at: 0 })
+          .values({ ...task, status: "pending", memo: "{}", gate: "{}", due_at: 0, moved_at: 0 })
           .execute();
       }
       return created?.id;

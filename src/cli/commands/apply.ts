@@ -2,15 +2,17 @@ import { createInterface } from "node:readline/promises";
 import { assertApplicable, assertFree, submit } from "../../engine/apply.ts";
 import type { Context } from "../../engine/context.ts";
 import { type InputFile, load, readOne } from "../../engine/files.ts";
-import { assertCurrent, plan } from "../../engine/plan.ts";
+import { plan, refreshed } from "../../engine/plan.ts";
 import { isSavedPlan, openPlan } from "../../engine/saved-plan.ts";
 import { runTaskset } from "../../engine/tasksets.ts";
 import { DaytwoError } from "../../model/errors.ts";
+import { waivers } from "../../model/finding.ts";
 import type { Plan, PlanOptions } from "../../model/plan.ts";
+import { plural } from "../../model/words.ts";
 import { reportFailure } from "../failure.ts";
 import { type FileFlags, type GlobalFlags, pathsOf } from "../flags.ts";
 import { follow } from "../follow.ts";
-import { EXIT, plural, printData, show } from "../output.ts";
+import { EXIT, printData, show } from "../output.ts";
 import { clusterData, planData, renderPlan, whereIs } from "../render/plan.ts";
 import { renderProblems } from "../render/problems.ts";
 import { withContext } from "../with-context.ts";
@@ -23,7 +25,7 @@ interface Flags extends GlobalFlags, FileFlags, PlanOptions {
 
 export async function applyCommand(paths: readonly string[], flags: Flags): Promise<number> {
   const files = await load(pathsOf(paths, flags));
-  const options = { accept: flags.accept, detach: !flags.wait };
+
   return withContext(flags, async (context) => {
     const made = await planFrom(context, files, flags);
     show(
@@ -32,6 +34,9 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
       (data, colors) => `${renderPlan(data, colors)}\n`,
     );
 
+    // `all` stands for the findings that were shown, and not for one that turns up while the question is open.
+    const options = { accept: waivers(flags.accept ?? [], made.findings), detach: !flags.wait };
+    let current = made;
     let id: string;
     try {
       assertApplicable(made, options);
@@ -44,11 +49,11 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
       if (!flags.yes) {
         await confirm(made);
         // The question may have stood open for hours.
-        await assertCurrent(context, made);
+        current = await refreshed(context, made);
       }
-      id = await submit(context, made, options);
+      id = await submit(context, current, options);
     } catch (error) {
-      return reportFailure(error, flags.output, planData(made));
+      return reportFailure(error, flags.output, planData(current));
     }
     return follow(flags.output, (run) => runTaskset(context, id, { ...run, detach: options.detach }));
   });
@@ -62,16 +67,24 @@ async function planFrom(context: Context, files: readonly InputFile[], flags: Fl
     await assertFree(context, desired);
     return plan(context, desired, flags);
   }
-  const { prune, allowReplace, upgradeLatest, upgradeNodeGroups, parallel } = flags;
-  if (files.length > 1 || prune || allowReplace || upgradeLatest || upgradeNodeGroups || parallel) {
+  const { prune, allowReplace, upgradeLatest, upgradeNodeGroups, parallel, forceEviction, drainTimeout } = flags;
+  if (
+    files.length > 1 ||
+    prune ||
+    allowReplace ||
+    upgradeLatest ||
+    upgradeNodeGroups ||
+    parallel ||
+    forceEviction ||
+    drainTimeout
+  ) {
     throw new DaytwoError(
       `${saved.name} is a saved plan, which is applied as it is. Give other files and plan flags to \`daytwo plan\`.`,
     );
   }
   const made = await openPlan(context, saved);
   await assertFree(context, made.cluster);
-  await assertCurrent(context, made);
-  return made;
+  return refreshed(context, made);
 }
 
 async function confirm({ cluster, steps }: Plan): Promise<void> {

@@ -1,7 +1,8 @@
 import { check } from "../../engine/files.ts";
 import type { Problem } from "../../model/place.ts";
+import { plural } from "../../model/words.ts";
 import { type FileFlags, type GlobalFlags, pathsOf } from "../flags.ts";
-import { type Colors, EXIT, plural, printResult } from "../output.ts";
+import { type Colors, EXIT, printResult } from "../output.ts";
 import { columns, paragraphs } from "../render/columns.ts";
 import { renderProblems } from "../render/problems.ts";
 

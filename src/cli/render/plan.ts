@@ -1,16 +1,28 @@
-import { type Finding, stops, waiverFor } from "../../model/finding.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
 import type { Remark } from "../../model/place.ts";
 import type { Change, Plan, Step } from "../../model/plan.ts";
-import { type Colors, plural } from "../output.ts";
+import { plural } from "../../model/words.ts";
+import type { Colors } from "../output.ts";
 import { columns, paragraphs } from "./columns.ts";
+import { assumptionLines, forecastData, verdictLines } from "./forecast.ts";
 
 /** Scripts get the cluster's name as `cluster`, and the rest of its identity beside it. */
 export const clusterData = ({ name, ...rest }: ClusterIdentity): object => ({ cluster: name, ...rest });
 
 /** The plan for scripts. A step's input stays out of it, since it may hold secrets. */
-export function planData({ cluster, steps, basis: _, ...rest }: Plan): object {
-  return { ...clusterData(cluster), steps: steps.map(({ input: _, sensitive: __, ...step }) => step), ...rest };
+export function planData({ cluster, steps, basis: _, ownFindings: __, forecast, ...rest }: Plan): object {
+  const shown = steps.map(({ id, operation, target, effect, reversible, disruptive, after, changes, notes }) => ({
+    id,
+    operation,
+    target,
+    effect,
+    reversible,
+    disruptive,
+    after,
+    changes,
+    notes,
+  }));
+  return { ...clusterData(cluster), steps: shown, ...(forecast && forecastData(forecast)), ...rest };
 }
 
 export const whereIs = ({ name, account, region }: ClusterIdentity): string =>
@@ -28,7 +40,7 @@ function renderChange({ field, from, to }: Change): string {
 
 export function renderPlan(plan: Plan, colors: Colors): string {
   const { bold, dim, red } = colors;
-  const { steps, refusals, unmanaged, notes, verdict, findings } = plan;
+  const { steps, refusals, unmanaged, notes, findings, forecast } = plan;
   const counts = [
     refusals.length > 0 ? plural(refusals.length, "refusal") : [],
     steps.length > 0 ? plural(steps.length, "step") : [],
@@ -43,9 +55,8 @@ export function renderPlan(plan: Plan, colors: Colors): string {
           ...refusals.flatMap((refusal) => [`  ${red("✗")} ${place(refusal)}`, `    ${refusal.message}`]),
         ],
     renderSteps(steps, colors),
-    findings.length === 0
-      ? []
-      : [bold(`Forecast: ${verdict}.`), ...findings.flatMap((finding) => renderFinding(finding, colors))],
+    findings.length > 0 || forecast ? verdictLines({ ...forecast, verdict: plan.verdict, findings }, colors) : [],
+    assumptionLines(forecast, colors),
     notes.map((note) => `Note: ${note}`),
     unmanaged.length === 0
       ? []
@@ -56,16 +67,13 @@ export function renderPlan(plan: Plan, colors: Colors): string {
   );
 }
 
-function renderSteps(steps: readonly Step[], { bold, dim, green, yellow }: Colors): string[] {
+function renderSteps(steps: readonly Step[], { bold, dim, green, red, yellow }: Colors): string[] {
   const number = (id: string): number => steps.findIndex((step) => step.id === id) + 1;
   const headings = columns(
     steps.map((step) => {
-      const creates = step.operation.endsWith(".create");
-      const action = creates
-        ? green("create")
-        : step.disruptive
-          ? yellow(step.effect === "roll" ? "rolls nodes" : "evicts pods")
-          : "in place";
+      const verb = step.operation.split(".")[1] ?? "";
+      const disturbance = step.disruptive ? yellow(step.effect === "roll" ? "rolls nodes" : "evicts pods") : "in place";
+      const action = { create: green("create"), drain: yellow("drain"), delete: red("delete") }[verb] ?? disturbance;
       // A step that another one of these waits for goes without saying.
       const direct = step.after.filter(
         (id) => !steps.some((other) => step.after.includes(other.id) && other.after.includes(id)),
@@ -82,11 +90,4 @@ function renderSteps(steps: readonly Step[], { bold, dim, green, yellow }: Color
     headings[index] ?? "",
     ...[...changes.map(renderChange), ...notes.map(dim)].map((line) => `        ${line}`),
   ]);
-}
-
-export function renderFinding(finding: Finding, { dim, red, yellow }: Colors): string[] {
-  const { severity, code, message, fix } = finding;
-
-  const mark = stops(finding) ? red("✗") : yellow(severity === "unknown" ? "?" : "!");
-  return [`  ${mark} ${message}`, `    ${fix} ${dim(`[${stops(finding) ? waiverFor(finding) : code}]`)}`];
 }

@@ -1,9 +1,11 @@
 import prettyMs from "pretty-ms";
 import { waiverFor } from "../../model/finding.ts";
 import { isMoving, type Task, type TaskStatus, type Taskset } from "../../model/taskset.ts";
-import { type Colors, plural } from "../output.ts";
+import { plural, some } from "../../model/words.ts";
+import type { Colors } from "../output.ts";
 import { columns, paragraphs } from "./columns.ts";
-import { clusterData, renderFinding, subjectOf, whereIs } from "./plan.ts";
+import { renderFinding } from "./forecast.ts";
+import { clusterData, subjectOf, whereIs } from "./plan.ts";
 
 export const tasksetData = ({ id, cluster, ...rest }: Taskset): object => ({ id, ...clusterData(cluster), ...rest });
 
@@ -37,6 +39,14 @@ export function summaryOf({ operation, changes }: Task): string {
   return brief ? `${verb} ${first.from ? "to" : "at"} ${first.to}` : verb;
 }
 
+function outcomeOf({ outcome }: Task): string | undefined {
+  if (!outcome?.workloads.length) return undefined;
+  const worse = outcome.workloads.filter(({ ready, expected }) => ready < expected).map(({ workload }) => workload);
+  return worse.length > 0
+    ? `worse than forecast: ${some(worse)}`
+    : `${plural(outcome.workloads.length, "workload")} fared as forecast`;
+}
+
 export function taskLines(tasks: readonly Task[], colors: Colors): string[] {
   const rows = tasks.map((task) => [
     `  ${renderStatus(task.status, colors)}`,
@@ -45,7 +55,8 @@ export function taskLines(tasks: readonly Task[], colors: Colors): string[] {
     elapsed(task.startedAt, task.finishedAt),
   ]);
   return columns(rows).flatMap((line, index) => {
-    const detail = tasks[index]?.detail;
+    const task = tasks[index];
+    const detail = task?.detail ?? (task && outcomeOf(task));
     return detail ? [line, colors.dim(`      ${detail}`)] : [line];
   });
 }

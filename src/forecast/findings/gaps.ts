@@ -1,4 +1,4 @@
-import { type Finding, WORKLOADS_NOT_READ } from "../../model/finding.ts";
+import { type Finding, workloadsNotRead } from "../../model/finding.ts";
 import type { NodeChange } from "../../model/node-change.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { plural } from "../../model/words.ts";
@@ -11,18 +11,13 @@ export function gapsIn(
   groupOf: (node: Node) => string | undefined,
 ): Finding[] {
   const { unread, nodes } = workloads;
-  if (unread.length > 0) {
-    const objects = unread.map(({ resource }) => resource);
+  if (unread[0])
     return [
-      {
-        code: WORKLOADS_NOT_READ,
-        severity: "unknown",
-        objects,
-        message: `The cluster's ${objects.join(", ")} could not be read. ${unread[0]?.reason}`,
-        fix: "Run daytwo where it can reach the cluster, as an identity that may list them.",
-      },
+      workloadsNotRead(
+        unread.map(({ resource }) => resource),
+        unread[0].reason,
+      ),
     ];
-  }
   const seen = new Set(nodes.map(groupOf));
   const drained = new Set(
     changes.flatMap((change) =>

@@ -1,5 +1,6 @@
 import type { Kube } from "../../kube/client.ts";
 import { DaytwoError } from "../../model/errors.ts";
+import { hasTrouble } from "../../model/trouble.ts";
 import type { Workloads } from "../../model/workloads.ts";
 import { Collector, type ObjectSink } from "./collector.ts";
 import { KINDS } from "./kinds.ts";
@@ -26,4 +27,12 @@ export async function listInto(sink: ObjectSink, kube: Kube): Promise<Workloads[
 export async function observeWorkloads(kube: Kube): Promise<Workloads> {
   const collector = new Collector();
   return collector.finish(await listInto(collector, kube));
+}
+
+/** Where Kubernetes cannot be read, that is itself what is known. While `patient`, a passing failure is thrown. */
+export function workloadsOrWhyNot(kube: Kube, patient = false): Promise<Workloads> {
+  return observeWorkloads(kube).catch((error: unknown) => {
+    if (!(error instanceof DaytwoError) || (patient && hasTrouble(error, "transient"))) throw error;
+    return new Collector().finish([{ resource: "pods", reason: error.message }]);
+  });
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { TAINT_EFFECTS } from "../../model/desired.ts";
+import { instanceIdOf } from "../../model/instance-id.ts";
 import { conditions, count, flag, holds, listOf, named, part, resourceList, text, textMap } from "./fields.ts";
 import { reader } from "./gathered.ts";
 import { amountsOf, resourcesOf } from "./quantity.ts";
@@ -22,7 +23,7 @@ export const nodes = reader(
       cordoned: spec?.unschedulable ?? false,
       ready: holds(status?.conditions, "Ready"),
       allocatable: into.shared.of({ pods: 0, ...resourcesOf(amountsOf(status?.allocatable ?? status?.capacity)) }),
-      instanceId: spec?.providerID?.match(/^aws:.*\/(i-\w+)$/)?.[1],
+      instanceId: instanceIdOf(spec?.providerID),
     });
   },
 );

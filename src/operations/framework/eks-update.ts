@@ -8,8 +8,7 @@ import { failed, type Memo, type Move, succeeded, type Task, type TaskContext, w
 const MAX_ROUNDS = 16;
 
 const ADVICE: Readonly<Record<string, string>> = {
-  PodEvictionFailure:
-    "A pod could not be evicted: look for a disruption budget that allows none (`kubectl get pdb -A`).",
+  PodEvictionFailure: "A pod could not be evicted: `daytwo plan` says which, and why.",
   NodeCreationFailure: "New nodes did not join: check EC2 capacity and quota, and the group's user data and subnets.",
   ConfigurationConflict:
     "The add-on's objects were edited by hand. Move the edits into configurationValues, or set resolveConflicts: overwrite to drop them.",
@@ -34,6 +33,8 @@ interface UpdateKind<Input, M extends UpdateMemo> {
   readonly type: Update["type"];
   readonly of: "cluster" | "nodegroup" | "addon";
 
+  /** What an update in progress is waiting for, if that can be told. */
+  holdup?(context: TaskContext<Input, M>): Promise<string | undefined>;
   /** Reads the live state. Gives the call to make, unless the goal is reached or this is not the time. */
   look(context: TaskContext<Input, M>): Promise<Move | Request>;
 }
@@ -65,8 +66,13 @@ export function eksUpdate<Input, M extends UpdateMemo = UpdateMemo>(kind: Update
 
     if (memo.updateId) {
       const update = await describe(memo.updateId);
-      if (update.status === "Failed" || update.status === "Cancelled") return failed(explainFailure(update));
-      if (update.status !== "Successful") return waiting(`EKS update ${memo.updateId}`);
+      if (update.status !== "Successful") {
+        // It is only for show, so whatever keeps it from being known is no matter.
+        const holdup = (await kind.holdup?.(context).catch(() => undefined)) ?? [];
+        if (update.status !== "Failed" && update.status !== "Cancelled")
+          return waiting([`EKS update ${memo.updateId}`, holdup].flat().join(". "));
+        return failed([explainFailure(update), holdup].flat().join(" "));
+      }
       if (!memo.lookAgain) return succeeded;
       await remember({ ...memo, round: round + 1, updateId: undefined, inAws: undefined });
       return waiting("looking at what is left to do");

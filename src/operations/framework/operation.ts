@@ -5,7 +5,7 @@ import type { Finding } from "../../model/finding.ts";
 import { type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "../../model/live.ts";
 import type { Place, Remark } from "../../model/place.ts";
 import type { Change, PlanOptions, Step } from "../../model/plan.ts";
-import type { Memo, Move, Task, TaskContext } from "./task.ts";
+import type { Memo, Move, Reach, Task, TaskContext } from "./task.ts";
 
 /** Everything that a diff may look at. */
 export interface Situation {
@@ -17,6 +17,8 @@ export interface Situation {
   readonly path: readonly string[];
   /** The last of `path`. */
   readonly finalVersion: string;
+  /** Whether Cluster Autoscaler was seen in the cluster. It is looked for only if a group would shrink. */
+  readonly autoscalerRuns: boolean;
 }
 
 /** What one step gives the cluster that another needs: room for pods, and the add-ons that make nodes Ready. */
@@ -38,6 +40,8 @@ export interface Draft<Input = unknown> {
   readonly effect?: Step["effect"];
   readonly irreversible?: boolean;
   readonly disruptive?: boolean;
+  readonly nodes?: Step["nodes"];
+  readonly needsWorker?: boolean;
   readonly sensitive?: boolean;
   /** The CloudFormation stack that will drift. */
   readonly stack?: string;
@@ -66,6 +70,8 @@ export interface Operation {
   readonly input: z.ZodType;
   diff(situation: Situation): Iterable<Outcome<unknown>>;
   task(context: TaskContext<unknown, Memo>): Promise<Move>;
+  /** Gives back the nodes that were cordoned for a task that has failed or been cancelled. */
+  undo?(reach: Reach): Promise<void>;
 }
 
 export function operation<Input, M extends Memo>(definition: {
@@ -73,6 +79,7 @@ export function operation<Input, M extends Memo>(definition: {
   readonly input: z.ZodType<Input>;
   diff(situation: Situation): Iterable<Outcome<NoInfer<Input>>>;
   readonly task: Task<NoInfer<Input>, M>;
+  undo?(reach: Reach): Promise<void>;
 }): Operation {
   const { input, task } = definition;
   // Only this task has ever written its memo, and each of the memo's fields is optional.

@@ -1,4 +1,5 @@
 import type { Aws } from "../../aws/clients.ts";
+import type { Kube } from "../../kube/client.ts";
 import type { Finding } from "../../model/finding.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
 
@@ -10,16 +11,25 @@ export interface Memo {
   readonly lookAgain?: boolean;
 }
 
-export interface TaskContext<Input, M extends Memo> {
+/** What a task works on, and the ways to it. */
+export interface Reach {
   readonly aws: Aws;
+  readonly kube: Kube;
   readonly cluster: ClusterIdentity;
+  /** The taskset's id. */
+  readonly taskset: string;
   readonly target: string;
+}
+
+export interface TaskContext<Input, M extends Memo> extends Reach {
   readonly input: Input;
   /** For AWS's idempotency. It was stored with the taskset, so it is the same after a crash. */
   readonly token: string;
   readonly memo: M;
   /** The taskset's waivers. */
   readonly accepted: readonly string[];
+  /** The nodes that the forecast, taken just before this task, chose to drain. */
+  readonly chosen: readonly string[];
   readonly now: number;
   /**
    * Replaces the memo, durably. Call it just before each changing call: it throws if another worker has taken over,

@@ -7,9 +7,10 @@ import { taintSchema, textMapSchema, updateConfigSchema } from "../../model/node
 import { MADE_BY_DAYTWO } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
+import { showTaint } from "../../model/selectors.ts";
 import { unlessEmpty } from "../framework/map-difference.ts";
 import { type Outcome, refuse, type Situation, step } from "../framework/operation.ts";
-import { labelRefusals, showTaint, tagRefusals, taintRefusals } from "../group-rules.ts";
+import { labelRefusals, tagRefusals, taintRefusals } from "../group-rules.ts";
 import { imageOfNew } from "./image.ts";
 import { templateOfNew, templateSchema } from "./launch-template.ts";
 import { subnetsOfNew } from "./placement.ts";
@@ -136,6 +137,28 @@ export function* defineGroup(group: DesiredNodeGroup, situation: Situation): Gen
       updateConfig: unlessEmpty(group.updateConfig ?? {}),
       nodeRepairConfig: unlessEmpty(repair.data ?? {}),
     }),
+    nodes: {
+      kind: "create",
+      group: name,
+      definition: {
+        name,
+        managed: true,
+        instanceTypes: [...image.instanceTypes],
+        spot: !!group.spot,
+        windows: false,
+        subnets: subnets.map(({ id }) => id),
+        labels,
+        taints: [...taints],
+        opaque: "id" in template,
+        maxPods: group.maxPodsPerNode,
+        size: size.desiredCapacity,
+        maxSize: size.maxSize,
+        discoverable: true,
+        updateStrategy: "DEFAULT",
+        updateConfig: group.updateConfig ?? {},
+        instanceIds: [],
+      },
+    },
     stage: image.stage,
     provides: "capacity",
     awaits: ["network"],

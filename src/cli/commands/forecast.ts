@@ -1,0 +1,64 @@
+import { forecastOne, type Question } from "../../engine/forecast.ts";
+import { loadSnapshot, takeSnapshot } from "../../engine/snapshot.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import { isWaived, stopping, waivers } from "../../model/finding.ts";
+import { parseSelector } from "../../model/parse-selector.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { GlobalFlags } from "../flags.ts";
+import { EXIT, printResult } from "../output.ts";
+import { forecastData, renderForecast } from "../render/forecast.ts";
+import { withContext } from "../with-context.ts";
+import { type SourceFlags, sourceOf } from "./snapshot.ts";
+
+interface Flags extends GlobalFlags, SourceFlags {
+  readonly snapshot?: string;
+  readonly nodeGroup?: string;
+  readonly selector?: string;
+  readonly desired?: number;
+  readonly updateStrategy?: "default" | "minimal";
+  readonly maxUnavailable?: number;
+  readonly forceEviction?: boolean;
+  readonly orders?: number;
+  readonly showPods?: boolean;
+  readonly accept?: readonly string[];
+}
+
+function questionOf(kind: Question["kind"], flags: Flags): Question {
+  const { nodeGroup, selector, desired, forceEviction: force } = flags;
+  const target = selector === undefined ? nodeGroup : nodeGroup === undefined && parseSelector(selector);
+  if (!target) throw new DaytwoError("Name the nodes in one way: with --node-group, or with --selector.");
+  if (kind !== "roll" && (flags.updateStrategy || flags.maxUnavailable)) {
+    throw new DaytwoError("--update-strategy and --max-unavailable are for `forecast roll`. Leave them out.");
+  }
+  if (kind === "scale") {
+    if (desired === undefined) throw new DaytwoError("Give the new number of nodes, with --desired.");
+    return { kind, desired, target, force };
+  }
+  if (desired !== undefined) throw new DaytwoError("--desired is for `forecast scale`. Leave it out.");
+  return { kind, target, force };
+}
+
+function snapshotFrom(flags: Flags): Promise<Snapshot> {
+  const { snapshot, cluster, kubeconfig, context, selector } = flags;
+  const live = (cluster ?? kubeconfig ?? context) !== undefined;
+  if (snapshot && !live) return loadSnapshot(snapshot);
+  if (snapshot !== undefined || (!live && !selector)) {
+    throw new DaytwoError("Name the cluster in one way: with --cluster, --snapshot, or --kubeconfig or --context.");
+  }
+  // As with kubectl, a selector alone means the current context.
+  return withContext(flags, (engine) => takeSnapshot(engine, live ? sourceOf(flags) : {}));
+}
+
+export async function forecastCommand(kind: Question["kind"], flags: Flags): Promise<number> {
+  const { maxUnavailable, orders, accept = [] } = flags;
+  const question = questionOf(kind, flags);
+  const updateStrategy =
+    flags.updateStrategy && ({ default: "DEFAULT", minimal: "MINIMAL" } as const)[flags.updateStrategy];
+  const made = forecastOne(await snapshotFrom(flags), question, { updateStrategy, maxUnavailable, orders });
+  printResult(flags.output, made, (data, colors) => renderForecast(data, colors, !!flags.showPods), forecastData);
+
+  const accepted = waivers(accept, made.findings);
+  if (stopping(made.findings, accepted).length > 0) return EXIT.refused;
+  const unknowns = made.findings.filter(({ severity }) => severity === "unknown");
+  return unknowns.every((finding) => accept.includes("all") || isWaived(finding, accepted)) ? EXIT.done : EXIT.failed;
+}

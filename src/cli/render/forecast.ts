@@ -1,0 +1,72 @@
+import { type Finding, stops, waiverFor } from "../../model/finding.ts";
+import { countFates, type Fate, type Forecast } from "../../model/forecast.ts";
+import { plural } from "../../model/words.ts";
+import type { Colors } from "../output.ts";
+import { columns, paragraphs } from "./columns.ts";
+
+const MAX_FINDINGS_SHOWN = 50;
+
+/** For one pod, and for more. */
+const FATE_WORDS: readonly (readonly [Fate, string, string])[] = [
+  ["moves", "moves", "move"],
+  ["blocks", "cannot be evicted", "cannot be evicted"],
+  ["pending", "is left Pending", "are left Pending"],
+  ["lost", "is lost", "are lost"],
+];
+
+export function forecastData({ expectations: _, ...rest }: Forecast): object {
+  return rest;
+}
+
+export function renderFinding(finding: Finding, { dim, red, yellow }: Colors): string[] {
+  const { severity, code, message, fix } = finding;
+  const mark = stops(finding) ? red("✗") : severity === "unknown" ? yellow("?") : dim("·");
+  return [`  ${mark} ${message}`, `    ${fix} ${dim(`[${stops(finding) ? waiverFor(finding) : code}]`)}`];
+}
+
+function fatesInWords({ pods }: Pick<Forecast, "pods">): string {
+  const counts = countFates(pods);
+  const parts = FATE_WORDS.filter(([fate]) => counts[fate]).map(([fate, one, more], index) => {
+    const count = counts[fate] ?? 0;
+    return `${index === 0 ? plural(count, "pod") : count} ${count === 1 ? one : more}`;
+  });
+  return parts.join(", ") || "No pod has to move";
+}
+
+/** The verdict, and the findings under it. A plan whose steps touch no pod has only those two. */
+export function verdictLines(
+  forecast: Pick<Forecast, "verdict" | "findings"> & Partial<Forecast>,
+  colors: Colors,
+): string[] {
+  const { verdict, findings, pods, completes } = forecast;
+  const paint = { safe: colors.green, unknown: colors.yellow, "at-risk": colors.red, blocked: colors.red }[verdict];
+  const seen = pods && (pods.length > 0 || verdict !== "unknown");
+  const summary = seen ? ` ${fatesInWords({ pods })}.${completes === "maybe" ? " It may not finish." : ""}` : "";
+  const more = findings.length - MAX_FINDINGS_SHOWN;
+  return [
+    `${colors.bold(`Forecast: ${paint(verdict)}.`)}${summary}`,
+    ...(findings.length > 0 ? [""] : []),
+    ...findings.slice(0, MAX_FINDINGS_SHOWN).flatMap((finding) => renderFinding(finding, colors)),
+    ...(more > 0 ? [`  And ${more} more, which -o json lists.`] : []),
+  ];
+}
+
+export function assumptionLines(forecast: Forecast | undefined, { dim }: Colors): string[] {
+  if (!forecast?.pods.length) return [];
+  const heading = `Played in ${plural(forecast.orders, "drain order")}, assuming:`;
+  return [heading, ...forecast.assumptions.map((assumption) => `  ${assumption}`)].map(dim);
+}
+
+export function renderForecast(forecast: Forecast, colors: Colors, showPods: boolean): string {
+  const rows = forecast.pods.map(({ namespace, name, fate, node, reason }) => [
+    `${namespace}/${name}`,
+    fate,
+    node,
+    reason,
+  ]);
+  return paragraphs(
+    verdictLines(forecast, colors),
+    showPods && rows.length > 0 ? columns([["POD", "FATE", "NODE", "WHY"].map(colors.bold), ...rows]) : [],
+    assumptionLines(forecast, colors),
+  );
+}

@@ -1,0 +1,33 @@
+import type { V1Node } from "@kubernetes/client-node";
+import { unlessMissing } from "../model/trouble.ts";
+import type { Kube } from "./client.ts";
+
+/** On each node that daytwo has chosen to empty. The value says for which taskset and group. */
+const DRAINING = "daytwo.io/draining";
+/** Only where the cordon is daytwo's own. It lifts no other. */
+const CORDONED = "daytwo.io/cordoned";
+
+export const listNodes = (kube: Kube): Promise<V1Node[]> => kube.list("/api/v1/nodes");
+
+export const nameOf = ({ metadata }: V1Node): string => metadata?.name ?? "";
+
+export const isMarked = ({ metadata }: V1Node, mark: string): boolean => metadata?.annotations?.[DRAINING] === mark;
+
+/** It fails as `busy` if the node has changed since it was read, as when someone else has just cordoned it. */
+async function patch(kube: Kube, node: V1Node, annotations: object, spec?: object): Promise<void> {
+  const metadata = { resourceVersion: node.metadata?.resourceVersion, annotations };
+  await unlessMissing(kube.send("PATCH", `/api/v1/nodes/${nameOf(node)}`, { metadata, spec }));
+}
+
+export const isCordonedFor = (node: V1Node, mark: string): boolean =>
+  isMarked(node, mark) && !!node.spec?.unschedulable;
+
+export function cordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
+  if (node.spec?.unschedulable) return patch(kube, node, { [DRAINING]: mark });
+  return patch(kube, node, { [DRAINING]: mark, [CORDONED]: "true" }, { unschedulable: true });
+}
+
+export function uncordon(kube: Kube, node: V1Node): Promise<void> {
+  const ours = node.metadata?.annotations?.[CORDONED] !== undefined;
+  return patch(kube, node, { [DRAINING]: null, [CORDONED]: null }, ours ? { unschedulable: null } : undefined);
+}

@@ -1,0 +1,38 @@
+import type { DesiredNodeGroup } from "../../model/desired.ts";
+import { type LiveManagedGroup, managedGroupsOf } from "../../model/live.ts";
+import type { PlanOptions } from "../../model/plan.ts";
+import type { Situation } from "../framework/operation.ts";
+import { autoscalerOwnsSize } from "../group-rules.ts";
+import type { DrainSettings } from "./empty-nodes.ts";
+
+// Which nodes a plan gives up, and when. The drain, and the step that then removes the nodes, both go by this.
+
+/** As long as EKS waits for one node. */
+const DRAIN_TIMEOUT_MS = 15 * 60_000;
+
+export const drainSettingsOf = ({ forceEviction, drainTimeout }: PlanOptions): DrainSettings => ({
+  force: !!forceEviction,
+  timeoutMs: drainTimeout ?? DRAIN_TIMEOUT_MS,
+});
+
+export function prunedGroups({ desired, live, options }: Situation): LiveManagedGroup[] {
+  const isListed = ({ name }: LiveManagedGroup): boolean => desired.nodeGroups.some((group) => group.name === name);
+  return options.prune ? managedGroupsOf(live).filter((group) => !isListed(group)) : [];
+}
+
+/** Nodes go before any upgrade, which then has fewer to roll, unless their pods may need a group that is yet to come. */
+export function departureStage({ desired, live, finalVersion }: Situation): string {
+  const creates = desired.nodeGroups.some(({ name }) => !live.nodeGroups.some((group) => group.name === name));
+  return creates ? finalVersion : live.version;
+}
+
+/** `asked` is the file's own size, unless an autoscaler owns that. */
+export function sizeOf(
+  wanted: DesiredNodeGroup,
+  present: LiveManagedGroup,
+  situation: Situation,
+): { minSize: number; maxSize: number; asked?: number; goal: number } {
+  const { minSize = present.minSize, maxSize = present.maxSize } = wanted;
+  const asked = autoscalerOwnsSize(wanted, present, situation) ? undefined : wanted.desiredCapacity;
+  return { minSize, maxSize, asked, goal: asked ?? Math.max(Math.min(present.desiredCapacity, maxSize), minSize) };
+}
