@@ -40,12 +40,20 @@ export function perform(
   kubernetes: Kubernetes,
   after: (ms: number, resume: () => void) => void,
 ): Promise<void> {
+  function send(request: ApiRequest): ApiReply | Promise<ApiReply> {
+    try {
+      return kubernetes.send(request);
+    } catch (error) {
+      // So that the work hears of it, as it does of a broken connection.
+      return Promise.reject(error);
+    }
+  }
   return new Promise((resolve, reject) => {
     function advance(resume: () => ReturnType<Work["next"]>): void {
       try {
         for (let step = resume(); !step.done; ) {
           if ("pauseMs" in step.value) return void after(step.value.pauseMs, () => advance(() => work.next(NO_REPLY)));
-          const reply = kubernetes.send(step.value);
+          const reply = send(step.value);
           if (reply instanceof Promise) {
             return void reply.then(
               (late) => advance(() => work.next(late)),
