@@ -23,7 +23,9 @@ const annotations = z
   .object({ [READY_ANNOTATION]: z.enum(["true", "false"]).optional(), [PHASE_ANNOTATION]: z.enum(PHASES).optional() })
   .catchall(z.string());
 
-const name = z.string().regex(/^[a-z0-9]([-a-z0-9.:]*[a-z0-9])?$/, "must be lower-case letters, digits, hyphens and dots");
+const name = z
+  .string()
+  .regex(/^[a-z0-9]([-a-z0-9.:]*[a-z0-9])?$/, "must be lower-case letters, digits, hyphens and dots");
 
 const metadata = z.strictObject({
   ...unread("generateName managedFields selfLink"),
