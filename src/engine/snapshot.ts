@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
 import type { Aws } from "../aws/clients.ts";
 import { type KubeconfigChoice, kubeFromKubeconfig } from "../kube/kubeconfig.ts";
 import { DaytwoError } from "../model/errors.ts";
@@ -18,15 +18,34 @@ export type SnapshotSource = { readonly cluster: string } | KubeconfigChoice;
 
 const CHUNK_BYTES = 2 ** 20;
 
+/** Two buffers take turns. With a stream's fresh ones, gigabytes of them keep the garbage collector busy. */
+async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+  let file: FileHandle | undefined;
+  try {
+    if (path === "-") return yield* process.stdin;
+    file = await open(path);
+    let [space, spare] = [Buffer.alloc(CHUNK_BYTES), Buffer.alloc(CHUNK_BYTES)];
+    for (let read = await file.read(space); read.bytesRead > 0; [space, spare] = [spare, space]) {
+      const next = file.read(spare);
+      // If it fails before it is awaited, that must not count as unhandled.
+      next.catch(() => undefined);
+      yield space.subarray(0, read.bytesRead);
+      read = await next;
+    }
+  } catch (error) {
+    throw new DaytwoError(whyUnreadable(error));
+  } finally {
+    await file?.close();
+  }
+}
+
 /** Reads daytwo's own file or kubectl's output. `-` is standard input. */
 export async function loadSnapshot(path: string): Promise<Snapshot> {
-  const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const chunks = chunksOf(path);
   try {
-    return await readSnapshot(inputName(path), stream);
-  } catch (error) {
-    throw error === stream.errored ? new DaytwoError(`${inputName(path)}: ${whyUnreadable(error)}`) : error;
+    return await readSnapshot(inputName(path), chunks);
   } finally {
-    stream.destroy();
+    await chunks.return(undefined);
   }
 }
 

@@ -193,10 +193,13 @@ test("an object that comes twice counts once, as it last was", () => {
 });
 
 test.each([
-  [pod("a", {}, { labels: { version: 1.1 } }), "Pod shop/a: metadata.labels.version must be text. Put it in quotes."],
+  [
+    pod("a", {}, { labels: { version: 1.1 } }),
+    "Pod shop/a: metadata.labels has version, which must be text. Put it in quotes.",
+  ],
   [
     pod("a", { containers: [cpu("1 core")] }),
-    "Pod shop/a: spec.containers[0].resources.requests.cpu must be a quantity",
+    "Pod shop/a: spec.containers[0].resources.requests has cpu, which must be a quantity",
   ],
   [pod("a", { containers: undefined }), "Pod shop/a: spec.containers is missing."],
   [pod("a", { tolerations: [{ operator: "exists" }] }), "operator must be one of Equal, Exists"],

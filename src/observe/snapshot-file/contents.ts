@@ -3,7 +3,8 @@ import { DaytwoError } from "../../model/errors.ts";
 import { KUBECTL_COMMAND } from "../../model/kubectl-command.ts";
 import { cloudFactsSchema, type Snapshot } from "../../model/snapshot.ts";
 import { Collector } from "../workloads/collector.ts";
-import { checked, isMap, type ObjectType } from "../workloads/trim.ts";
+import { isMap } from "../workloads/fields.ts";
+import { checked, type ObjectType } from "../workloads/trim.ts";
 
 export const VERSION = 1;
 

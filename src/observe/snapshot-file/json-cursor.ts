@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { messageOf } from "../../model/errors.ts";
 import { CUT_SHORT, Flaw, MAX_DEPTH, TOO_DEEP } from "./flaw.ts";
 
@@ -6,6 +7,9 @@ export const MAX_VALUE_BYTES = 16 * 2 ** 20;
 export const TOO_LARGE = "This object is larger than the limit of 16 MiB. Check that the file is kubectl's output.";
 /** Counting lines takes time, and nobody edits a file this far in. A later place is given as a byte. */
 const COUNTED_BYTES = 64 * 2 ** 20;
+
+/** A run of items this long stays in the processor's cache, and dies young. */
+const RUN_BYTES = 64 * 1024;
 
 const codeOf = (character: string): number => character.charCodeAt(0);
 const NEWLINE = codeOf("\n");
@@ -25,7 +29,9 @@ function linesIn(bytes: Buffer): number {
 /** A place in JSON too large to hold. It finds where values end, and leaves all else to `JSON.parse`. */
 export class JsonCursor {
   readonly #chunks: AsyncIterator<Buffer>;
-  #window: Buffer = Buffer.alloc(0);
+  /** Holds one spare byte, then the window. It is used over and over, since fresh memory is slow to come by. */
+  #space: Buffer = Buffer.alloc(0);
+  #window: Buffer = this.#space;
   /** Where the window begins in the file, and on which line. */
   #base = 0;
   #line = 1;
@@ -46,7 +52,12 @@ export class JsonCursor {
     const { done, value } = await this.#chunks.next();
     if (done) return false;
     if (this.at <= COUNTED_BYTES) this.#line += linesIn(this.#window.subarray(0, this.at - this.#base));
-    this.#window = Buffer.concat([this.ahead, value]);
+    const kept = this.ahead;
+    const end = 1 + kept.length + value.length;
+    if (end > this.#space.length) this.#space = Buffer.alloc(2 * end);
+    this.#space.set(kept, 1);
+    this.#space.set(value, 1 + kept.length);
+    this.#window = this.#space.subarray(1, end);
     this.#base = this.at;
     return true;
   }
@@ -59,9 +70,9 @@ export class JsonCursor {
   /** Passes white space, and gives the character after it. Empty at the end of the file. */
   async peek(): Promise<string> {
     do {
-      for (const byte of this.ahead) {
+      for (const end = this.#base + this.#window.length; this.at < end; this.at++) {
+        const byte = this.#window[this.at - this.#base] ?? 0;
         if (byte !== SPACE && byte !== NEWLINE && byte !== 9 && byte !== 13) return String.fromCharCode(byte);
-        this.at++;
       }
     } while (await this.#more());
     return "";
@@ -78,6 +89,22 @@ export class JsonCursor {
     const next = await this.expect(...allowed);
     this.at++;
     return next;
+  }
+
+  /** What lies ahead, up to the first byte of some later seam, in brackets. The text is empty if no seam is in sight. */
+  async runUpTo(seam: Buffer): Promise<{ readonly text: string; readonly length: number }> {
+    while (this.ahead.length < 2 * RUN_BYTES && (await this.#more()));
+    const { ahead } = this;
+    const length = ahead.lastIndexOf(seam, RUN_BYTES) + 1 || ahead.indexOf(seam) + 1;
+    if (length === 0) return { text: "", length: ahead.length };
+    // The brackets borrow the bytes on either side, since adding them to the text would copy it.
+    const start = this.at - this.#base;
+    const run = this.#space.subarray(start, start + length + 2);
+    const borrowed = [run.readUInt8(0), run.readUInt8(length + 1)] as const;
+    [run[0], run[length + 1]] = [codeOf("["), codeOf("]")];
+    const text = run.toString(isAscii(run) ? "latin1" : "utf8");
+    [run[0], run[length + 1]] = borrowed;
+    return { text, length };
   }
 
   /** The next value. Until the cursor is used again, its start can be the place of a flaw. */

@@ -36,22 +36,22 @@ async function readDocument(cursor: JsonCursor, contents: Contents): Promise<voi
   else contents.addDocument(head);
 }
 
-/** The end of one item and the beginning of the next, up to its first key. */
+/** What lies between two items, with the beginning of the second up to its first key. */
 const SEAM = /^\s*,\s*\{\s*"\w+"/;
 const SEAM_BYTES = 100;
 
 async function readItems(cursor: JsonCursor, contents: Contents, head: Head): Promise<void> {
-  let seam: string | undefined;
+  let seam: Buffer | undefined;
   let triedUpTo = 0;
   await cursor.take("[");
   let next = (await cursor.peek()) === "]" ? await cursor.take("]") : ",";
   for (; next === ","; next = await cursor.take(",", "]")) {
-    // Scanning each byte would double the time. So guess that items end wherever the last seam shows again: if the
+    // Scanning each byte would double the time. So guess that an item ends wherever the last seam shows again: if the
     // text up to there parses as a run of values, the guess was right. If not, the scan finds out why, and where.
-    const length = seam && cursor.at >= triedUpTo ? cursor.ahead.lastIndexOf(`}${seam}`) + 1 : 0;
-    if (length > 0) {
+    if (seam && cursor.at >= triedUpTo) {
+      const { text, length } = await cursor.runUpTo(seam);
       triedUpTo = cursor.at + length;
-      if (addsAll(cursor.ahead.toString("utf8", 0, length), contents, head)) {
+      if (text && addsAll(text, contents, head)) {
         cursor.at += length;
         continue;
       }
@@ -62,14 +62,15 @@ async function readItems(cursor: JsonCursor, contents: Contents, head: Head): Pr
     } catch (error) {
       throw error instanceof DaytwoError ? cursor.flaw(error.message, start) : error;
     }
-    seam = SEAM.exec(cursor.ahead.toString("latin1", 0, SEAM_BYTES))?.[0] ?? seam;
+    const between = SEAM.exec(cursor.ahead.toString("latin1", 0, SEAM_BYTES));
+    if (between) seam = Buffer.from(`}${between[0]}`, "latin1");
   }
 }
 
 /** If it fails part of the way, no harm is done, since an object that comes again counts once. */
 function addsAll(items: string, contents: Contents, head: Head): boolean {
   try {
-    for (const item of JSON.parse(`[${items}]`)) contents.addItem(item, head);
+    for (const item of JSON.parse(items)) contents.addItem(item, head);
     return true;
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof DaytwoError) return false;

@@ -33,7 +33,7 @@ async function* inUtf8(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   for await (const chunk of from(0)) yield Buffer.from(decoder.decode(chunk, { stream: true }));
 }
 
-/** Reads daytwo's own file or kubectl's output, as JSON or YAML: all of it, or none. */
+/** Reads daytwo's own file or kubectl's output, all of it or none. A chunk need last only until the next is asked for. */
 export async function readSnapshot(name: string, chunks: AsyncIterable<Buffer>): Promise<Snapshot> {
   const contents = new Contents();
   try {

@@ -1,6 +1,6 @@
 import { CORE_SCHEMA, type LoadOptions, loadAll, Type, YAMLException } from "js-yaml";
 import { DaytwoError } from "../../model/errors.ts";
-import { isMap } from "../workloads/trim.ts";
+import { isMap } from "../workloads/fields.ts";
 import { type Contents, isListKind } from "./contents.ts";
 import { Flaw, MAX_DEPTH, TOO_DEEP } from "./flaw.ts";
 
@@ -48,7 +48,7 @@ export async function readYaml(chunks: AsyncIterable<Buffer>, contents: Contents
     if (size > MAX_YAML_BYTES) {
       throw new DaytwoError("It is not JSON, and YAML has a limit of 64 MiB. Make it with -o json, which has none.");
     }
-    read.push(chunk);
+    read.push(Buffer.from(chunk));
   }
   const documents = documentsOf(Buffer.concat(read).toString()).filter((document) => document !== null);
   boundAliases(documents, size + MAX_ALIASED_VALUES);

@@ -1,7 +1,8 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { OwnerReference, Resources } from "../../model/pod.ts";
 import type { Owner, Webhook, Workloads } from "../../model/workloads.ts";
 import { namespaceOf, type owned } from "./fields.ts";
+import { templateReader } from "./pod-spec.ts";
 import { SharedParts } from "./shared-parts.ts";
 
 type Item<List extends keyof Workloads> = Workloads[List][number];
@@ -10,6 +11,7 @@ type Reference = { -readonly [Key in keyof OwnerReference]: OwnerReference[Key] 
 /** What has been read so far. It is kept by name, so that an object that comes again replaces itself. */
 export class Gathered {
   readonly shared = new SharedParts();
+  readonly templateOf = templateReader(this.shared);
   readonly nodes = new Map<string, Omit<Item<"nodes">, "volumeLimits">>();
   readonly volumeLimits = new Map<string, Resources>();
   readonly pods = new Map<string, Item<"pods">>();
@@ -54,7 +56,14 @@ export interface Reader<Schema extends z.ZodType = z.ZodType> {
   read(object: z.infer<Schema>, into: Gathered, entry: Entry): void;
 }
 
-export const reader = <Schema extends z.ZodType>(schema: Schema, read: Reader<Schema>["read"]): Reader => ({
-  schema,
-  read,
-});
+/** Compiling makes a schema several times faster. It waits for the first object, so that start-up stays quick. */
+export function reader<Schema extends z.ZodType>(schema: Schema, read: Reader<Schema>["read"]): Reader {
+  let compiled: Schema | undefined;
+  return {
+    get schema() {
+      compiled ??= z.compile(schema);
+      return compiled;
+    },
+    read,
+  };
+}

@@ -3,7 +3,6 @@ import { conditions, count, flag, holds, listOf, part, text, texts } from "./fie
 import { reader } from "./gathered.ts";
 import { ownerOf, ownerSchema } from "./owners.ts";
 import { podTemplate } from "./pod-schema.ts";
-import { templateOf } from "./pod-spec.ts";
 import { labelSelector, selectorOf } from "./selectors.ts";
 
 const DEFAULT_BACKOFF_LIMIT = 6;
@@ -53,7 +52,7 @@ export const jobs = reader(schema, (object, into, { key, kind }) => {
   into.owners.set(key, {
     ...ownerOf(object, kind, into),
     selector: into.shared.of(selectorOf(spec.selector)),
-    template: templateOf(spec.template, into.shared),
+    template: into.templateOf(spec.template),
     job: { over: Boolean(spec.suspend) || ENDINGS.some((type) => holds(status?.conditions, type)), evictionsLeft },
     failuresPerIndex,
   });

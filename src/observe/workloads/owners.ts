@@ -3,7 +3,6 @@ import type { Owner } from "../../model/workloads.ts";
 import { conditions, count, holds, listOf, namespaceOf, oneOf, owned, part, text, textMap } from "./fields.ts";
 import { type Gathered, reader } from "./gathered.ts";
 import { podTemplate } from "./pod-schema.ts";
-import { templateOf } from "./pod-spec.ts";
 import { labelSelector, selectorOf, selectorOfLabels } from "./selectors.ts";
 
 export const ownerSchema = z.object({ metadata: owned.extend({ uid: text }), status: part({ conditions }) });
@@ -39,7 +38,7 @@ export const replicaSets = reader(
       ...ownerOf(object, kind, into),
       replicas: replicas ?? 1,
       selector: into.shared.of(selectorOf(selector)),
-      template: template && replicas !== 0 ? templateOf(template, into.shared) : undefined,
+      template: template && replicas !== 0 ? into.templateOf(template) : undefined,
     });
   },
 );
@@ -53,7 +52,7 @@ export const replicationControllers = reader(
       ...ownerOf(object, kind, into),
       replicas: replicas ?? 1,
       selector: into.shared.of(selectorOfLabels(labels)),
-      template: templateOf(template, into.shared),
+      template: into.templateOf(template),
     });
   },
 );
@@ -64,7 +63,7 @@ export const daemonSets = reader(
     into.owners.set(key, {
       ...ownerOf(object, kind, into),
       selector: into.shared.of(selectorOf(object.spec.selector)),
-      template: templateOf(object.spec.template, into.shared),
+      template: into.templateOf(object.spec.template),
     });
   },
 );
@@ -92,7 +91,7 @@ export const statefulSets = reader(
       ...ownerOf(object, kind, into),
       replicas: replicas ?? 1,
       selector: into.shared.of(selectorOf(selector)),
-      template: templateOf({ ...template, spec: { ...template.spec, volumes } }, into.shared),
+      template: into.templateOf({ ...template, spec: { ...template.spec, volumes } }),
       statefulSet: {
         ordered: podManagementPolicy !== "Parallel",
         firstOrdinal,

@@ -1,8 +1,9 @@
+import type { TextMap } from "../../model/desired.ts";
 import type { HostPort, NodeRules, PodSpec, PodTemplate, PodTerm, Spread } from "../../model/pod.ts";
 import type { RawPodSpec, RawPodTerm, RawTemplate } from "./pod-schema.ts";
 import { isSidecar, requestsOf } from "./requests.ts";
 import { nodeTermOf, selectorOf, selectorOfLabels } from "./selectors.ts";
-import type { SharedParts } from "./shared-parts.ts";
+import { rememberingLast, type SharedParts } from "./shared-parts.ts";
 
 const DEFAULT_GRACE_SECONDS = 30;
 
@@ -99,17 +100,23 @@ function podSpecOf(spec: RawPodSpec): PodSpec {
   };
 }
 
-export function templateOf({ metadata, spec }: RawTemplate, shared: SharedParts): PodTemplate {
-  // Without what differs between the pods of one workload, their spec is worked out once for all of them.
-  const common = {
-    ...spec,
-    nodeName: undefined,
-    volumes: spec.volumes?.filter((v) => v.emptyDir || v.hostPath || v.awsElasticBlockStore || v.ephemeral),
-  };
-  return {
-    labels: shared.of(metadata?.labels ?? {}),
-    spec: shared.remember(`spec ${JSON.stringify(common)}`, () => shared.of(podSpecOf(common))),
-    claims: shared.of(spec.volumes?.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []) ?? []),
-    nodeName: spec.nodeName || undefined,
+/** A reader of pods and their templates, whose equal parts are shared. */
+export function templateReader(shared: SharedParts): (template: RawTemplate) => PodTemplate {
+  const labelsOf = rememberingLast((labels: TextMap) => shared.of(labels));
+  const specOf = rememberingLast((spec: RawPodSpec) => shared.of(podSpecOf(spec)));
+  return ({ metadata, spec }) => {
+    const claims: string[] = [];
+    const volumes: RawPodSpec["volumes"] = [];
+    for (const volume of spec.volumes ?? []) {
+      if (volume.persistentVolumeClaim) claims.push(volume.persistentVolumeClaim.claimName);
+      if (volume.emptyDir || volume.hostPath || volume.awsElasticBlockStore || volume.ephemeral) volumes.push(volume);
+    }
+    return {
+      labels: labelsOf(metadata?.labels ?? {}),
+      // Without what differs between the pods of one workload, their spec is worked out once for all of them.
+      spec: specOf({ ...spec, nodeName: undefined, volumes }),
+      claims: shared.of(claims),
+      nodeName: spec.nodeName || undefined,
+    };
   };
 }

@@ -2,7 +2,6 @@ import type { Pod } from "../../model/pod.ts";
 import { holds, namespaceOf } from "./fields.ts";
 import { reader } from "./gathered.ts";
 import { INDEX_FAILURES, MIRROR, podSchema, type RawPodSpec } from "./pod-schema.ts";
-import { templateOf } from "./pod-spec.ts";
 
 function unpinned(spec: RawPodSpec): RawPodSpec {
   const nodeAffinity = { ...spec.affinity?.nodeAffinity, requiredDuringSchedulingIgnoredDuringExecution: undefined };
@@ -11,7 +10,7 @@ function unpinned(spec: RawPodSpec): RawPodSpec {
 
 export const pods = reader(podSchema, ({ metadata, spec, status }, into, { key }) => {
   const owner = into.controllerOf(metadata);
-  const template = templateOf({ metadata, spec: owner?.kind === "DaemonSet" ? unpinned(spec) : spec }, into.shared);
+  const template = into.templateOf({ metadata, spec: owner?.kind === "DaemonSet" ? unpinned(spec) : spec });
   const pod: Pod = {
     namespace: namespaceOf(metadata),
     name: metadata.name,

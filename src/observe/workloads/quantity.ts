@@ -29,11 +29,26 @@ export function thousandthsOf(quantity: string | number): bigint {
   return amount < LARGEST ? amount : LARGEST;
 }
 
-export const amountsOf = (list: ResourceList | null | undefined): Amounts =>
-  new Map(Object.entries(list ?? {}).map(([name, quantity]) => [name, thousandthsOf(quantity)]));
+/** A cluster has few different quantities, and asks for them over and over. */
+const known = new Map<string | number, bigint>();
+const MAX_KNOWN = 10_000;
+
+function remembered(quantity: string | number): bigint {
+  const amount = known.get(quantity) ?? thousandthsOf(quantity);
+  if (known.size < MAX_KNOWN) known.set(quantity, amount);
+  return amount;
+}
+
+/** Where lists name the same resource, the last counts. */
+export function amountsOf(...lists: (ResourceList | null | undefined)[]): Amounts {
+  const amounts: Amounts = new Map();
+  for (const list of lists) for (const name in list) amounts.set(name, remembered(list[name] ?? 0));
+  return amounts;
+}
 
 /** Rounds as the scheduler does, once the amounts are added up. */
-export const resourcesOf = (amounts: Amounts): Resources =>
-  Object.fromEntries(
-    Array.from(amounts, ([name, amount]) => [name, Number(name === "cpu" ? amount : divideUp(amount, 1000n))]),
-  );
+export function resourcesOf(amounts: Amounts): Resources {
+  const resources: Record<string, number> = {};
+  for (const [name, amount] of amounts) resources[name] = Number(name === "cpu" ? amount : divideUp(amount, 1000n));
+  return resources;
+}

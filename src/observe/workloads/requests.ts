@@ -20,7 +20,7 @@ function raise(into: Amounts, from: Amounts): Amounts {
 /** The most that the containers need at any one time. Each init container runs beside the sidecars before it. */
 function containerTotal(spec: RawPodSpec, whereMissing: ResourceList): Amounts {
   // The API server lets a limit stand in for a missing request, but in pods only, not in their templates.
-  const of = ({ resources }: Container) => amountsOf({ ...whereMissing, ...resources?.limits, ...resources?.requests });
+  const of = ({ resources }: Container) => amountsOf(whereMissing, resources?.limits, resources?.requests);
   const running: Amounts = new Map();
   const peak: Amounts = new Map();
   for (const container of spec.initContainers ?? []) {
@@ -33,17 +33,21 @@ function containerTotal(spec: RawPodSpec, whereMissing: ResourceList): Amounts {
 
 /** Once a pod has limits of its own, a missing request is its containers' total or, failing that, the limit. */
 function podLevelRequests({ resources }: RawPodSpec, containers: Amounts): Amounts {
-  const limits = amountsOf(resources?.limits);
+  if (!resources) return new Map();
+  const limits = amountsOf(resources.limits);
   // Huge pages cannot be overcommitted, so their request is always the limit.
   const totals = [...containers].filter(([name]) => !(name.startsWith("hugepages-") && limits.has(name)));
   const defaults = limits.size > 0 ? [...limits, ...totals] : [];
-  return new Map([...defaults, ...amountsOf(resources?.requests)].filter(([name]) => mayBePodLevel(name)));
+  return new Map([...defaults, ...amountsOf(resources.requests)].filter(([name]) => mayBePodLevel(name)));
 }
 
 export function requestsOf(spec: RawPodSpec): Pick<PodSpec, "requests" | "scoredRequests"> {
   const containers = containerTotal(spec, {});
   const podLevel = podLevelRequests(spec, containers);
-  const total = (amounts: Amounts) => resourcesOf(add(new Map([...amounts, ...podLevel]), amountsOf(spec.overhead)));
+  const total = (amounts: Amounts) => {
+    for (const [name, amount] of podLevel) amounts.set(name, amount);
+    return resourcesOf(add(amounts, amountsOf(spec.overhead)));
+  };
   const requests = total(containers);
   const floors = Object.entries(SCORED_AT_LEAST).filter(([name]) => podLevel.size === 0 || !(name in requests));
   const { cpu = 0, memory = 0 } = total(containerTotal(spec, Object.fromEntries(floors)));

@@ -1,6 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { DaytwoError } from "../../model/errors.ts";
+import { isMap } from "./fields.ts";
 import type { Entry, Reader } from "./gathered.ts";
 import { KINDS } from "./kinds.ts";
 import { customOwners } from "./owners.ts";
@@ -27,12 +28,9 @@ const IN_WORDS: Record<string, string> = {
   array: "a list",
 };
 
-export const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
 
-export function complaintOf(issue: z.core.$ZodIssue): string {
+function complaintOf(issue: z.core.$ZodIssue): string {
   switch (issue.code) {
     case "invalid_type": {
       if (issue.input === undefined) return "is missing";
@@ -78,11 +76,12 @@ function readerFor(kind: string, group: string, hasUid: boolean): Reader | undef
 export function trim(object: unknown, listed: ObjectType = {}): Trimmed | undefined {
   if (!isMap(object)) throw new DaytwoError("This is not a Kubernetes object, which is a map with a kind.");
   const { name, namespace, uid } = isMap(object.metadata) ? object.metadata : ({} as Record<string, unknown>);
-  const path = [namespace, name].filter((part) => part && typeof part !== "object").join("/");
+  const called = (what: string): string =>
+    `${what} ${[namespace, name].filter((part) => part && typeof part !== "object").join("/")}`.trim();
   const kind = object.kind ?? listed.kind;
   const apiVersion = object.apiVersion ?? listed.apiVersion ?? "";
   if (typeof kind !== "string" || kind === "" || typeof apiVersion !== "string") {
-    throw new DaytwoError(`${path ? `The object ${path}` : "An object"} needs a kind and an apiVersion, as text.`);
+    throw new DaytwoError(`${called("The object")} needs a kind and an apiVersion, as text.`);
   }
   if (Array.isArray(object.items) && kind.endsWith("List")) {
     throw new DaytwoError(`A ${kind} stands where one object should. Put its items in its place.`);
@@ -90,7 +89,7 @@ export function trim(object: unknown, listed: ObjectType = {}): Trimmed | undefi
   const group = groupOf(apiVersion);
   const reader = readerFor(kind, group, Boolean(uid));
   if (!reader) return undefined;
-  const fields = checked(reader.schema, object, () => `${kind} ${path}`.trim()) as object;
+  const fields = checked(reader.schema, object, () => called(kind)) as object;
   const key = `${reader === customOwners ? group : ""}/${kind}/${namespace || "default"}/${name}`;
   return { key, kind, apiVersion, fields, reader };
 }
