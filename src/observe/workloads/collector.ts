@@ -1,4 +1,4 @@
-import type { Owner, Workloads } from "../../model/workloads.ts";
+import type { Workloads } from "../../model/workloads.ts";
 import { Gathered, ownerPath } from "./gathered.ts";
 import { type ObjectType, trim } from "./trim.ts";
 
@@ -18,13 +18,13 @@ export class Collector implements ObjectSink {
 
   finish(unread: Workloads["unread"] = []): Workloads {
     const all = this.#gathered;
+    for (const node of all.nodes.values()) node.volumeLimits = all.volumeLimits.get(node.name) ?? node.volumeLimits;
+    this.#matchUids();
+    this.#failJobsOnLastTry();
     return {
-      nodes: Array.from(all.nodes.values(), (node) => ({
-        ...node,
-        volumeLimits: all.shared.of(all.volumeLimits.get(node.name) ?? {}),
-      })),
+      nodes: [...all.nodes.values()],
       pods: [...all.pods.values()],
-      owners: this.#owners(),
+      owners: [...all.owners.values()],
       budgets: [...all.budgets.values()],
       claims: [...all.claims.values()],
       volumes: [...all.volumes.values()],
@@ -38,25 +38,31 @@ export class Collector implements ObjectSink {
     };
   }
 
-  #owners(): Owner[] {
-    const { owners, references, indexFailures } = this.#gathered;
-    // Objects written by hand have no uid, so they find each other by name.
-    const uids = new Map(Array.from(owners.values(), (owner) => [ownerPath(owner.namespace, owner), owner.uid]));
-    for (const [path, byUid] of references) {
-      const uid = uids.get(path) || [...byUid.keys()].find(Boolean) || path;
-      uids.set(path, uid);
-      for (const reference of byUid.values()) reference.uid ||= uid;
+  /** Objects written by hand have no uid, so they find each other by name. */
+  #matchUids(): void {
+    const { owners, references } = this.#gathered;
+    for (const owner of owners.values()) {
+      const path = ownerPath(owner.namespace, owner);
+      const byUid = references.get(path);
+      owner.uid ||= [...(byUid?.keys() ?? [])].find(Boolean) || path;
+      const unmatched = byUid?.get("");
+      if (unmatched) unmatched.uid = owner.uid;
     }
+    for (const [path, byUid] of references) for (const reference of byUid.values()) reference.uid ||= path;
+  }
+
+  /** One more failure of an index that has used up its own limit fails its Job, whatever the overall limit. */
+  #failJobsOnLastTry(): void {
+    const { owners, indexFailures, failuresPerIndex } = this.#gathered;
     const mostFailures = new Map<string | undefined, number>();
     for (const [{ owner }, failures] of indexFailures) {
       mostFailures.set(owner?.uid, Math.max(failures, mostFailures.get(owner?.uid) ?? 0));
     }
-    return Array.from(owners.values(), ({ failuresPerIndex = Number.POSITIVE_INFINITY, ...owner }) => {
-      const path = ownerPath(owner.namespace, owner);
-      const uid = owner.uid || uids.get(path) || path;
-      const onLastTry = (mostFailures.get(uid) ?? 0) >= failuresPerIndex;
-      return owner.job && onLastTry ? { ...owner, uid, job: { ...owner.job, evictionsLeft: 0 } } : { ...owner, uid };
-    });
+    for (const [key, limit] of failuresPerIndex) {
+      const owner = owners.get(key);
+      if (!owner?.job || limit === undefined || (mostFailures.get(owner.uid) ?? 0) < limit) continue;
+      owner.job = { ...owner.job, evictionsLeft: 0 };
+    }
   }
 }
 

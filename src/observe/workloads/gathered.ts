@@ -6,18 +6,23 @@ import { templateReader } from "./pod-spec.ts";
 import { SharedParts } from "./shared-parts.ts";
 
 type Item<List extends keyof Workloads> = Workloads[List][number];
-type Reference = { -readonly [Key in keyof OwnerReference]: OwnerReference[Key] };
+/** Some fields are settled only once everything has been read. Filling them in is far quicker than copying. */
+type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
+type Reference = Draft<OwnerReference>;
+export type GatheredOwner = Draft<Owner>;
 
 /** What has been read so far. It is kept by name, so that an object that comes again replaces itself. */
 export class Gathered {
   readonly shared = new SharedParts();
   readonly templateOf = templateReader(this.shared);
-  readonly nodes = new Map<string, Omit<Item<"nodes">, "volumeLimits">>();
+  readonly nodes = new Map<string, Draft<Item<"nodes">>>();
   readonly volumeLimits = new Map<string, Resources>();
   readonly pods = new Map<string, Item<"pods">>();
   /** How often the index of a Job's pod has failed before. */
   readonly indexFailures = new Map<Item<"pods">, number>();
-  readonly owners = new Map<string, Owner & { readonly failuresPerIndex?: number }>();
+  readonly owners = new Map<string, GatheredOwner>();
+  /** The `backoffLimitPerIndex` of a Job, where evictions count against it. */
+  readonly failuresPerIndex = new Map<string, number | undefined>();
   readonly budgets = new Map<string, Item<"budgets">>();
   readonly claims = new Map<string, Item<"claims">>();
   readonly volumes = new Map<string, Item<"volumes">>();

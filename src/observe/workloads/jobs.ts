@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conditions, count, flag, holds, listOf, part, text, texts } from "./fields.ts";
 import { reader } from "./gathered.ts";
-import { ownerOf, ownerSchema } from "./owners.ts";
+import { addOwner, ownerSchema } from "./owners.ts";
 import { podTemplate } from "./pod-schema.ts";
 import { labelSelector, selectorOf } from "./selectors.ts";
 
@@ -46,14 +46,13 @@ function toleranceOf({ spec, status }: z.infer<typeof schema>): { evictionsLeft?
   return { evictionsLeft: Math.max(0, limit - failed), failuresPerIndex };
 }
 
-export const jobs = reader(schema, (object, into, { key, kind }) => {
+export const jobs = reader(schema, (object, into, entry) => {
   const { spec, status } = object;
   const { evictionsLeft, failuresPerIndex } = toleranceOf(object);
-  into.owners.set(key, {
-    ...ownerOf(object, kind, into),
+  addOwner(object, into, entry, {
     selector: into.shared.of(selectorOf(spec.selector)),
     template: into.templateOf(spec.template),
     job: { over: Boolean(spec.suspend) || ENDINGS.some((type) => holds(status?.conditions, type)), evictionsLeft },
-    failuresPerIndex,
   });
+  into.failuresPerIndex.set(entry.key, failuresPerIndex);
 });

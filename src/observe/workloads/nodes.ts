@@ -19,10 +19,13 @@ export const nodes = reader(
     into.nodes.set(name, {
       name,
       labels: into.shared.of(labels ?? {}),
-      taints: into.shared.of((spec?.taints ?? []).map((taint) => ({ ...taint, value: taint.value ?? "" }))),
+      taints: into.shared.of(
+        (spec?.taints ?? []).map(({ key, value, effect }) => ({ key, value: value ?? "", effect })),
+      ),
       cordoned: spec?.unschedulable ?? false,
       ready: holds(status?.conditions, "Ready"),
       allocatable: into.shared.of({ pods: 0, ...resourcesOf(amountsOf(status?.allocatable ?? status?.capacity)) }),
+      volumeLimits: into.shared.of({}),
       instanceId: instanceIdOf(spec?.providerID),
     });
   },
@@ -37,6 +40,6 @@ export const csiNodes = reader(
     const limits = (spec?.drivers ?? []).flatMap(({ name, allocatable }) =>
       typeof allocatable?.count === "number" ? [[name, allocatable.count] as const] : [],
     );
-    into.volumeLimits.set(metadata.name, Object.fromEntries(limits));
+    into.volumeLimits.set(metadata.name, into.shared.of(Object.fromEntries(limits)));
   },
 );

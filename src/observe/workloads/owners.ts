@@ -1,14 +1,18 @@
 import { z } from "zod";
-import type { Owner } from "../../model/workloads.ts";
 import { conditions, count, holds, listOf, namespaceOf, oneOf, owned, part, text, textMap } from "./fields.ts";
-import { type Gathered, reader } from "./gathered.ts";
+import { type Entry, type Gathered, type GatheredOwner, reader } from "./gathered.ts";
 import { podTemplate } from "./pod-schema.ts";
 import { labelSelector, selectorOf, selectorOfLabels } from "./selectors.ts";
 
 export const ownerSchema = z.object({ metadata: owned.extend({ uid: text }), status: part({ conditions }) });
 
-export function ownerOf({ metadata, status }: z.infer<typeof ownerSchema>, kind: string, into: Gathered): Owner {
-  return {
+export function addOwner(
+  { metadata, status }: z.infer<typeof ownerSchema>,
+  into: Gathered,
+  { key, kind }: Entry,
+  own: Partial<GatheredOwner>,
+): void {
+  const common = {
     kind,
     name: metadata.name,
     uid: metadata.uid ?? "",
@@ -17,14 +21,14 @@ export function ownerOf({ metadata, status }: z.infer<typeof ownerSchema>, kind:
     deleting: Boolean(metadata.deletionTimestamp),
     cannotCreate: holds(status?.conditions, "ReplicaFailure"),
   };
+  into.owners.set(key, Object.assign(common, own));
 }
 
 const scaled = z.object({ replicas: count, selector: labelSelector });
 
-export const deployments = reader(ownerSchema.extend({ spec: scaled }), (object, into, { key, kind }) => {
+export const deployments = reader(ownerSchema.extend({ spec: scaled }), (object, into, entry) => {
   const { replicas, selector } = object.spec;
-  into.owners.set(key, {
-    ...ownerOf(object, kind, into),
+  addOwner(object, into, entry, {
     replicas: replicas ?? 1,
     selector: into.shared.of(selectorOf(selector)),
   });
@@ -32,10 +36,9 @@ export const deployments = reader(ownerSchema.extend({ spec: scaled }), (object,
 
 export const replicaSets = reader(
   ownerSchema.extend({ spec: scaled.extend({ template: podTemplate.nullish() }) }),
-  (object, into, { key, kind }) => {
+  (object, into, entry) => {
     const { replicas, selector, template } = object.spec;
-    into.owners.set(key, {
-      ...ownerOf(object, kind, into),
+    addOwner(object, into, entry, {
       replicas: replicas ?? 1,
       selector: into.shared.of(selectorOf(selector)),
       template: template && replicas !== 0 ? into.templateOf(template) : undefined,
@@ -45,11 +48,10 @@ export const replicaSets = reader(
 
 export const replicationControllers = reader(
   ownerSchema.extend({ spec: z.object({ replicas: count, selector: textMap, template: podTemplate }) }),
-  (object, into, { key, kind }) => {
+  (object, into, entry) => {
     const { replicas, selector, template } = object.spec;
     const labels = Object.keys(selector ?? {}).length > 0 ? selector : template.metadata?.labels;
-    into.owners.set(key, {
-      ...ownerOf(object, kind, into),
+    addOwner(object, into, entry, {
       replicas: replicas ?? 1,
       selector: into.shared.of(selectorOfLabels(labels)),
       template: into.templateOf(template),
@@ -59,9 +61,8 @@ export const replicationControllers = reader(
 
 export const daemonSets = reader(
   ownerSchema.extend({ spec: z.object({ selector: labelSelector, template: podTemplate }) }),
-  (object, into, { key, kind }) => {
-    into.owners.set(key, {
-      ...ownerOf(object, kind, into),
+  (object, into, entry) => {
+    addOwner(object, into, entry, {
       selector: into.shared.of(selectorOf(object.spec.selector)),
       template: into.templateOf(object.spec.template),
     });
@@ -79,7 +80,7 @@ export const statefulSets = reader(
     }),
     status: part({ conditions, updateRevision: text }),
   }),
-  (object, into, { key, kind }) => {
+  (object, into, entry) => {
     const { replicas, selector, template, volumeClaimTemplates, podManagementPolicy, ordinals, updateStrategy } =
       object.spec;
     // The controller puts each pod's own claim in place of a volume of the same name.
@@ -87,8 +88,7 @@ export const statefulSets = reader(
     const volumes = template.spec.volumes?.filter(({ name }) => !replaced.has(name));
     const firstOrdinal = ordinals?.start ?? 0;
     const held = updateStrategy?.type === "OnDelete" ? 0 : updateStrategy?.rollingUpdate?.partition;
-    into.owners.set(key, {
-      ...ownerOf(object, kind, into),
+    addOwner(object, into, entry, {
       replicas: replicas ?? 1,
       selector: into.shared.of(selectorOf(selector)),
       template: into.templateOf({ ...template, spec: { ...template.spec, volumes } }),
@@ -105,7 +105,7 @@ export const statefulSets = reader(
 /** Anything else may own pods too. Its `spec` is its own affair, so no form of it is wrong. */
 export const customOwners = reader(
   z.object({ metadata: ownerSchema.shape.metadata, spec: part({ replicas: count }).catch(undefined) }),
-  (object, into, { key, kind }) => {
-    into.owners.set(key, { ...ownerOf(object, kind, into), replicas: object.spec?.replicas ?? undefined });
+  (object, into, entry) => {
+    addOwner(object, into, entry, { replicas: object.spec?.replicas ?? undefined });
   },
 );

@@ -77,9 +77,14 @@ const withoutVersion = (image: string): string => image.replace(/@.*/, "").repla
 
 function podSpecOf(spec: RawPodSpec): PodSpec {
   const volumes = spec.volumes ?? [];
+  const { requests, scoredRequests } = requestsOf(spec);
+  const { affinity, antiAffinity, preferences } = affinitiesOf(spec);
   return {
-    ...requestsOf(spec),
-    ...affinitiesOf(spec),
+    requests,
+    scoredRequests,
+    affinity,
+    antiAffinity,
+    preferences,
     nodeRules: nodeRulesOf(spec),
     hostPorts: hostPortsOf(spec),
     spread: spreadOf(spec),
@@ -100,7 +105,7 @@ function podSpecOf(spec: RawPodSpec): PodSpec {
   };
 }
 
-/** A reader of pods and their templates, whose equal parts are shared. */
+/** A reader of pods and their templates, whose equal parts are shared. It uses up what it is given, which is a copy. */
 export function templateReader(shared: SharedParts): (template: RawTemplate) => PodTemplate {
   const labelsOf = rememberingLast((labels: TextMap) => shared.of(labels));
   const specOf = rememberingLast((spec: RawPodSpec) => shared.of(podSpecOf(spec)));
@@ -111,12 +116,10 @@ export function templateReader(shared: SharedParts): (template: RawTemplate) => 
       if (volume.persistentVolumeClaim) claims.push(volume.persistentVolumeClaim.claimName);
       if (volume.emptyDir || volume.hostPath || volume.awsElasticBlockStore || volume.ephemeral) volumes.push(volume);
     }
-    return {
-      labels: labelsOf(metadata?.labels ?? {}),
-      // Without what differs between the pods of one workload, their spec is worked out once for all of them.
-      spec: specOf({ ...spec, nodeName: undefined, volumes }),
-      claims: shared.of(claims),
-      nodeName: spec.nodeName || undefined,
-    };
+    const nodeName = spec.nodeName || undefined;
+    // Without what differs between the pods of one workload, their spec is worked out once for all of them.
+    spec.nodeName = undefined;
+    spec.volumes = volumes;
+    return { labels: labelsOf(metadata?.labels ?? {}), spec: specOf(spec), claims: shared.of(claims), nodeName };
   };
 }

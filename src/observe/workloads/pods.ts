@@ -1,16 +1,13 @@
 import type { Pod } from "../../model/pod.ts";
 import { holds, namespaceOf } from "./fields.ts";
 import { reader } from "./gathered.ts";
-import { INDEX_FAILURES, MIRROR, podSchema, type RawPodSpec } from "./pod-schema.ts";
-
-function unpinned(spec: RawPodSpec): RawPodSpec {
-  const nodeAffinity = { ...spec.affinity?.nodeAffinity, requiredDuringSchedulingIgnoredDuringExecution: undefined };
-  return { ...spec, affinity: { ...spec.affinity, nodeAffinity } };
-}
+import { INDEX_FAILURES, MIRROR, podSchema } from "./pod-schema.ts";
 
 export const pods = reader(podSchema, ({ metadata, spec, status }, into, { key }) => {
   const owner = into.controllerOf(metadata);
-  const template = into.templateOf({ metadata, spec: owner?.kind === "DaemonSet" ? unpinned(spec) : spec });
+  const nodeAffinity = owner?.kind === "DaemonSet" && spec.affinity?.nodeAffinity;
+  if (nodeAffinity) nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution = undefined;
+  const template = into.templateOf({ metadata, spec });
   const pod: Pod = {
     namespace: namespaceOf(metadata),
     name: metadata.name,
