@@ -53,7 +53,7 @@ test("the AWS CLI shows the state that an apply left", async () => {
 test("npm start works on a fresh clone", { timeout: 300_000 }, async () => {
   const { stdout } = await run("npm", ["start"], { cwd: await freshClone() });
 
-  expect(stdout).toMatch(/7 steps.*succeeded.*no changes/s);
+  expect(stdout).toMatch(/7 steps.*Forecast: blocked.*shop\/mesh has 2.*Forecast: safe.*succeeded.*no changes/s);
 });
 
 test("packed from a fresh clone and installed globally, daytwo does the main job", { timeout: 300_000 }, async () => {

@@ -9,6 +9,7 @@ import { readOne } from "../../src/engine/files.ts";
 import { plan } from "../../src/engine/plan.ts";
 import { runTaskset } from "../../src/engine/tasksets.ts";
 import { startSandbox } from "../../src/sandbox/index.ts";
+import { clientOf } from "../sandbox/kubernetes-harness.ts";
 import { scratch, yamlOf } from "./files.ts";
 
 export const UPDATE_MS = 1000;
@@ -71,6 +72,7 @@ export async function worldOf(document, sandboxOptions = {}) {
     eks,
     ec2,
     iam: new IAM(config),
+    kube: clientOf(sandbox.kubernetesOf(clusterName)),
     group,
     cluster: async () => (await eks.describeCluster({ name: clusterName })).cluster,
     addon: async (addonName) => (await eks.describeAddon({ clusterName, addonName })).addon,
@@ -88,11 +90,11 @@ export async function worldOf(document, sandboxOptions = {}) {
     /** The changing calls so far, by name. */
     changes: () => requests.filter(({ mutating }) => mutating).map(({ action }) => action),
     plan: (file, options = {}) => plan(context, desiredOf(file), options),
-    async submit(file, options = {}) {
-      await assertFree(context, desiredOf(file));
-      return submit(context, await world.plan(file, options), options);
+    async submit(file, options = {}, on = context) {
+      await assertFree(on, desiredOf(file));
+      return submit(on, await world.plan(file, options), options);
     },
-    apply: async (file, options = {}) => runTaskset(context, await world.submit(file, options), options),
+    apply: async (file, options = {}, on = context) => runTaskset(on, await world.submit(file, options, on), options),
     /** Applies a file, and expects that to succeed and to leave nothing to plan. */
     async converge(file, options = {}) {
       const taskset = await world.apply(file, options);

@@ -1,0 +1,21 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+
+const ROOT = new URL("../../", import.meta.url);
+const read = (path) => readFileSync(new URL(path, ROOT), "utf8");
+
+test("docs/findings.md lists each code that the source has, and no other", () => {
+  const files = readdirSync(new URL("src", ROOT), { recursive: true }).filter((path) =>
+    /^(?!sandbox).*\.ts$/.test(path),
+  );
+  const source = files.map((path) => read(`src/${path}`)).join("\n");
+  const firstCells = [...read("docs/findings.md").matchAll(/^\| (`[^|]*)\|/gm)].map(([, cell]) => cell);
+  const listed = firstCells.flatMap((cell) => [...cell.matchAll(/`([^`]+)`/g)].map(([, code]) => code));
+  const declared = [...source.matchAll(/(?:code: |\b(?:note|lost|unknown)\(\s*)"([a-z]+(?:-[a-z]+)+)"/g)].map(
+    ([, code]) => code,
+  );
+
+  expect(declared.length).toBeGreaterThan(30);
+  expect(declared.filter((code) => !listed.includes(code))).toEqual([]);
+  expect(listed.filter((code) => !source.includes(`"${code}"`))).toEqual([]);
+});

@@ -1,0 +1,256 @@
+import { expect, test } from "vitest";
+import { cancelTaskset, runTaskset } from "../../src/engine/tasksets.ts";
+import { barePod, budget, daemonSet, deployment } from "../sandbox/manifests.ts";
+import { cluster, group, scratch, withWeb } from "../support/files.ts";
+import { idsOf, statusesOf, worldOf } from "../support/world.ts";
+
+const ON_WEB = {
+  affinity: {
+    nodeAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: {
+        nodeSelectorTerms: [
+          { matchExpressions: [{ key: "eks.amazonaws.com/nodegroup", operator: "In", values: ["web", "next"] }] },
+        ],
+      },
+    },
+  },
+};
+const ONE_AT_A_TIME = [deployment("api", 4, ON_WEB), budget("api", { maxUnavailable: 1 }), daemonSet("logs")];
+const STUCK = [deployment("mesh", 1), budget("mesh", { minAvailable: 1 })];
+const NEXT = cluster({ managedNodeGroups: [group("next")] });
+const PRUNE = { prune: true };
+const FIVE = withWeb({ desiredCapacity: 5, minSize: 5, maxSize: 5 });
+const THREE = withWeb({ desiredCapacity: 3, minSize: 1, maxSize: 3 });
+
+const cordoned = async (world) =>
+  (await world.kube.nodes()).filter(({ spec }) => spec.unschedulable).map(({ metadata }) => metadata.name);
+const marked = async (world) =>
+  (await world.kube.nodes()).filter(({ metadata }) => JSON.stringify(metadata).includes("daytwo.io/drain"));
+const count = (world, action) => world.changes().filter((each) => each === action).length;
+const cordonByHand = (world, name) =>
+  world.kube.send("PATCH", `/api/v1/nodes/${name}`, { spec: { unschedulable: true } }, "application/merge-patch+json");
+
+test("a scale-down removes exactly the nodes that it has emptied", async () => {
+  const world = await worldOf(FIVE, { workloads: ONE_AT_A_TIME });
+  const before = (await world.kube.nodes()).map(({ metadata }) => metadata.name);
+
+  const { tasks } = await world.converge(THREE);
+
+  const after = (await world.kube.nodes()).map(({ metadata }) => metadata.name);
+  expect(before.filter((name) => !after.includes(name)).sort()).toEqual(tasks[0].forecast.nodes.toSorted());
+  expect(after).toHaveLength(3);
+  expect((await world.group("web")).scalingConfig).toEqual({ desiredSize: 3, minSize: 1, maxSize: 3 });
+  expect(await world.kube.phases("api")).toEqual(Array(4).fill("Running"));
+  expect([await cordoned(world), await marked(world)]).toEqual([[], []]);
+});
+
+test("a node that someone has drained by hand is the one that goes", async () => {
+  const world = await worldOf(FIVE, { workloads: ONE_AT_A_TIME });
+  const { name } = (await world.kube.nodes()).at(-1).metadata;
+  await cordonByHand(world, name);
+
+  const { tasks } = await world.converge(withWeb({ desiredCapacity: 4, maxSize: 5 }));
+
+  expect(tasks[0].forecast.nodes).toEqual([name]);
+  expect(await cordoned(world)).toEqual([]);
+});
+
+test("a group is deleted only with --prune, after the new one is there and its pods have moved", async () => {
+  const world = await worldOf(withWeb(), { workloads: ONE_AT_A_TIME });
+  expect(idsOf(await world.plan(NEXT))).toEqual(["nodegroup.create:next"]);
+
+  const { tasks } = await world.converge(NEXT, PRUNE);
+
+  expect(tasks.map(({ id }) => id)).toEqual(["nodegroup.create:next", "nodegroup.drain:web", "nodegroup.delete:web"]);
+  expect(world.changes().lastIndexOf("create pods/eviction")).toBeLessThan(world.changes().indexOf("DeleteStack"));
+  expect(tasks[1].outcome).toMatchObject({
+    asForecast: true,
+    workloads: [{ workload: "shop/api", expected: 4, ready: 4 }],
+  });
+  expect((await world.eks.listNodegroups({ clusterName: "prod" })).nodegroups).toEqual(["next"]);
+  expect((await world.kube.get("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases")).items).toEqual([]);
+});
+
+test("a drain that is blocked names the pod while it waits, then uncordons and removes nothing", async () => {
+  const world = await worldOf(withWeb(), { workloads: STUCK });
+  const theirs = (await world.kube.nodes())[0].metadata.name;
+  await cordonByHand(world, theirs);
+  const details = new Set();
+
+  const taskset = await world.apply(NEXT, {
+    ...PRUNE,
+    accept: ["all"],
+    drainTimeout: 20_000,
+    onProgress: ({ tasks }) => details.add(tasks[1].detail),
+  });
+
+  expect([...details].join()).toMatch(
+    /node \d of 2: shop\/mesh-\S+ on ip-\S+ cannot be evicted\. The disruption budget mesh needs 1/,
+  );
+  expect(statusesOf(taskset)).toMatchObject({ "nodegroup.drain:web": "failed", "nodegroup.delete:web": "skipped" });
+  expect(taskset.tasks[1].error).toMatch(/shop\/mesh-.*No node was removed/);
+  expect((await world.group("web")).scalingConfig.desiredSize).toBe(2);
+  expect([await cordoned(world), await marked(world)]).toEqual([[theirs], []]);
+});
+
+test("accepting a finding overrides no budget, and --force-eviction does", async () => {
+  const world = await worldOf(withWeb(), { workloads: STUCK });
+  await expect(world.apply(NEXT, { ...PRUNE, forceEviction: true })).rejects.toThrow(
+    "--accept pdb-blocks-eviction:shop/mesh",
+  );
+  const start = world.clock.now();
+
+  await world.converge(NEXT, { ...PRUNE, forceEviction: true, accept: ["pdb-blocks-eviction:shop/mesh"] });
+
+  expect(count(world, "delete pods")).toBe(1);
+  expect(world.clock.now() - start).toBeLessThan(60_000);
+  expect(await world.kube.phases("mesh")).toEqual(["Running"]);
+});
+
+test("--force-eviction waits for a budget that is only recovering", async () => {
+  const world = await worldOf(withWeb(), { workloads: ONE_AT_A_TIME });
+
+  await world.converge(NEXT, { ...PRUNE, forceEviction: true });
+
+  expect(count(world, "delete pods")).toBe(0);
+});
+
+test("a pod that tolerates the cordon does not keep a drain going for ever", async () => {
+  const clinging = deployment("agent", 1, {
+    tolerations: [{ operator: "Exists" }],
+    nodeSelector: { "eks.amazonaws.com/nodegroup": "web" },
+  });
+  const world = await worldOf(withWeb(), { workloads: [clinging] });
+
+  await world.converge(NEXT, { ...PRUNE, accept: ["all"] });
+
+  expect(count(world, "create pods/eviction")).toBeLessThan(10);
+});
+
+test("cancelling a drain lifts its cordons", async () => {
+  const world = await worldOf(withWeb(), { workloads: STUCK });
+  const stop = new AbortController();
+  const onProgress = ({ tasks }) => tasks[1].detail?.includes("cannot be evicted") && stop.abort();
+  const { id } = await world.apply(NEXT, { ...PRUNE, accept: ["all"], signal: stop.signal, onProgress });
+  expect(await cordoned(world)).toHaveLength(2);
+
+  await cancelTaskset(world.context, id);
+
+  expect([await cordoned(world), await marked(world)]).toEqual([[], []]);
+});
+
+test("a deletion that AWS refuses gives the emptied nodes back", async () => {
+  const world = await worldOf(withWeb(), { workloads: ONE_AT_A_TIME });
+  world.inject({ action: "DeleteStack", kind: "deny" });
+
+  const taskset = await world.apply(NEXT, PRUNE);
+
+  expect(statusesOf(taskset)).toMatchObject({ "nodegroup.drain:web": "succeeded", "nodegroup.delete:web": "failed" });
+  expect(await cordoned(world)).toEqual([]);
+});
+
+test("without the right to evict, a drain fails at once and uncordons", async () => {
+  const world = await worldOf(withWeb(), { workloads: ONE_AT_A_TIME });
+  world.inject({ action: "create pods/eviction", kind: "deny" });
+
+  const { tasks } = await world.apply(NEXT, PRUNE);
+
+  expect(tasks[1].error).toContain("does not let you create pods/eviction");
+  expect(await cordoned(world)).toEqual([]);
+});
+
+test("a second machine waits for the first one's drain, and takes over once that has died", async () => {
+  const world = await worldOf(cluster({ managedNodeGroups: [group("web"), group("next")] }), {
+    workloads: ONE_AT_A_TIME,
+  });
+  const stop = new AbortController();
+  world.onRequest(({ action }) => action === "create pods/eviction" && stop.abort());
+  const first = await world.apply(NEXT, { ...PRUNE, signal: stop.signal });
+  const details = new Set();
+
+  const second = await world.apply(
+    NEXT,
+    { ...PRUNE, onProgress: ({ tasks }) => details.add(tasks[0].detail) },
+    world.newContext({ home: scratch().path }),
+  );
+
+  expect([...details].join()).toContain(`the taskset ${first.id} of another machine is draining`);
+  expect(second.status).toBe("succeeded");
+});
+
+test.each([
+  ["create leases", 1],
+  ["patch nodes", 1],
+  ["patch nodes", 2],
+  ["create pods/eviction", 1],
+  ["UpdateNodegroupConfig", 1],
+  ["TerminateInstanceInAutoScalingGroup", 1],
+  ["TerminateInstanceInAutoScalingGroup", 2],
+  ["UpdateNodegroupConfig", 2],
+])(
+  "a scale-down whose worker dies at %s (call %i) ends with the right nodes, and none cordoned",
+  async (action, nth) => {
+    const world = await worldOf(FIVE, { workloads: [deployment("api", 10), budget("api", { maxUnavailable: 1 })] });
+    const death = new AbortController();
+    world.onRequest((request) => {
+      if (request.action !== action || count(world, action) !== nth) return;
+      world.inject({ action, kind: "lose-reply", times: 1 });
+      death.abort();
+    });
+    const { id, status } = await world.apply(THREE, { signal: death.signal });
+
+    const resumed = await runTaskset(world.newContext(), id);
+
+    expect([status, resumed.status]).toEqual(["running", "succeeded"]);
+    expect(count(world, "TerminateInstanceInAutoScalingGroup")).toBe(2);
+    expect([(await world.kube.nodes()).length, await cordoned(world)]).toEqual([3, []]);
+  },
+);
+
+test("a group that grows between the drain and the removal loses no busy node", async () => {
+  const world = await worldOf(withWeb({ desiredCapacity: 3, maxSize: 9 }), { workloads: ONE_AT_A_TIME });
+  const stop = new AbortController();
+  const onProgress = ({ tasks }) => tasks[0].status === "succeeded" && stop.abort();
+  const { id } = await world.apply(withWeb({ maxSize: 9 }), { signal: stop.signal, onProgress });
+  await world.autoscale("web", 6);
+
+  const { tasks } = await runTaskset(world.context, id);
+
+  expect(tasks[1].error).toContain("has grown to 6 nodes");
+  expect([(await world.kube.nodes()).length, await cordoned(world)]).toEqual([6, []]);
+});
+
+test("a running Cluster Autoscaler keeps a group from being shrunk to the file's size", async () => {
+  const scaler = deployment("scaler", 1, {
+    containers: [{ name: "main", image: "registry.invalid/cluster-autoscaler:v1" }],
+  });
+  const file = withWeb({ desiredCapacity: 3, maxSize: 20 });
+  const world = await worldOf(file, { workloads: [scaler] });
+  await world.autoscale("web", 12);
+
+  expect((await world.plan(file)).steps).toEqual([]);
+  await world.converge(withWeb({ desiredCapacity: 3, maxSize: 10 }));
+
+  expect((await world.group("web")).scalingConfig).toMatchObject({ desiredSize: 10, maxSize: 10 });
+});
+
+test("an empty group is deleted without Kubernetes, and --no-wait is refused for a drain", async () => {
+  const world = await worldOf(
+    cluster({ managedNodeGroups: [group("next"), group("idle", { desiredCapacity: 0, minSize: 0 })] }),
+    { workloads: [barePod("debug")] },
+  );
+  await expect(world.apply(cluster(), { ...PRUNE, detach: true, accept: ["all"] })).rejects.toThrow("--no-wait");
+  world.inject({ action: "list nodes", kind: "deny" });
+
+  expect(statusesOf(await world.converge(NEXT, PRUNE))).toEqual({ "nodegroup.delete:idle": "succeeded" });
+});
+
+test("a group that is pruned goes before an upgrade, and is not rolled first", async () => {
+  const world = await worldOf(
+    cluster({ version: "1.32", managedNodeGroups: [group("web", { version: "1.31" }), group("next")] }),
+  );
+
+  const made = await world.plan(cluster({ version: "1.33", managedNodeGroups: [group("next")] }), PRUNE);
+
+  expect(idsOf(made)).toEqual(["nodegroup.drain:web", "nodegroup.delete:web", "cluster.upgrade:prod"]);
+});
