@@ -15,18 +15,20 @@ const queryOf = ({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector): 
     ),
   ].join(",");
 
-/** The pods on a managed group's cordoned nodes whose budgets allow nothing now, in words. It only reads. */
-export async function heldPods(kube: Kube, group: string): Promise<string[]> {
+/**
+ * The pods on a managed group's nodes whose budgets allow nothing now, in words. During a roll only its cordoned nodes
+ * count. It only reads.
+ */
+export async function heldPods(kube: Kube, group: string, rolling: boolean): Promise<string[]> {
   const nodes = await kube.list<V1Node>("/api/v1/nodes", { labelSelector: `eks.amazonaws.com/nodegroup=${group}` });
-  const cordoned = new Set(nodes.filter(({ spec }) => spec?.unschedulable).map(nameOf));
-  const budgets =
-    cordoned.size > 0 ? await kube.list<V1PodDisruptionBudget>("/apis/policy/v1/poddisruptionbudgets") : [];
+  const old = new Set(nodes.filter(({ spec }) => spec?.unschedulable || !rolling).map(nameOf));
+  const budgets = old.size > 0 ? await kube.list<V1PodDisruptionBudget>("/apis/policy/v1/poddisruptionbudgets") : [];
   const spent = budgets.filter(({ spec, status }) => spec?.selector && status?.disruptionsAllowed === 0);
   const held = spent.slice(0, MAX_BUDGETS).map(async ({ metadata, spec }) => {
     const labelSelector = queryOf(spec?.selector ?? {});
     const pods = await kube.list<V1Pod>(`/api/v1/namespaces/${metadata?.namespace}/pods`, { labelSelector });
     return pods
-      .filter((pod) => cordoned.has(pod.spec?.nodeName ?? "") && hasToLeave(pod) && !pod.metadata?.deletionTimestamp)
+      .filter((pod) => old.has(pod.spec?.nodeName ?? "") && hasToLeave(pod) && !pod.metadata?.deletionTimestamp)
       .map((pod) => `${podNameOf(pod)} (budget ${metadata?.name})`);
   });
   return (await Promise.all(held)).flat();

@@ -3,14 +3,16 @@ import { z } from "zod";
 import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { heldPods } from "../kube/held-pods.ts";
-import { managedGroupsOf } from "../model/live.ts";
+import type { DesiredNodeGroup } from "../model/desired.ts";
+import { type LiveManagedGroup, managedGroupsOf } from "../model/live.ts";
+import { maxUnavailableOf, surgeOf } from "../model/node-change.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { compareVersions } from "../model/versions.ts";
-import { some } from "../model/words.ts";
-import { departureStage, prunedGroups } from "./draining/departures.ts";
+import { plural, some } from "../model/words.ts";
+import { departureStage, prunedGroups, sizeOf } from "./draining/departures.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { describeGroup, groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
-import { note, operation, refuse, step } from "./framework/operation.ts";
+import { note, operation, refuse, type Situation, step } from "./framework/operation.ts";
 import { type Memo, succeeded, type TaskContext, waiting } from "./framework/task.ts";
 import { type Image, isOlder, routeOf } from "./roll-route.ts";
 
@@ -56,10 +58,13 @@ export const nodegroupRoll = operation({
           irreversible: true,
           disruptive: true,
           stack: present.stack,
-          notes:
+          notes: [
+            extentOf(wanted, present, situation),
             to.version !== stage || stage === finalVersion
               ? []
-              : [`Every managed group has to be at ${stage} before the control plane moves on.`],
+              : `Every managed group has to be at ${stage} before the control plane moves on.`,
+            force ? "EKS deletes a pod that is still there after 15 minutes." : [],
+          ].flat(),
         });
         from = to;
       }
@@ -76,8 +81,10 @@ export const nodegroupRoll = operation({
     of: "nodegroup",
 
     // EKS names no pod, neither while it waits for one nor when it gives up.
-    async holdup({ kube, target }) {
-      const held = await heldPods(kube, target);
+    async holdup({ kube, target }, { status, errors = [] }) {
+      const rolling = status === "InProgress";
+      const evicting = rolling || errors.some(({ errorCode }) => errorCode === "PodEvictionFailure");
+      const held = evicting ? await heldPods(kube, target, rolling) : [];
       return held.length > 0 ? `No disruption is allowed for ${some(held)}.` : undefined;
     },
 
@@ -98,6 +105,17 @@ export const nodegroupRoll = operation({
       }),
   }),
 });
+
+/** How many nodes a group has when it rolls, by which time its size and pace are the file's. */
+function extentOf(wanted: DesiredNodeGroup | undefined, present: LiveManagedGroup, situation: Situation): string {
+  const size = wanted ? sizeOf(wanted, present, situation).goal : present.desiredCapacity;
+  if (size === 0 || present.updateStrategy === "MINIMAL") return `${plural(size, "node")}, and none extra.`;
+  const zones = new Set(
+    situation.live.vpcSubnets.filter(({ id }) => present.subnets.includes(id)).map(({ zone }) => zone),
+  );
+  const surge = surgeOf(zones.size, maxUnavailableOf(wanted?.updateConfig ?? present.updateConfig, size));
+  return `${plural(size, "node")}, and up to ${size + surge} at the peak.`;
+}
 
 async function otherGroupsUpdating(context: TaskContext<unknown, Memo>): Promise<string[]> {
   const pages = paginateListNodegroups({ client: context.aws.eks }, { clusterName: context.cluster.name });

@@ -45,7 +45,7 @@ test("without a terminal, apply needs --yes", async () => {
 
 test("a refusal exits with 3, gives its line as data, and saves no plan", async () => {
   const shell = await shellWith(withWeb());
-  const file = shell.write("next.yaml", withWeb({ desiredCapacity: 1 }));
+  const file = shell.write("next.yaml", withWeb({ desiredCapacity: 9, maxSize: undefined }));
   const refusals = [{ path: "managedNodeGroups[web].desiredCapacity", line: 9, message: expect.any(String) }];
 
   const plan = await shell.daytwo("plan", file, "-o", "yaml", "--out", join(shell.path, "plan"));

@@ -14,7 +14,7 @@ test("the example edit plans in the right order, applies, and then plans nothing
     account: "111122223333",
     refusals: [],
     unmanaged: [],
-    verdict: "unknown",
+    verdict: "safe",
   });
   expect(plan.json().steps.map(({ operation, target, effect }) => `${operation} ${target} ${effect}`)).toEqual([
     "nodegroup.scale web in-place",

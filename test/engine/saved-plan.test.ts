@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { submit } from "../../src/engine/apply.ts";
-import { assertCurrent } from "../../src/engine/plan.ts";
+import { refreshed } from "../../src/engine/plan.ts";
 import { openPlan, savePlan } from "../../src/engine/saved-plan.ts";
 import { runTaskset } from "../../src/engine/tasksets.ts";
 import { scratch, withWeb } from "../support/files.ts";
@@ -22,11 +22,11 @@ test("a saved plan is applied on another machine, once", async () => {
   const other = world.newContext({ home: scratch().path });
   const plan = await openPlan(other, await saved(world, AFTER));
 
-  await assertCurrent(other, plan);
+  await refreshed(other, plan);
   await runTaskset(other, await submit(other, plan));
 
   expect((await world.plan(AFTER)).steps).toEqual([]);
-  await expect(assertCurrent(other, plan)).rejects.toMatchObject({ kind: "refused" });
+  await expect(refreshed(other, plan)).rejects.toMatchObject({ kind: "refused" });
 });
 
 test("a plan is refused once a part of the cluster has moved, but not for an autoscaler's work", async () => {
@@ -34,10 +34,10 @@ test("a plan is refused once a part of the cluster has moved, but not for an aut
   const plan = await world.plan(withWeb({ labels: { a: "1" } }));
 
   await world.autoscale("web", 4);
-  await assertCurrent(world.context, plan);
+  await refreshed(world.context, plan);
   await world.eks.tagResource({ resourceArn: (await world.group("web")).nodegroupArn, tags: { by: "hand" } });
 
-  await expect(assertCurrent(world.context, plan)).rejects.toThrow("the node group web changed");
+  await expect(refreshed(world.context, plan)).rejects.toThrow("the node group web changed");
 });
 
 test("a plan's secrets open only with the key that sealed them", async () => {

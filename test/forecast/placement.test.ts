@@ -106,12 +106,12 @@ test.each([
   [{ nodeTaintsPolicy: "Honor" }, "safe"],
   [{ nodeTaintsPolicy: "Honor", minDomains: 2 }, "blocked"],
   [{ whenUnsatisfiable: "ScheduleAnyway" }, "safe"],
-  [{ maxSkew: 3 }, "safe"],
+  [{ maxSkew: 4 }, "safe"],
 ])("a cordoned zone counts for spreading as %j says, which makes the drain %s", (rest, verdict) => {
   const objects = [
     node("old-1"),
     node("other-1", { zone: "b" }),
-    app("web", ["old-1", "old-1", "other-1"], spreading(rest)),
+    app("web", ["old-1", "old-1", "old-1", "other-1"], spreading(rest)),
   ];
 
   expect(outlook("delete", [objects, budget("web", { maxUnavailable: 1 })]).verdict).toBe(verdict);
@@ -139,7 +139,7 @@ test("a pod of higher priority pushes the least important one off another node",
 test("preemption spares a pod that a budget guards, if it can", () => {
   const others = [
     app("low", ["other-1"], { cpu: "2", priority: 1 }),
-    app("mid", ["other-1"], { cpu: "2", priority: 5 }),
+    app("mid", ["other-1"], { cpu: "2", priority: 5, preemptionPolicy: "Never" }),
   ];
   const remove = (cpu) =>
     outlook("delete", [

@@ -38,10 +38,9 @@ test("a taint that evicts waits for the new group, even across an upgrade", asyn
   const world = await worldOf(withWeb());
   const managedNodeGroups = [group("web", { taints: [taint("old", "NoExecute")] }), group("next")];
 
-  const { steps, verdict } = await world.plan(cluster({ version: "1.34", managedNodeGroups }));
+  const { steps } = await world.plan(cluster({ version: "1.34", managedNodeGroups }));
 
   expect(steps.find(({ id }) => id === "nodegroup.config:web").after).toContain("nodegroup.create:next");
-  expect(verdict).toBe("unknown");
 });
 
 test("the pace of a roll is set before the first roll", async () => {

@@ -96,12 +96,11 @@ test("groups roll one at a time, or as many as --parallel says", async () => {
   expect(await waits({ parallel: 2 })).toEqual(["", "", "nodegroup.roll:a"]);
 });
 
-test("a roll is never called safe, since its pods were not seen", async () => {
+test("a roll cannot be undone, and its step says how many nodes there are at the peak", async () => {
   const world = await worldOf(at("1.33", { version: "1.32" }));
 
   expect(await world.plan(at("1.33", { version: "1.33" }))).toMatchObject({
-    verdict: "unknown",
-    steps: [{ effect: "roll", reversible: false }],
+    steps: [{ effect: "roll", reversible: false, notes: ["2 nodes, and up to 8 at the peak."] }],
   });
 });
 

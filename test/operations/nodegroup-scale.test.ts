@@ -23,8 +23,7 @@ test("zero is a real minimum, and a size that is left out is left alone", async 
 });
 
 test.each([
-  [{ desiredCapacity: 1 }, /desiredCapacity: This would scale web down from 2 nodes to 1/],
-  [{ desiredCapacity: undefined, maxSize: 1 }, /maxSize: This would scale web down from 2 nodes to 1/],
+  [{ desiredCapacity: 0, minSize: undefined }, /present minimum, 1. Add minSize: 0/],
   [{ desiredCapacity: 5, maxSize: undefined }, /present maximum, 4. Add maxSize: 5/],
   [
     { desiredCapacity: undefined, minSize: 5, maxSize: undefined },

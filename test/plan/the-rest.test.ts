@@ -103,7 +103,7 @@ test("one refusal keeps every other step from being applied", async () => {
   expect(world.changes()).toEqual([]);
 });
 
-test("a group that the file leaves out is reported, and --prune is refused", async () => {
+test("a group that the file leaves out is reported, and --prune is refused for a self-managed one", async () => {
   const world = await worldOf(withWeb());
 
   expect(await world.plan(cluster())).toMatchObject({
@@ -111,7 +111,8 @@ test("a group that the file leaves out is reported, and --prune is refused", asy
     refusals: [],
     notes: [expect.stringMatching(/web is not in the file/)],
   });
-  expect(await world.refusals(cluster(), { prune: true })).toEqual([expect.stringContaining("would delete web")]);
+  const selfManaged = await worldOf(cluster({ nodeGroups: [group("web")] }));
+  expect(await selfManaged.refusals(cluster(), { prune: true })).toEqual([expect.stringContaining("would delete web")]);
 });
 
 test("a group cannot change its kind", async () => {

@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { assertFree } from "../../src/engine/apply.ts";
+import { gateFor } from "../../src/engine/gate.ts";
 import { cancelTaskset, runTaskset, showTaskset } from "../../src/engine/tasksets.ts";
 import { advance } from "../../src/tasksets/advance.ts";
 import { LEASE_MS, LeaseLost } from "../../src/tasksets/lease.ts";
@@ -10,11 +11,10 @@ import { desiredOf, statusesOf, worldOf } from "../support/world.ts";
 
 const ROLL = withWeb({ version: "1.33" });
 const lagging = () => worldOf(withWeb({ version: "1.32" }));
-const workerOf = async (context, name) => ({
-  name,
-  store: await context.store(),
-  aws: (await context.reach({ name: "prod" })).aws,
-});
+async function workerOf(context, name) {
+  const { aws, kube, identity } = await context.reach({ name: "prod" });
+  return { name, store: await context.store(), aws, kube, gate: gateFor(context, identity) };
+}
 
 /** Runs a taskset until AWS has taken the `nth` call of an action, whose reply the worker never sees. */
 async function dieAt(world, id, action, nth = 1) {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { showTaskset } from "../../src/engine/tasksets.ts";
 import { openSqlite } from "../../src/tasksets/sqlite.ts";
 import { scratch, withWeb } from "../support/files.ts";
 import { worldOf } from "../support/world.ts";
@@ -14,6 +15,17 @@ test("a database from a newer daytwo is refused, untouched", async () => {
 
   await expect(openSqlite(home)).rejects.toThrow("newer daytwo");
   expect(readFileSync(join(home, "daytwo.db")).equals(before)).toBe(true);
+});
+
+test("a database of version 1 opens, with its tasksets whole", async () => {
+  const world = await worldOf(withWeb());
+  const before = await world.converge(withWeb({ tags: { team: "a" } }));
+  const db = await openSqlite(world.home);
+  await db.schema.alterTable("tasks").dropColumn("gate").execute();
+  await db.deleteFrom("migrations").where("version", ">", 1).execute();
+  await db.destroy();
+
+  expect(await showTaskset(world.newContext())).toEqual(before);
 });
 
 test("a file that is no database is named", async () => {

@@ -33,8 +33,8 @@ interface UpdateKind<Input, M extends UpdateMemo> {
   readonly type: Update["type"];
   readonly of: "cluster" | "nodegroup" | "addon";
 
-  /** What an update in progress is waiting for, if that can be told. */
-  holdup?(context: TaskContext<Input, M>): Promise<string | undefined>;
+  /** What an update is waiting for, or has failed on, if that can be told. */
+  holdup?(context: TaskContext<Input, M>, update: Update): Promise<string | undefined>;
   /** Reads the live state. Gives the call to make, unless the goal is reached or this is not the time. */
   look(context: TaskContext<Input, M>): Promise<Move | Request>;
 }
@@ -68,7 +68,7 @@ export function eksUpdate<Input, M extends UpdateMemo = UpdateMemo>(kind: Update
       const update = await describe(memo.updateId);
       if (update.status !== "Successful") {
         // It is only for show, so whatever keeps it from being known is no matter.
-        const holdup = (await kind.holdup?.(context).catch(() => undefined)) ?? [];
+        const holdup = (await kind.holdup?.(context, update).catch(() => undefined)) ?? [];
         if (update.status !== "Failed" && update.status !== "Cancelled")
           return waiting([`EKS update ${memo.updateId}`, holdup].flat().join(". "));
         return failed([explainFailure(update), holdup].flat().join(" "));

@@ -1,0 +1,86 @@
+import { expect, test } from "vitest";
+import { volume, ZONE } from "../forecast/clusters.ts";
+import { clientOf } from "../sandbox/kubernetes-harness.ts";
+import { budget, daemonSet, deployment, statefulSet } from "../sandbox/manifests.ts";
+import { shellWith } from "../support/cli.ts";
+import { cluster, group } from "../support/files.ts";
+
+// `apply`, on the real API server, scheduler and controllers.
+
+const fileOf = (...managedNodeGroups) => cluster({ managedNodeGroups });
+
+async function realShell(file, workloads) {
+  const shell = await shellWith(file, { kubernetes: "real", workloads, updateTimeMs: 500 });
+  const kube = clientOf(shell.kubernetesOf("prod"));
+  const run = (command, next, ...flags) =>
+    shell.daytwo(command, shell.write("next.yaml", next), "-o", "json", ...flags);
+  const names = async (wanted = () => true) => (await kube.nodes()).filter(wanted).map(({ metadata }) => metadata.name);
+  return { ...shell, kube, run, names, cordoned: () => names(({ spec }) => spec.unschedulable) };
+}
+
+test("a scale-down removes the node that was drained, and a deletion waits for its budgets", async () => {
+  const ingress = deployment("ingress", 2, { terminationGracePeriodSeconds: 300 });
+  const web = (desiredCapacity) => group("web", { desiredCapacity, maxSize: 5 });
+  const shell = await realShell(fileOf(web(5)), [
+    ingress,
+    budget("ingress", { maxUnavailable: 0 }),
+    deployment("api", 10),
+    budget("api", { maxUnavailable: 1 }),
+    daemonSet("logs"),
+  ]);
+  const { kube, run, names } = shell;
+  const patch = (path, spec) => kube.send("PATCH", path, { spec }, "application/merge-patch+json");
+  const guarded = (await kube.pods("ingress")).map(({ spec }) => spec.nodeName);
+  const before = await names();
+  const chosen = before.findLast((name) => !guarded.includes(name));
+  await patch(`/api/v1/nodes/${chosen}`, { unschedulable: true });
+
+  expect((await run("apply", fileOf(web(4)), "--yes")).code).toBe(0);
+  await expect.poll(names).toEqual(before.filter((name) => name !== chosen));
+
+  const prune = (...flags) => run("apply", fileOf(group("next")), "--prune", "--yes", ...flags);
+  const stopped = await prune();
+  const blocked = await prune("--accept", "all", "--drain-timeout", "3s");
+
+  expect([stopped.code, stopped.json().verdict]).toEqual([3, "blocked"]);
+  expect([blocked.code, blocked.json().tasks[1].error]).toEqual([
+    1,
+    expect.stringMatching(/shop\/ingress-.* cannot be evicted/),
+  ]);
+  expect([(await names()).length, await shell.cordoned()]).toEqual([6, []]);
+
+  await patch("/apis/policy/v1/namespaces/shop/poddisruptionbudgets/ingress", { maxUnavailable: 1 });
+  const done = await prune();
+
+  expect(done.code, done.stderr).toBe(0);
+  expect(done.json().tasks[0].forecast.findings.map(({ code }) => code)).toContain("eks-would-kill");
+  expect(done.json().tasks[0].outcome.asForecast).toBe(true);
+  await expect.poll(names).toHaveLength(2);
+  expect([await kube.phases("ingress"), await kube.phases("api")].flat()).toEqual(Array(12).fill("Running"));
+});
+
+test("a roll that may leave a volume's zone empty is at risk, and with a node in each zone its pod is Ready again", async () => {
+  const zones = ["us-west-2a", "us-west-2b", "us-west-2c"];
+  const web = (desiredCapacity, version) => group("web", { desiredCapacity, version, availabilityZones: zones });
+  const [disk, claim] = volume("data", ZONE, zones[0]);
+  const size = { storage: "1Gi" };
+  const storage = [
+    { ...disk, spec: { ...disk.spec, capacity: size, accessModes: ["ReadWriteOnce"] } },
+    { ...claim, status: undefined, spec: { ...claim.spec, resources: { requests: size }, storageClassName: "" } },
+  ];
+  const search = statefulSet("search", 1, {
+    volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }],
+  });
+  const { kube, run } = await realShell(fileOf(web(2, "1.32")), [...storage, search]);
+  await expect.poll(() => kube.phases("search"), { timeout: 30_000 }).toEqual(["Running"]);
+
+  const risky = await run("plan", fileOf(web(2, "1.33")));
+  const done = await run("apply", fileOf(web(3, "1.33")), "--yes");
+
+  expect([risky.code, risky.json().findings[0].code]).toEqual([3, "volume-stranded"]);
+  expect(done.code, done.stderr).toBe(0);
+  expect(done.json().tasks[1].outcome).toMatchObject({
+    asForecast: true,
+    workloads: [{ workload: "shop/search", ready: 1 }],
+  });
+});
