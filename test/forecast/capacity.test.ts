@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { addressesOf } from "../../src/forecast/capacity/addresses.ts";
-import { capacityFindings, peakOf } from "../../src/forecast/capacity/findings.ts";
+import { capacityFindings } from "../../src/forecast/capacity/findings.ts";
+import { peakOf } from "../../src/forecast/capacity/machines.ts";
 
 const STANDARD = "L-1216C47A";
 const STANDARD_SPOT = "L-34B43A08";

@@ -9,8 +9,6 @@ import { quotaFindings } from "./quotas.ts";
 import { controlPlaneFindings, subnetFindings } from "./subnets.ts";
 import { walk } from "./walk.ts";
 
-export { peakOf } from "./machines.ts";
-
 const rankOf = ({ severity }: Finding): number => findingSchema.shape.severity.options.indexOf(severity);
 
 /** Whether AWS has room for the changes, each on the result of those before it. The worst findings come first. */
