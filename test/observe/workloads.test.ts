@@ -208,6 +208,8 @@ test.each([
   [budget({ minAvailable: 1, maxUnavailable: 0 }), "spec has both minAvailable and maxUnavailable"],
   [budget({ maxUnavailible: 1 }), "spec.maxUnavailible is not a field. Did you mean maxUnavailable?"],
   [budget({ selector: { app: "web" } }), "spec.selector cannot have the key app."],
+  [object("v1", "Ｎｏｄｅ", "a"), "may hold only the letters A to Z"],
+  [object("policy/v1", "PodDistruptionBuget", "a"), "Did you mean PodDisruptionBudget?"],
   [object("v1", "pod", "a"), "Did you mean Pod?"],
   [{ metadata: { name: "a" } }, "The object a needs a kind"],
   [{ kind: "Node" }, "Node: metadata is missing."],
