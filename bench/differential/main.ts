@@ -4,7 +4,7 @@ import { Command, InvalidArgumentError } from "commander";
 import { generateCase } from "./generate/case.ts";
 import { describe, judge, summarize } from "./judge.ts";
 import { Stage } from "./play/stage.ts";
-import { tryCase } from "./trial.ts";
+import { MAX_ORDERS, tryCase } from "./trial.ts";
 
 function positive(text) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number above zero.");
@@ -35,7 +35,7 @@ async function playFrom(seeds) {
   let stage = await Stage.start();
   for (let seed = seeds.shift(); seed !== undefined; seed = seeds.shift()) {
     try {
-      const record = await tryCase(stage, generateCase(seed), options);
+      const record = await tryCase(stage, generateCase(seed), options.allOrders ? MAX_ORDERS : undefined);
       if (options.record) writeFileSync(join(options.record, `${seed}.json`), JSON.stringify(record));
       report(record);
       if (judgements.length % 10 === 0)

@@ -25,7 +25,7 @@ function ordersOf(seed, nodes, worst) {
 }
 
 /** Builds a case and plays it until an order goes wrong. Returns a record that holds all that judging it takes. */
-export async function tryCase(stage, scenario, { allOrders = false } = {}) {
+export async function tryCase(stage, scenario, orders = undefined) {
   const { seed, themes, change, options, objects } = scenario;
   const listed = await stage.build(objects);
   const told = forecastOf({ listed, change, options });
@@ -36,7 +36,7 @@ export async function tryCase(stage, scenario, { allOrders = false } = {}) {
   }
 
   const plays = [];
-  const count = told.verdict === "safe" && !allOrders ? BASE_ORDERS : MAX_ORDERS;
+  const count = orders ?? (told.verdict === "safe" ? BASE_ORDERS : MAX_ORDERS);
   for (const order of ordersOf(seed, nodes, told.nodes).slice(0, count)) {
     if (plays.length > 0) await stage.restore();
     plays.push(await play(stage, scenario, order));

@@ -2,10 +2,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { generateCase } from "../../bench/differential/generate/case.ts";
 import { describe, judge } from "../../bench/differential/judge.ts";
 import { Stage } from "../../bench/differential/play/stage.ts";
-import { tryCase } from "../../bench/differential/trial.ts";
+import { BASE_ORDERS, tryCase } from "../../bench/differential/trial.ts";
 
-// The scheduler breaks ties at random, so a seed's pods are not always placed alike. Whether a case goes wrong may
-// differ between runs; that the forecast must not call it safe when it does, cannot.
 const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
 
 let stage;
@@ -14,8 +12,14 @@ beforeAll(async () => {
 });
 afterAll(() => stage?.close());
 
-test.each(SEEDS)("random cluster %i is not forecast to be safe and then really goes wrong", async (seed) => {
-  const judgement = judge(await tryCase(stage, generateCase(seed)));
+// The scheduler breaks ties at random, so ten cases are too few to hold to a rate of false alarms. Further orders only
+// serve to confirm alarms, and are left out.
+test("no random cluster that is forecast to be safe really goes wrong", { timeout: 600_000 }, async () => {
+  const judgements = [];
+  for (const seed of SEEDS) judgements.push(judge(await tryCase(stage, generateCase(seed), BASE_ORDERS)));
 
-  expect(judgement.disagreements, describe(judgement, true)).not.toContain('false "safe"');
+  const safe = judgements.filter(({ told }) => told.verdict === "safe");
+  expect(safe.filter(({ isWrong }) => isWrong).map((judgement) => describe(judgement, true))).toEqual([]);
+  expect(safe.length).toBeGreaterThan(0);
+  expect(judgements.some(({ isWrong }) => isWrong)).toBe(true);
 });
