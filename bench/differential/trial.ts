@@ -6,7 +6,7 @@ import { play, wentWrong } from "./play/play.ts";
 import { randomFrom } from "./random.ts";
 
 export const BASE_ORDERS = 3;
-export const MAX_ORDERS = 12;
+export const MAX_ORDERS = 48;
 const PACES = ["steady", "burst", "brisk"];
 
 export const forecastOf = ({ listed, change, options }) =>

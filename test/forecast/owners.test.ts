@@ -159,3 +159,21 @@ test("CoreDNS and daytwo are noted if they run only on the group that is replace
   ]);
   expect(noted(dns(["old-1", "other-1"]))).toBeUndefined();
 });
+
+test("an ordered StatefulSet makes its missing members once it can, which may free a budget or take the last room", () => {
+  const set = (settings) =>
+    app("db", ["old-1", "other-1"], { kind: "StatefulSet", owner: { spec: { replicas: 3 } }, ...settings });
+
+  expect(roll(set({}), budget("db", { minAvailable: 2 })).verdict).toBe("safe");
+  expect(roll(set({ unready: [0, 1] }), budget("db", { minAvailable: 2 })).verdict).toBe("blocked");
+  expect(outlook("roll", [node("old-1"), node("other-1"), set({ cpu: "3" })]).fates).toEqual({ "db-0": "pending" });
+});
+
+test("a StatefulSet's member is hurt even if a Pending sibling takes its place, or if it may come back sick", () => {
+  const set = (nodes, settings) => app("db", nodes, { kind: "StatefulSet", ...settings });
+
+  expect(outlook("roll", [node("old-1"), set(["old-1", null], { cpu: "3" })]).fates).toEqual({ "db-0": "pending" });
+  expect(roll(set(["old-1", "old-1"], { unready: [0] })).findings[0].message).toMatch(
+    /does not recreate it.* of the 64/,
+  );
+});

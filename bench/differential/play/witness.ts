@@ -97,6 +97,14 @@ export class Witness {
       const detail = `${after} of ${before} pods are left${waiting ? `: ${refusalOf(waiting)}` : ""}`;
       this.harm(waiting ? "pending" : "lost", app, detail);
     }
+    // A StatefulSet's member has data of its own, so no sibling makes up for it.
+    for (const member of this.before.filter(
+      (pod) => isOwnedBy("StatefulSet", pod) && isActive(pod) && pod.spec.nodeName,
+    )) {
+      const { name } = member.metadata;
+      const now = cluster.pods().find((pod) => pod.metadata.name === name && appOf(pod) === appOf(member));
+      if (!now?.spec.nodeName) this.harm(now ? "pending" : "lost", appOf(member), `${name} has no node`);
+    }
     for (const { metadata } of cluster.all("Job").filter(hasFailed)) {
       if (!this.failedBefore.includes(metadata.name)) this.harm("lost", metadata.name, "the Job failed");
     }

@@ -1,5 +1,5 @@
 import type { TextMap } from "../../model/desired.ts";
-import { remembered } from "../../model/maps.ts";
+import { groupBy, remembered } from "../../model/maps.ts";
 import type { NodeRules, Pod } from "../../model/pod.ts";
 import type { Owner, Workloads } from "../../model/workloads.ts";
 import { type Guard, guardsOf } from "./budgets.ts";
@@ -7,6 +7,7 @@ import { isDaemon, type Kind, Kinds } from "./kinds.ts";
 import { type Relations, relationReader } from "./relations.ts";
 import { NO_STORAGE, type Storage, storageReader } from "./storage.ts";
 import { changedSuccessor, fulfils, nextRevision, revisionOf } from "./successor.ts";
+import { unbornPods } from "./unborn.ts";
 import { type Gate, gatesOf } from "./webhooks.ts";
 
 /** A pod of the snapshot. */
@@ -30,6 +31,8 @@ export interface Census {
   readonly workloads: Workloads;
   readonly kinds: Kinds;
   readonly residents: readonly Resident[];
+  /** Pods that their owners have yet to make. */
+  readonly unborn: readonly Resident[];
   readonly daemons: readonly Daemon[];
   readonly guards: ReadonlyMap<Kind, readonly Guard[]>;
   readonly gates: readonly Gate[];
@@ -47,21 +50,20 @@ export function takeCensus(workloads: Workloads): Census {
   const storageOf = storageReader(workloads);
   const positions = new Map(workloads.nodes.map(({ name }, position) => [name, position]));
   const successors = new Map<Kind, Kind>();
-  const byKind: Resident[][] = [];
 
-  const residents = workloads.pods.map((pod): Resident => {
+  const residentOf = (pod: Pod): Resident => {
     const kind = kinds.of(pod);
     const next = remembered(successors, kind, () => {
       const changed = changedSuccessor(pod, kind.owner);
       return changed ? kinds.of({ ...pod, ...changed }) : kind;
     });
     const storage = isFinished(pod) ? NO_STORAGE : storageOf(pod.namespace, pod.claims, pod.spec);
-    const resident = { pod, kind, next, storage, node: positions.get(pod.nodeName ?? "") };
-    byKind[kind.id] ??= [];
-    byKind[kind.id]?.push(resident);
-    return resident;
-  });
-  const residentsOf = (kind: Kind): Resident[] => byKind[kind.id] ?? [];
+    return { pod, kind, next, storage, node: positions.get(pod.nodeName ?? "") };
+  };
+  const residents = workloads.pods.map(residentOf);
+  const unborn = unbornPods(workloads).map(residentOf);
+  const byKind = groupBy(residents, ({ kind }) => kind);
+  const residentsOf = (kind: Kind): Resident[] => byKind.get(kind) ?? [];
   const daemons = daemonsOf(workloads.owners, kinds);
 
   const namespaceLabels = new Map(workloads.namespaces.map(({ name, labels }) => [name, labels]));
@@ -70,6 +72,7 @@ export function takeCensus(workloads: Workloads): Census {
     workloads,
     kinds,
     residents,
+    unborn,
     daemons,
     guards: guardsOf(workloads.budgets, kinds, (kind) => residentsOf(kind).length > 0),
     gates: gatesOf(workloads, kinds, labelsOf),

@@ -2,7 +2,7 @@ import { canonical } from "../../model/digest.ts";
 import type { Pod, PodSpec, PodTemplate } from "../../model/pod.ts";
 import type { Owner } from "../../model/workloads.ts";
 
-const REVISION = "controller-revision-hash";
+export const REVISION = "controller-revision-hash";
 
 export const ordinalOf = ({ name }: Pick<Pod, "name">): number => Number(name.slice(name.lastIndexOf("-") + 1));
 

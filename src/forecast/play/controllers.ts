@@ -9,10 +9,10 @@ import type { Cluster, Tenant } from "./cluster.ts";
 import type { Incident, Ledger } from "./ledger.ts";
 import type { Order } from "./order.ts";
 
-/** A pod that went, and that its owner has yet to replace. */
+/** A pod that its owner has yet to make. */
 interface Vacancy {
   readonly origin: Resident;
-  readonly previous: Tenant;
+  readonly previous?: Tenant;
   readonly pinnedTo?: string;
 }
 
@@ -28,7 +28,7 @@ export class Controllers {
   readonly #cluster: Cluster;
   readonly #ledger: Ledger;
   readonly #order: Order;
-  #vacancies: Vacancy[] = [];
+  #vacancies: Vacancy[];
   readonly #failures = new Map<Owner, number>();
   readonly #excess = new Map<ExceededQuota, Map<string, number>>();
   /** Jobs that have failed, and whose other pods have yet to be taken away. */
@@ -38,6 +38,7 @@ export class Controllers {
     this.#cluster = cluster;
     this.#ledger = ledger;
     this.#order = order;
+    this.#vacancies = cluster.census.unborn.map((origin) => ({ origin }));
   }
 
   notice(previous: Tenant): void {
@@ -58,11 +59,11 @@ export class Controllers {
       const { origin, previous, pinnedTo } = vacancy;
       const { owner } = origin.kind;
       // A StatefulSet needs the pod's name back, and a Job backs off for a while.
-      if ((previous.host && (owner?.statefulSet || owner?.job)) || this.#hindrance(vacancy)) return true;
+      if ((previous?.host && (owner?.statefulSet || owner?.job)) || this.#hindrance(vacancy)) return true;
       const boots = this.#cluster.census.boots(origin);
       const ready = boots === "perhaps" ? this.#order.below(2) === 0 : boots;
       const { next: kind, storage } = origin;
-      const running = ready || previous.running;
+      const running = ready || (previous?.running ?? true);
       made.push(this.#cluster.create({ kind, origin, storage, startedAt: Infinity, running, ready, pinnedTo }));
       return false;
     });
@@ -72,7 +73,7 @@ export class Controllers {
   /** Reports the pods whose replacements are still held back. */
   review(): void {
     for (const vacancy of this.#vacancies) {
-      const hindrance = this.#hindrance(vacancy);
+      const hindrance = vacancy.previous && this.#hindrance(vacancy);
       if (hindrance) this.#ledger.report(vacancy.origin, hindrance, "lost");
     }
   }
