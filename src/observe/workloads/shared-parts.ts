@@ -32,7 +32,8 @@ export function rememberingLast<From, To>(make: (from: From) => To): (from: From
 /** Makes equal values one object, whatever the order of their keys. */
 export class SharedParts {
   readonly #byKey = new Map<string, object>();
-  readonly #numbers = new Map<unknown, number>([[EMPTY, 0]]);
+  /** A short text that stands for each shared object in the keys of those that hold it. */
+  readonly #names = new Map<object, string>([[EMPTY, "#,"]]);
 
   /** The one copy of a JSON value, whose parts are shared too. A key whose value is undefined is left out. */
   of<T>(value: T): T {
@@ -43,31 +44,27 @@ export class SharedParts {
       return this.#first(`[${items.map((item) => this.#nameOf(item)).join("")}`, () => items) as T;
     }
     const entries: [string, unknown][] = [];
-    let key = "{";
+    const key = ["{"];
     for (const name of Object.keys(value).sort()) {
       const part = this.of((value as Json)[name]);
       if (part === undefined) continue;
       entries.push([name, part]);
-      key += this.#nameOf(name) + this.#nameOf(part);
+      key.push(this.#nameOf(name), this.#nameOf(part));
     }
-    return this.#first(key, () => Object.fromEntries(entries)) as T;
+    return this.#first(key.join(""), () => Object.fromEntries(entries)) as T;
   }
 
-  /** A short text that stands for a shared object or a plain value, and for nothing else. */
   #nameOf(part: unknown): string {
-    let number = this.#numbers.get(part);
-    if (number === undefined) {
-      number = this.#numbers.size;
-      this.#numbers.set(part, number);
-    }
-    return `${number},`;
+    if (typeof part === "string") return `${part.length}"${part}`;
+    return (typeof part === "object" && part && this.#names.get(part)) || `${part},`;
   }
 
   #first(key: string, make: () => object): object {
     const found = this.#byKey.get(key);
     if (found) return found;
-    const made = make();
-    this.#byKey.set(key, made);
-    return made;
+    const copy = make();
+    this.#byKey.set(key, copy);
+    this.#names.set(copy, `#${this.#names.size},`);
+    return copy;
   }
 }
