@@ -40,6 +40,12 @@ export interface Tenant {
   readonly pinnedTo?: string;
 }
 
+/** A node as it came, or as it was changed to. It is out of date once the node has another serial. */
+export interface Arrival {
+  readonly host: Host;
+  readonly serial: number;
+}
+
 /** The nodes and pods of one play, with counts that follow them. */
 export class Cluster {
   readonly census: Census;
@@ -48,6 +54,7 @@ export class Cluster {
   readonly unscheduled: Tenant[] = [];
   /** Each node that came, changed or lost a pod, in order. Only there can a waiting pod newly fit. */
   readonly openings: Host[] = [];
+  readonly arrivals: Arrival[] = [];
   readonly heldClaims = new Map<string, number>();
   lowestPriority = Infinity;
   #serials = 0;
@@ -197,6 +204,8 @@ export class Cluster {
   #countHost(host: Host, sign: number): void {
     for (const domains of this.#domains) domains.count(host, sign);
     for (const tenant of host.pods) this.#countTenant(tenant, sign);
-    if (sign > 0) this.openings.push(host);
+    if (sign < 0) return;
+    this.openings.push(host);
+    this.arrivals.push({ host, serial: host.serial });
   }
 }

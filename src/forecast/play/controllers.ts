@@ -100,10 +100,11 @@ export class Controllers {
 
   /** A quota that was lowered after its pods were made admits no more until use has fallen to it. */
   #refusingQuota({ kind }: Resident): ExceededQuota | undefined {
-    const asked = Object.entries({ ...kind.spec.requests, pods: 1 });
     return this.#cluster.census.workloads.exceededQuotas.find((quota) => {
+      if (quota.namespace !== kind.namespace) return false;
+      const asked = Object.entries({ ...kind.spec.requests, pods: 1 });
       const excess = remembered(this.#excess, quota, () => new Map(Object.entries(quota.excess)));
-      const over = (name: string): number => (quota.namespace === kind.namespace ? (excess.get(name) ?? 0) : 0);
+      const over = (name: string): number => excess.get(name) ?? 0;
       if (!asked.some(([name, amount]) => amount > 0 && over(name) > 0)) return false;
       for (const [name, amount] of asked) excess.set(name, over(name) - amount);
       return true;

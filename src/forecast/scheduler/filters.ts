@@ -58,7 +58,7 @@ export function filterFor(cluster: Cluster, tenant: Tenant, neighbours: Neighbou
   const { standing, affinity, repulsion, hardSpread } = neighbours;
   const { storage, pinnedTo } = tenant;
   const { hostPorts, inlineDisks } = tenant.kind.spec;
-  const ceilings = hardSpread.map(ceilingOf);
+  const spreads = hardSpread.map((spread) => ({ tally: spread.tally, ceiling: ceilingOf(spread) }));
   // The first of pods that want to be together may go anywhere.
   const least = neighbours.matchesOwnAffinity && affinity.every(({ byValue }) => byValue.size === 0) ? 0 : 1;
   const claimIsHeld = storage.exclusive.some((claim) => cluster.heldClaims.get(claim));
@@ -76,10 +76,7 @@ export function filterFor(cluster: Cluster, tenant: Tenant, neighbours: Neighbou
     if (hostPorts.length > 0 && host.pods.some(takesPort)) return "port";
     if (storage.attachments.length > 0 && exceedsAttachments(tenant, host)) return "attachments";
     if (claimIsHeld || storage.unusable || (inlineDisks.length > 0 && host.pods.some(takesDisk))) return "claim";
-    for (const [index, { tally }] of hardSpread.entries()) {
-      const count = tally.at(host);
-      if (count === undefined || count > (ceilings[index] ?? 0)) return "spread";
-    }
+    for (const { tally, ceiling } of spreads) if ((tally.at(host) ?? Infinity) > ceiling) return "spread";
     for (const tally of affinity) if ((tally.at(host) ?? -1) < least) return "affinity";
     for (const tally of repulsion) if (tally.at(host)) return "repulsion";
     return undefined;

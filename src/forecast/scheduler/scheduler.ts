@@ -1,10 +1,13 @@
+import { remembered } from "../../model/maps.ts";
 import type { Kind } from "../census/kinds.ts";
 import type { Cluster, Host, Tenant } from "../play/cluster.ts";
 import type { Order } from "../play/order.ts";
 import { type Filter, filterFor } from "./filters.ts";
 import { changesAround, type Neighbours, neighboursIn } from "./neighbours.ts";
+import type { Standing } from "./node-rules.ts";
 import { preemptionsFor } from "./preemption.ts";
 import { bestOf } from "./scores.ts";
+import { Search } from "./search.ts";
 
 /** The scheduler weighs every node of a cluster up to this size. */
 const SMALL_CLUSTER = 100;
@@ -24,7 +27,7 @@ export class Scheduler {
   readonly #order: Order;
   readonly #neighboursOf: (kind: Kind) => Neighbours;
   readonly #preempt: (victim: Tenant, by: Tenant) => void;
-  #nextHost = 0;
+  readonly #searches = new Map<Standing, Search>();
 
   constructor(cluster: Cluster, order: Order, preempt: (victim: Tenant, by: Tenant) => void) {
     this.#cluster = cluster;
@@ -44,6 +47,15 @@ export class Scheduler {
       .filter((tenant) => this.#place(tenant, only) && this.waiting.delete(tenant));
   }
 
+  #searchFor({ standing }: Neighbours): Search {
+    const cluster = this.#cluster;
+    return remembered(
+      this.#searches,
+      standing,
+      () => new Search(cluster, standing, this.#order.below(cluster.hosts.length)),
+    );
+  }
+
   #place(tenant: Tenant, only?: Host): boolean {
     const cluster = this.#cluster;
     const neighbours = this.#neighboursOf(tenant.kind);
@@ -53,14 +65,11 @@ export class Scheduler {
     if (asBefore && last.openings === now.openings) return false;
     this.waiting.set(tenant, now);
 
-    const hosts = only ? [only] : asBefore ? [...new Set(cluster.openings.slice(last.openings))] : cluster.hosts;
+    const few = only ? [only] : asBefore ? [...new Set(cluster.openings.slice(last.openings))] : undefined;
+    const hosts = few ?? cluster.hosts;
     const enough = hosts.length > SMALL_CLUSTER ? ENOUGH : Infinity;
     const filter = filterFor(cluster, tenant, neighbours);
-    const fitting: Host[] = [];
-    for (let tried = 0; tried < hosts.length && fitting.length < enough; tried++) {
-      const host = hosts[this.#nextHost++ % hosts.length];
-      if (host && !filter(host)) fitting.push(host);
-    }
+    const fitting = few ? few.filter((host) => !filter(host)) : this.#searchFor(neighbours).find(filter, enough);
 
     let host = this.#order.pick(bestOf(fitting, tenant.kind, neighbours));
     if (!host) {

@@ -64,7 +64,8 @@ function byPodAffinity({ preferences }: Neighbours, hosts: readonly Host[]): num
 function bySpread({ softSpread }: Neighbours, hosts: readonly Host[]): number[] {
   const neededKeys = softSpread[0]?.rule.neededKeys;
   if (!neededKeys) return [];
-  const ranked = hosts.filter(({ node }) => neededKeys.every((key) => labelOf(node.labels, key) !== undefined));
+  const isRanked = ({ node }: Host): boolean => neededKeys.every((key) => labelOf(node.labels, key) !== undefined);
+  const ranked = neededKeys.length > 0 ? hosts.filter(isRanked) : hosts;
   const sums = ranked.map(() => 0);
   for (const { rule, tally } of softSpread) {
     const { topologyKey, maxSkew } = rule;
