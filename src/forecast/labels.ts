@@ -5,6 +5,8 @@ export const HOSTNAME = "kubernetes.io/hostname";
 export const ZONE = "topology.kubernetes.io/zone";
 export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
 
+export const EBS = "ebs.csi.aws.com";
+
 export const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", value: "", effect: "NoSchedule" };
 
 export const zoneOf = ({ labels }: Node): string =>

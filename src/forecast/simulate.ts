@@ -23,9 +23,10 @@ export interface Setting {
   readonly orders?: number;
 }
 
-function playAll({ census, cloud, changes, groupOf, orders }: Setting, conduct: Conduct): Ledger[] {
+function playAll(cluster: Cluster, { census, cloud, changes, orders }: Setting, conduct: Conduct): Ledger[] {
   const playOne = (number: number): Ledger => {
-    const play = new Play(new Cluster(census, groupOf), new Order(number));
+    cluster.rewind();
+    const play = new Play(cluster, new Order(number));
     perform(play, cloud, changes, conduct);
     return play.ledger;
   };
@@ -48,10 +49,11 @@ const byHarm = (a: readonly number[], b: readonly number[]): number =>
 /** What happened in each drain order, the worst first. */
 export function simulate(setting: Setting, conduct: Conduct): Ledger[] {
   const shrinks = setting.changes.some(({ kind }) => kind === "scale");
+  const cluster = new Cluster(setting.census, setting.groupOf);
   const avoid = new Set<string>();
   let best: { ledgers: Ledger[]; harm: number[] } | undefined;
   for (let choice = 0; choice < (shrinks ? MAX_CHOICES : 1); choice++) {
-    const ranked = playAll(setting, { ...conduct, avoid })
+    const ranked = playAll(cluster, setting, { ...conduct, avoid })
       .map((ledger) => ({ ledger, harm: harmIn(ledger) }))
       .sort((a, b) => byHarm(a.harm, b.harm));
     const [ledgers, harm] = [ranked.map(({ ledger }) => ledger), ranked[0]?.harm ?? []];

@@ -110,12 +110,17 @@ export interface Webhook {
   readonly objectSelector: Selector;
 }
 
-/** A ResourceQuota with no scopes whose use is above its limit. */
-export interface ExceededQuota {
+export interface Quota {
   readonly namespace: string;
   readonly name: string;
-  /** By how much, for `pods` and for each requested resource. */
+  /** By how much its use is above its limit, for `pods` and for each requested resource. Empty if it has scopes. */
   readonly excess: Resources;
+  /** Whether it is exceeded in a way that `excess` cannot say: within scopes, or in the pods' limits. */
+  readonly otherwiseExceeded: boolean;
+  /** Whether nothing is left of one of its lines. */
+  readonly full: boolean;
+  /** Which of `cpu` and `memory` it makes every pod request. */
+  readonly requires: readonly string[];
 }
 
 export interface Workloads {
@@ -135,7 +140,7 @@ export interface Workloads {
   readonly namespaces: readonly { readonly name: string; readonly labels: TextMap }[];
   readonly services: readonly Service[];
   readonly webhooks: readonly Webhook[];
-  readonly exceededQuotas: readonly ExceededQuota[];
+  readonly quotas: readonly Quota[];
   /** The resources that could not be listed, such as `poddisruptionbudgets`, each with the reason. */
   readonly unread: readonly { readonly resource: string; readonly reason: string }[];
 }

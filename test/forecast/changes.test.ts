@@ -271,3 +271,36 @@ test("a NoSchedule taint or a lost label moves no pod, but takes a DaemonSet's a
     ["daemon-removed"],
   );
 });
+
+test.each([
+  [6, "MINIMAL"],
+  [12, "DEFAULT"],
+])(
+  "a new node comes in the zone that was just emptied, so %i brokers with volumes survive a %s roll",
+  (size, updateStrategy) => {
+    const zones = Array.from({ length: size }, (_, index) => "abc"[index % 3]);
+    const names = zones.map((_, index) => `old-${index}`);
+    const brokers = app("kafka", names, { kind: "StatefulSet", claims: names, ...apartFrom(term("kafka", HOSTNAME)) });
+    const objects = zones.flatMap((zone, index) => [node(names[index], { zone }), ...volume(names[index], ZONE, zone)]);
+
+    expect(
+      outlook(
+        "roll",
+        [objects, brokers, budget("kafka", { maxUnavailable: 1 })],
+        withOld({ subnets: subnets("abc"), size, updateStrategy }),
+      ).verdict,
+    ).toBe("safe");
+  },
+);
+
+test("where the surge is not known, it may be a node for each, over which small pods scatter", () => {
+  const names = ["old-1", "old-2", "old-3", "old-4"];
+  const objects = [
+    names.map((name) => node(name)),
+    app("small", Array(4).fill("old-1"), { cpu: "900m" }),
+    app("large", names.slice(1), { cpu: "3500m" }),
+  ];
+
+  expect(outlook("roll", objects).count("pending")).toBe(3);
+  expect(outlook("roll", objects, { maxUnavailable: 1 }).count("pending")).toBeLessThan(3);
+});

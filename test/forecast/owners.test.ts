@@ -177,3 +177,68 @@ test("a StatefulSet's member is hurt even if a Pending sibling takes its place, 
     /does not recreate it.* of the 64/,
   );
 });
+
+const revision = (hash) => ({ labels: { app: "db", "controller-revision-hash": hash } });
+
+test("a Ready pod that would come back at a crashing revision is at risk", () => {
+  const owner = { status: { updateRevision: "two" } };
+  const [set, first] = app("db", ["old-1", "other-1"], { kind: "StatefulSet", owner, metadata: revision("one") });
+  const second = (unready) =>
+    app("db", ["old-1", "other-1"], { kind: "StatefulSet", metadata: revision("two"), unready })[2];
+
+  expect(roll(set, first, second([1])).codes).toEqual(["replacement-not-ready"]);
+  expect(roll(set, first, second([])).verdict).toBe("safe");
+});
+
+test("a StatefulSet's pod that is stopping comes back, and needs a node", () => {
+  const stopping = { kind: "StatefulSet", metadata: { deletionTimestamp: "2026-01-01T00:00:00Z" } };
+  const [set, first] = app("db", ["old-1", "old-1"], stopping);
+  const second = app("db", ["old-1", "old-1"], { kind: "StatefulSet" })[2];
+
+  expect(roll(set, first, second, budget("db", { maxUnavailable: 1 })).verdict).toBe("safe");
+  expect(outlook("delete", [node("old-1"), app("db", ["old-1"], stopping)]).fates).toEqual({ "db-0": "pending" });
+});
+
+test("a pod that a finalizer keeps from going may hold the drain up", () => {
+  const metadata = { deletionTimestamp: "2026-01-01T00:00:00Z", finalizers: ["example.com/hold"] };
+
+  expect(roll(app("web", ["old-1"], { metadata }))).toMatchObject({
+    completes: "maybe",
+    codes: ["pod-stuck-terminating"],
+  });
+});
+
+test("a replacement needs its PriorityClass, what its quota wants, and an owner that keeps replicas", () => {
+  const priority = (name) => object("scheduling.k8s.io/v1", "PriorityClass", name, { value: 1 });
+  const quota = (hard) => object("v1", "ResourceQuota", "cap", { metadata: { namespace: "shop" }, spec: { hard } });
+  const web = app("web", ["old-1"], { priorityClassName: "high" });
+
+  expect([roll(web, priority("low")).codes, roll(web, priority("high")).codes]).toEqual([["pod-not-recreated"], []]);
+  expect([roll(web, quota({ memory: "1Gi" })).codes, roll(web, quota({ cpu: "1" })).codes]).toEqual([
+    ["quota-may-refuse"],
+    [],
+  ]);
+  expect(roll(app("db", ["old-1"], { kind: "Cluster", owner: { spec: { replicas: undefined } } })).codes).toEqual([
+    "owner-not-seen",
+  ]);
+  expect(roll(app("db", ["old-1"], { kind: "Cluster" })).verdict).toBe("safe");
+});
+
+test("a toleration that a ReplicaSet's template has lost is not counted on", () => {
+  const tainted = node("old-1", { taints: [{ key: "gpu", effect: "NoSchedule" }] });
+  const web = (template) => app("web", ["old-1"], { tolerations: [{ key: "gpu", operator: "Exists" }], template });
+
+  expect(outlook("roll", [tainted, web({ tolerations: [] })]).codes).toEqual(["pod-pending"]);
+  expect(outlook("roll", [tainted, web({})]).verdict).toBe("safe");
+});
+
+test("a webhook loses its backends with the only nodes of its DaemonSet, and gates only the pods that it selects", () => {
+  const daemon = app("policy", ["old-1"], {
+    kind: "DaemonSet",
+    nodeSelector: { "eks.amazonaws.com/nodegroup": "old" },
+  });
+  const choosy = webhook({ objectSelector: { matchLabels: { inject: "yes" } } });
+
+  expect(outlook("delete", [NODES, service, webhook(), daemon]).codes).toEqual(["webhook-loses-backend"]);
+  expect(roll(service, choosy, app("policy", ["old-1"])).verdict).toBe("safe");
+});

@@ -120,7 +120,11 @@ test.each([
 test("a pod that waits only for the old zone to go is placed in the end", () => {
   const objects = [node("old-1"), node("other-1", { zone: "b" }), app("web", ["old-1", "other-1"], spreading())];
 
-  expect(outlook("delete", objects)).toMatchObject({ verdict: "safe", expectations: [{ before: 2, after: 1 }] });
+  expect(outlook("delete", objects)).toMatchObject({
+    verdict: "safe",
+    notes: ["waits-for-removal"],
+    expectations: [{ before: 2, after: 1 }],
+  });
 });
 
 test("a pod of higher priority pushes the least important one off another node", () => {
@@ -175,4 +179,24 @@ test("a pod that was Pending takes the new node's room, which hurts unless it is
     "web-0": "pending",
   });
   expect(outlook("roll", [node("old-1"), app("web", ["old-1", null], full)]).verdict).toBe("safe");
+});
+
+test("pods on one node that share an EBS volume may be parted", () => {
+  const sharing = (nodes) =>
+    outlook("roll", [
+      node("old-1"),
+      node("old-2"),
+      volume("data", ZONE, "a"),
+      app("web", nodes, { claims: ["data", "data"] }),
+    ]);
+
+  expect(sharing(["old-1", "old-1"]).codes).toEqual(["volume-shared"]);
+  expect(sharing(["old-1", "old-2"]).verdict).toBe("safe");
+});
+
+test("a Pending pod that fits is placed before the drain asks its budget", () => {
+  expect(
+    outlook("delete", [node("old-1"), node("other-1"), app("web", ["old-1", null]), budget("web", { minAvailable: 1 })])
+      .verdict,
+  ).toBe("safe");
 });

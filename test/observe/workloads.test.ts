@@ -163,6 +163,7 @@ test.each([
   [["pods"], true, false],
   [["*/*"], true, false],
   [["pods/eviction"], false, true],
+  [["*", "pods/eviction"], true, false],
   [["pods/exec", "services"], false, false],
 ])("a webhook on %j gates pods: %s, and evictions: %s", (resources, gatesPods, gatesEvictions) => {
   const webhooks = [{ name: "h", rules: [{ operations: ["*"], apiGroups: [""], apiVersions: ["v1"], resources }] }];
@@ -172,12 +173,20 @@ test.each([
   expect(read.webhooks).toMatchObject([{ failsClosed: true, gatesPods, gatesEvictions, objectSelector: [] }]);
 });
 
-test("only a quota without scopes that is over its limit is kept", () => {
+test("a quota says by how much it is exceeded, unless it has scopes", () => {
   const hard = { "count/pods": 2, "requests.cpu": 1, memory: "1Gi", "requests.storage": 1 };
   const status = { used: { "count/pods": 3, "requests.cpu": 1.5, memory: "1Gi", "requests.storage": 2 } };
   const quota = (name, scopes) => object("v1", "ResourceQuota", name, { spec: { hard, scopes }, status });
-  expect(workloadsOf([quota("a", []), quota("b", ["BestEffort"])]).exceededQuotas).toEqual([
-    { namespace: "default", name: "a", excess: { pods: 1, cpu: 500 } },
+  expect(workloadsOf([quota("a", []), quota("b", ["BestEffort"])]).quotas).toEqual([
+    {
+      namespace: "default",
+      name: "a",
+      excess: { pods: 1, cpu: 500 },
+      otherwiseExceeded: false,
+      full: true,
+      requires: ["cpu", "memory"],
+    },
+    { namespace: "default", name: "b", excess: {}, otherwiseExceeded: true, full: true, requires: [] },
   ]);
 });
 

@@ -45,6 +45,14 @@ export interface Census {
 
 export const isFinished = ({ phase }: Pod): boolean => phase === "Succeeded" || phase === "Failed";
 
+/** The Job controller lifts its own at once. */
+export const holdersOf = ({ finalizers }: Pod): string[] =>
+  finalizers.filter((name) => name !== "batch.kubernetes.io/job-tracking");
+
+/** Whether a pod is stopping, and nothing keeps it from being gone in a moment. */
+export const isAboutGone = ({ pod, node }: Resident, { nodes }: Workloads): boolean =>
+  pod.terminating && holdersOf(pod).length === 0 && nodes[node ?? -1]?.ready !== false;
+
 export function takeCensus(workloads: Workloads): Census {
   const kinds = new Kinds(workloads);
   const storageOf = storageReader(workloads);
@@ -52,7 +60,10 @@ export function takeCensus(workloads: Workloads): Census {
   const successors = new Map<Kind, Kind>();
 
   const residentOf = (pod: Pod): Resident => {
-    const kind = kinds.of(pod);
+    // A static pod belongs to its node, whether or not it says so.
+    const kind = kinds.of(
+      pod.mirror && !pod.owner ? { ...pod, owner: { kind: "Node", name: pod.name, uid: pod.name } } : pod,
+    );
     const next = remembered(successors, kind, () => {
       const changed = changedSuccessor(pod, kind.owner);
       return changed ? kinds.of({ ...pod, ...changed }) : kind;
@@ -61,7 +72,9 @@ export function takeCensus(workloads: Workloads): Census {
     return { pod, kind, next, storage, node: positions.get(pod.nodeName ?? "") };
   };
   const residents = workloads.pods.map(residentOf);
-  const unborn = unbornPods(workloads).map(residentOf);
+  // Other owners replace a pod as soon as it is told to go.
+  const stopping = residents.filter((each) => each.kind.owner?.statefulSet && isAboutGone(each, workloads));
+  const unborn = [...stopping, ...unbornPods(workloads).map(residentOf)];
   const byKind = groupBy(residents, ({ kind }) => kind);
   const residentsOf = (kind: Kind): Resident[] => byKind.get(kind) ?? [];
   const daemons = daemonsOf(workloads.owners, kinds);

@@ -37,6 +37,8 @@ export const [PODS, CPU, MEMORY] = [0, 1, 2];
 
 export const isDaemon = ({ reference }: Kind): boolean => reference?.kind === "DaemonSet";
 
+export const isStatic = ({ reference }: Kind): boolean => reference?.kind === "Node";
+
 type Sample = Pick<Pod, "namespace" | "name" | "labels" | "spec" | "owner">;
 
 /** Every kind of pod that is there or may come, and a way to find them by label. */

@@ -1,6 +1,7 @@
 import type { NodeTerm, PodSpec } from "../../model/pod.ts";
 import { labelOf, matchesTerm } from "../../model/selectors.ts";
 import type { Node, StorageClass, Volume, Workloads } from "../../model/workloads.ts";
+import { EBS } from "../labels.ts";
 
 /** What a pod's volumes ask of a node. */
 export interface Storage {
@@ -13,7 +14,7 @@ export interface Storage {
   readonly attachments: readonly { readonly driver: string; readonly id?: string }[];
   /** Claims that one pod at a time may use. */
   readonly exclusive: readonly string[];
-  /** Claims that one node at a time may use. The scheduler does not look at this. */
+  /** EBS claims, which one node at a time may use. The scheduler does not look at this. */
   readonly singleNode: readonly string[];
 }
 
@@ -53,7 +54,7 @@ export function storageReader({ claims, volumes, storageClasses }: Workloads): S
     if (names.length + ephemeralClasses.length + inlineDisks.length === 0) return NO_STORAGE;
     const [unseen, exclusive, singleNode]: [string[], string[], string[]] = [[], [], []];
     const reaches: Reach[] = [];
-    const attachments: Storage["attachments"][number][] = inlineDisks.map((id) => ({ driver: "ebs.csi.aws.com", id }));
+    const attachments: Storage["attachments"][number][] = inlineDisks.map((id) => ({ driver: EBS, id }));
     let unusable: string | undefined;
     const provision = (claim: string, storageClass: StorageClass | undefined, id?: string): void => {
       if (!storageClass) return;
@@ -74,7 +75,7 @@ export function storageReader({ claims, volumes, storageClasses }: Workloads): S
       if (volume) {
         reaches.push({ claim: name, terms: volume.nodeAffinity, topologyLabels: volume.topologyLabels });
         if (volume.driver) attachments.push({ driver: volume.driver, id: volume.name });
-        if (claim.accessModes.join() === "ReadWriteOnce") singleNode.push(name);
+        if (volume.driver === EBS && claim.accessModes.join() === "ReadWriteOnce") singleNode.push(name);
         continue;
       }
       const storageClass = classNamed(claim.storageClass);

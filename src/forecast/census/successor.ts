@@ -1,5 +1,5 @@
 import { canonical } from "../../model/digest.ts";
-import type { Pod, PodSpec, PodTemplate } from "../../model/pod.ts";
+import type { Pod, PodSpec, PodTemplate, PodTerm, Spread } from "../../model/pod.ts";
 import type { Owner } from "../../model/workloads.ts";
 
 export const REVISION = "controller-revision-hash";
@@ -9,6 +9,15 @@ export const ordinalOf = ({ name }: Pick<Pod, "name">): number => Number(name.sl
 const includes = (all: readonly unknown[], part: readonly unknown[]): boolean =>
   all === part || part.length === 0 || part.every((each) => all.map(canonical).includes(canonical(each)));
 
+type Term = PodTerm | Spread;
+
+/** The API server adds to a pod's selectors for `matchLabelKeys`. */
+const hasTerms = (all: readonly Term[], part: readonly Term[]): boolean =>
+  all === part ||
+  part.every(({ selector = [], ...rest }) =>
+    all.some(({ selector: wider = [], ...other }) => canonical(other) === canonical(rest) && includes(wider, selector)),
+  );
+
 /** Whether a pod asks at least what the template does. Admission may have added more, such as a sidecar. */
 export function fulfils(pod: PodSpec, template: PodSpec, daemon: boolean): boolean {
   const [have, want] = [pod.nodeRules, template.nodeRules];
@@ -17,9 +26,16 @@ export function fulfils(pod: PodSpec, template: PodSpec, daemon: boolean): boole
     includes(have.nodeSelector, want.nodeSelector) &&
     (daemon || !want.required || (!!have.required && includes(want.required, have.required))) &&
     includes(pod.hostPorts, template.hostPorts) &&
-    // The API server rewrites these for `matchLabelKeys`, so they are only counted.
-    (["affinity", "antiAffinity", "spread"] as const).every((part) => pod[part].length >= template[part].length)
+    (["affinity", "antiAffinity", "spread"] as const).every((part) => hasTerms(pod[part], template[part]))
   );
+}
+
+/** An owner that keeps no revisions leaves its pods as they are when its template loses a toleration. */
+function mayHaveLostToleration({ spec }: Pod, { kind, owner, template }: Owner): boolean {
+  const own = spec.nodeRules.tolerations.filter(
+    ({ key }) => !key.startsWith("node.kubernetes.io/") && !(key in spec.requests),
+  );
+  return !owner && kind.startsWith("Replica") && !includes(template?.spec.nodeRules.tolerations ?? [], own);
 }
 
 /** The revision at which a StatefulSet would bring a pod back. Other owners have only one. */
@@ -42,6 +58,7 @@ export function changedSuccessor(pod: Pod, owner: Owner | undefined): Pick<PodTe
   const [revision, next] = [revisionOf(pod, owner), nextRevision(pod, owner)];
   const revised = !!revision && !!next && revision !== next;
   const heldBack = !revised && next !== owner.statefulSet?.updateRevision;
-  if (heldBack || (!revised && fulfils(pod.spec, template.spec, owner.kind === "DaemonSet"))) return undefined;
+  const same = fulfils(pod.spec, template.spec, owner.kind === "DaemonSet") && !mayHaveLostToleration(pod, owner);
+  if (heldBack || (!revised && same)) return undefined;
   return { labels: { ...pod.labels, ...template.labels, ...(revised && { [REVISION]: next }) }, spec: template.spec };
 }

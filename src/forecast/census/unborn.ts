@@ -8,7 +8,7 @@ const MAX_UNBORN = 1000;
 
 /**
  * The members that StatefulSets have yet to make: those that wait for an earlier one to be Ready, and those whose last
- * pod is still stopping. They will want room too. Other owners replace a pod as soon as it is told to go.
+ * pod has failed. They will want room too.
  */
 export function unbornPods({ owners, pods }: Workloads): Pod[] {
   const members = groupBy(
@@ -29,7 +29,7 @@ export function unbornPods({ owners, pods }: Workloads): Pod[] {
         terminating: false,
         finalizers: [],
       } as const;
-      if (last) return last.terminating ? [{ ...last, ...fresh }] : [];
+      if (last) return last.phase === "Failed" ? [{ ...last, ...fresh }] : [];
       const labels = {
         ...template.labels,
         ...(statefulSet.updateRevision && { [REVISION]: statefulSet.updateRevision }),

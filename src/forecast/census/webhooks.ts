@@ -10,11 +10,14 @@ export interface Gate {
   readonly service: string;
   /** Left out if the Service was not seen. */
   readonly backends?: readonly Kind[];
+  /** Those in which it has pods to gate. */
   readonly namespaces: readonly string[];
 }
 
 export function gatesOf(workloads: Workloads, kinds: Kinds, labelsOf: (namespace: string) => TextMap): Gate[] {
-  const namespaces = [...new Set([...workloads.namespaces.map(({ name }) => name), ...kinds.namespaces()])].sort();
+  const namespaces = [
+    ...new Set(["kube-system", ...workloads.namespaces.map(({ name }) => name), ...kinds.namespaces()]),
+  ].sort();
   return workloads.webhooks.flatMap((webhook) => {
     if (!webhook.failsClosed || !webhook.service) return [];
     const { namespace, name } = webhook.service;
@@ -24,7 +27,11 @@ export function gatesOf(workloads: Workloads, kinds: Kinds, labelsOf: (namespace
       webhook,
       service: `${namespace}/${name}`,
       backends: service && kinds.select(namespace, service.selector),
-      namespaces: namespaces.filter((each) => matches(webhook.namespaceSelector, labelsOf(each))),
+      namespaces: namespaces.filter(
+        (each) =>
+          matches(webhook.namespaceSelector, labelsOf(each)) &&
+          (webhook.objectSelector.length === 0 || kinds.select(each, webhook.objectSelector).length > 0),
+      ),
     };
   });
 }

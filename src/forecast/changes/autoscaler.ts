@@ -15,7 +15,7 @@ export function autoscalerOf(play: Play, groups: Groups): (except: ReadonlySet<s
   const own = cluster.census.kinds.all.filter(({ spec }) => isClusterAutoscaler(spec));
 
   const growOnce = (name: string): boolean => {
-    const wanting = [...scheduler.waiting.keys()].filter(({ kind }) => kind.priority >= EXPENDABLE_BELOW);
+    const wanting = [...scheduler.waiting].filter(({ kind }) => kind.priority >= EXPENDABLE_BELOW);
     const [slot] = wanting.length > 0 ? groups.slots(name, 1) : [];
     const host = slot && groups.launch(name, slot);
     if (!host) return false;

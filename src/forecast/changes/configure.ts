@@ -2,10 +2,10 @@ import type { Taint, TextMap } from "../../model/desired.ts";
 import type { NodeChange } from "../../model/node-change.ts";
 import type { NodeRules } from "../../model/pod.ts";
 import { isSameSlot, showTaint, tolerates } from "../../model/selectors.ts";
-import { isDaemon } from "../census/kinds.ts";
+import { isDaemon, isStatic } from "../census/kinds.ts";
 import { losses } from "../findings/losses.ts";
 import { notes } from "../findings/notes.ts";
-import type { Host, Tenant } from "../play/cluster.ts";
+import type { Host, Tenant } from "../play/parts.ts";
 import type { Play } from "../play/play.ts";
 import { barringTaint, selects } from "../scheduler/node-rules.ts";
 import { isEvictable } from "./drain.ts";
@@ -56,7 +56,7 @@ export function configure(play: Play, groups: Groups, change: Change): void {
   }
   for (const tenant of play.order.ofTenants(hosts.flatMap(({ pods }) => pods))) {
     const taint = evicting.find((each) => !outlasts(tenant.kind.spec.nodeRules, each));
-    if (tenant.terminating || tenant.kind.reference?.kind === "Node") continue;
+    if (tenant.terminating || isStatic(tenant.kind)) continue;
     if (isDaemon(tenant.kind) && (taint || dropped.has(tenant))) {
       ledger.report(tenant.origin, losses.daemonRemoved(taint), "lost");
       cluster.unbind(tenant);

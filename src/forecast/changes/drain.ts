@@ -1,10 +1,13 @@
-import { isDaemon } from "../census/kinds.ts";
+import { remembered } from "../../model/maps.ts";
+import { holdersOf } from "../census/census.ts";
+import { isDaemon, isStatic } from "../census/kinds.ts";
 import { blockedBy } from "../findings/budgets.ts";
 import { stalls } from "../findings/stalls.ts";
 import { CORDON } from "../labels.ts";
-import type { Host, Tenant } from "../play/cluster.ts";
 import { isSurplus } from "../play/controllers.ts";
-import { mayEvict } from "../play/eviction.ts";
+import { guardsOn, mayEvict } from "../play/eviction.ts";
+import type { Incident } from "../play/ledger.ts";
+import type { Host, Tenant } from "../play/parts.ts";
 import type { Play } from "../play/play.ts";
 import { barringTaint, isTolerated, selects } from "../scheduler/node-rules.ts";
 
@@ -19,7 +22,7 @@ export interface DrainRules {
 
 /** DaemonSet and static pods go down with their node. */
 export const isEvictable = ({ kind, terminating }: Tenant): boolean =>
-  !terminating && !isDaemon(kind) && kind.reference?.kind !== "Node";
+  !terminating && !isDaemon(kind) && !isStatic(kind);
 
 export function cordon({ cluster }: Play, hosts: readonly Host[], cordoned = true): void {
   for (const host of hosts) cluster.update(host, { cordoned });
@@ -34,6 +37,8 @@ function reportStalls({ ledger }: Play, host: Host): void {
     const { origin, kind } = tenant;
     if (!origin || isDaemon(kind) || origin.pod.mirror) continue;
     if (!host.node.ready) ledger.report(origin, stalls.nodeNotReady(host.node));
+    else if (tenant.terminating && holdersOf(origin.pod).length > 0)
+      ledger.report(origin, stalls.stuck(holdersOf(origin.pod)));
     else if (tenant.terminating || !kind.reference || isSurplus(origin)) continue;
     else if (kind.owner?.template?.nodeName === host.node.name) ledger.report(origin, stalls.pinned(host.node));
     else if (ignoresCordon(tenant, host)) ledger.report(origin, stalls.toleratesCordon(tenant));
@@ -63,7 +68,7 @@ export function drain(play: Play, hosts: readonly Host[], rules: DrainRules): vo
     play.settle();
   }
 
-  for (const tenant of play.scheduler.waiting.keys()) {
+  for (const tenant of play.scheduler.waiting) {
     if (!hosts.some((host) => ignoresCordon(tenant, host))) continue;
     const filter = play.scheduler.filterFor(tenant);
     const lands = hosts.some((host) => !filter({ ...host, closed: false }));
@@ -74,8 +79,12 @@ export function drain(play: Play, hosts: readonly Host[], rules: DrainRules): vo
 /** Nothing more will move by itself. */
 function overcome(play: Play, refused: readonly Tenant[], { otherwise, forced }: DrainRules): void {
   const { ledger } = play;
+  const known = new Map<string, Incident>();
   for (const tenant of refused) {
-    const incident = blockedBy(play, tenant, forced ? "it would be deleted against its budget" : otherwise);
+    const alike = `${tenant.kind.workload.name} ${tenant.ready} ${guardsOn(play.cluster, tenant).map(({ name }) => name)}`;
+    const incident = remembered(known, alike, () =>
+      blockedBy(play, tenant, forced ? "it would be deleted against its budget" : otherwise),
+    );
     ledger.report(tenant.origin, forced ? incident : { ...incident, stalls: "surely" }, forced ? undefined : "blocks");
   }
   if (!forced && !ledger.blocked) {

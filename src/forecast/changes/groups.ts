@@ -2,8 +2,9 @@ import { groupBy, remembered } from "../../model/maps.ts";
 import type { GroupDefinition } from "../../model/node-change.ts";
 import type { CloudFacts } from "../../model/snapshot.ts";
 import type { Node } from "../../model/workloads.ts";
+import { isStatic } from "../census/kinds.ts";
 import { GROUP_LABELS, INSTANCE_TYPE, zoneOf } from "../labels.ts";
-import type { Host, Tenant } from "../play/cluster.ts";
+import type { Host, Tenant } from "../play/parts.ts";
 import type { Play } from "../play/play.ts";
 import { nodeFrom, nodeLike } from "./new-nodes.ts";
 
@@ -17,7 +18,7 @@ export interface Slot {
 export const slotOf = ({ node, pods }: Host): Slot => ({
   zone: zoneOf(node),
   like: node,
-  mirrors: pods.filter(({ kind }) => kind.reference?.kind === "Node"),
+  mirrors: pods.filter(({ kind }) => isStatic(kind)),
 });
 
 /** The node groups in one play, and how they get new nodes. */

@@ -3,7 +3,7 @@ import type { GroupDefinition } from "../../model/node-change.ts";
 import type { Resources } from "../../model/pod.ts";
 import type { InstanceType } from "../../model/snapshot.ts";
 import type { Node } from "../../model/workloads.ts";
-import { HOSTNAME, INSTANCE_TYPE, ZONE, zoneOf } from "../labels.ts";
+import { EBS, HOSTNAME, INSTANCE_TYPE, ZONE, zoneOf } from "../labels.ts";
 
 /** What the node controller, the cloud and autoscalers put on one node for a while. */
 const PASSING_TAINT =
@@ -14,7 +14,7 @@ const STARTUP_TAINT = /not-ready$/;
 const AUTOMATIC_LABEL =
   /^(?!node-r)(topology\.[^/]*|([^/]*\.)?(kubernetes\.io|k8s\.io|amazonaws\.com|aws|eksctl\.io|rafay\.io|nvidia\.com))\//;
 const ZONE_ID = "topology.k8s.aws/zone-id";
-const EBS = "ebs.csi.aws.com";
+
 const MIB = 2 ** 20;
 
 const lasting = (taints: readonly Taint[]): Taint[] => taints.filter(({ key }) => !PASSING_TAINT.test(key));

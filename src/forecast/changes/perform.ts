@@ -9,7 +9,7 @@ import { bridgeOf, Groups, type Slot, slotOf } from "./groups.ts";
 import { type Pace, roll } from "./roll.ts";
 import { noteKills, retire, spare } from "./shrink.ts";
 
-export interface Conduct extends Partial<Pace> {
+export interface Conduct extends Partial<Omit<Pace, "surge">> {
   /** Nodes that a scale-down gives up only if it has to. */
   readonly avoid?: ReadonlySet<string>;
 }
@@ -74,6 +74,8 @@ export function perform(
       const pace: Pace = {
         updateStrategy: conduct.updateStrategy ?? definition?.updateStrategy ?? "DEFAULT",
         maxUnavailable: conduct.maxUnavailable ?? maxUnavailableOf(definition?.updateConfig ?? {}, hosts.length),
+        // With neither the group's zones nor its pace known, the surge may be of any size.
+        surge: !definition && !conduct.maxUnavailable && play.order.number % 8 < 6 ? hosts.length : undefined,
       };
       roll(play, groups, group, pace, { ...draining, otherwise: "EKS would give up after 15 minutes" });
       busy.delete(group);

@@ -1,7 +1,8 @@
 import { groupBy } from "../../model/maps.ts";
 import { surgeOf } from "../../model/node-change.ts";
 import { notes } from "../findings/notes.ts";
-import type { Host } from "../play/cluster.ts";
+import { zoneOf } from "../labels.ts";
+import type { Host } from "../play/parts.ts";
 import type { Play } from "../play/play.ts";
 import { cordon, type DrainRules, drain } from "./drain.ts";
 import { type Groups, type Slot, slotOf } from "./groups.ts";
@@ -9,6 +10,8 @@ import { type Groups, type Slot, slotOf } from "./groups.ts";
 export interface Pace {
   readonly updateStrategy: "DEFAULT" | "MINIMAL";
   readonly maxUnavailable: number;
+  /** How many nodes come first, where that is not EKS's own rule. */
+  readonly surge?: number;
 }
 
 /**
@@ -35,26 +38,42 @@ export function roll(play: Play, groups: Groups, group: string, pace: Pace, rule
   const { slots, passing } = lineUp(groups, group, oldSlots);
   const coming = surges ? slots : groups.zonesOf(group) ? slots.filter((slot) => !passing.has(slot)) : oldSlots;
   const extra: Host[] = [];
+  const sizes = new Map([...groupBy(oldSlots, ({ zone }) => zone)].map(([zone, { length }]) => [zone, length]));
+  const unserved = new Set(surges ? sizes.keys() : []);
+  // Nodes that are like the old come in their order. Otherwise Auto Scaling fills the emptiest zone.
+  const balances = !!groups.zonesOf(group);
+  const nextOf = (all: readonly Slot[]): number => {
+    const counts = balances && unserved.size === 0 ? all.map(({ zone }) => sizes.get(zone) ?? 0) : [0];
+    return counts.indexOf(Math.min(...counts));
+  };
   const launch = (count: number): void => {
-    for (const slot of coming.splice(0, count)) {
+    for (let left = count; left > 0; left--) {
+      const [slot] = coming.splice(nextOf(coming), 1);
+      if (!slot) break;
       const host = groups.launch(group, slot);
+      sizes.set(slot.zone, (sizes.get(slot.zone) ?? 0) + 1);
+      unserved.delete(slot.zone);
       if (host && passing.has(slot)) extra.push(host);
     }
     play.settle();
   };
 
   if (surges) {
-    launch(surgeOf(new Set(slots.map(({ zone }) => zone)).size, pace.maxUnavailable));
+    launch(pace.surge ?? surgeOf(new Set(slots.map(({ zone }) => zone)).size, pace.maxUnavailable));
     cordon(play, old);
   }
   while (old.length > 0) {
     const batch = old.splice(0, pace.maxUnavailable);
-    if (!surges) cordon(play, batch);
-    drain(play, batch, rules);
-    for (const { origin } of surges ? [] : play.scheduler.waiting.keys()) {
-      if (origin && ledger.displaced.has(origin)) ledger.report(origin, notes.waitsForNode);
+    if (!surges) {
+      cordon(play, batch);
+      play.settle();
     }
-    for (const host of batch) cluster.remove(host);
+    drain(play, batch, rules);
+    for (const { origin } of surges ? [] : play.unplaced()) ledger.report(origin, notes.waitsForNode);
+    for (const host of batch) {
+      cluster.remove(host);
+      sizes.set(zoneOf(host.node), (sizes.get(zoneOf(host.node)) ?? 1) - 1);
+    }
     launch(batch.length);
   }
 

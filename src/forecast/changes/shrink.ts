@@ -1,8 +1,8 @@
 import { groupBy } from "../../model/maps.ts";
 import { notes } from "../findings/notes.ts";
 import { zoneOf } from "../labels.ts";
-import type { Host } from "../play/cluster.ts";
 import { disruptionsAllowed, guardsOn, mayEvict } from "../play/eviction.ts";
+import type { Host } from "../play/parts.ts";
 import type { Play } from "../play/play.ts";
 import { cordon, type DrainRules, drain, isEvictable } from "./drain.ts";
 
@@ -12,10 +12,13 @@ const EKS_PATIENCE_SECONDS = 300;
 /** daytwo's own way: cordon all, drain one after another, and remove the nodes only once all are empty. */
 export function retire(play: Play, hosts: readonly Host[], rules: DrainRules): void {
   cordon(play, hosts);
+  play.settle();
   for (const host of play.order.ofHosts(hosts)) drain(play, [host], rules);
   play.countReady();
+  const waiting = play.unplaced();
   for (const host of hosts) play.cluster.remove(host);
   play.settle();
+  for (const { origin, host } of waiting) if (host) play.ledger.report(origin, notes.waitsForRemoval);
 }
 
 /**

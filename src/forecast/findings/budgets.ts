@@ -1,12 +1,13 @@
 import { plural } from "../../model/words.ts";
 import type { Guard } from "../census/budgets.ts";
-import type { Cluster, Tenant } from "../play/cluster.ts";
+import type { Cluster } from "../play/cluster.ts";
 import { guardsOn } from "../play/eviction.ts";
 import type { Incident } from "../play/ledger.ts";
+import type { Tenant } from "../play/parts.ts";
 
 interface Scene {
   readonly cluster: Cluster;
-  readonly scheduler: { readonly waiting: ReadonlyMap<Tenant, unknown> };
+  readonly scheduler: { readonly waiting: ReadonlySet<Tenant> };
   explain(waiting: Tenant): Incident;
 }
 
@@ -37,12 +38,12 @@ function diagnose(play: Scene, tenant: Tenant, guard: Guard): { cause: string; f
       fix: `Set unhealthyPodEvictionPolicy: AlwaysAllow on the budget, or mend ${workload.name} first.`,
     };
   }
-  const waiting = [...play.scheduler.waiting.keys()].find(({ kind }) => kinds.includes(kind));
+  const waiting = [...play.scheduler.waiting].find(({ kind }) => kinds.includes(kind));
   if (waiting) {
     const { text, fix } = play.explain(waiting);
     return { cause: `${needs}, and is waiting for another pod (${text}), so`, fix };
   }
-  const all = play.cluster.tenantsOf(kinds).filter(({ terminating }) => !terminating).length;
+  const all = play.cluster.tally(kinds, "staying").total;
   if (all > desired) {
     return {
       cause: `${needs}, with ${all - healthy} not Ready, so`,

@@ -1,11 +1,10 @@
 import { matches } from "../../model/selectors.ts";
-import type { Census, Resident } from "../census/census.ts";
+import { type Census, holdersOf, type Resident } from "../census/census.ts";
 import { isDaemon } from "../census/kinds.ts";
 import { gatesCreationOf } from "../census/webhooks.ts";
 import type { Incident } from "../play/ledger.ts";
 
-/** The Job controller lifts its own at once. */
-const JOB_FINALIZER = "batch.kubernetes.io/job-tracking";
+const BUILT_IN = new Set(["ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job"]);
 
 const unknown = (code: string, text: string, fix: string, ...objects: string[]): Incident => ({
   code,
@@ -19,8 +18,8 @@ const unknown = (code: string, text: string, fix: string, ...objects: string[]):
 export function* doubtsAbout(resident: Resident, { gates, workloads, labelsOf }: Census): Generator<Incident> {
   const { pod, kind, next, storage } = resident;
   const { reference, owner } = kind;
-  if (pod.mirror) return;
-  const finalizers = pod.finalizers.filter((name) => name !== JOB_FINALIZER).join(", ");
+  if (pod.mirror || pod.terminating) return;
+  const finalizers = holdersOf(pod).join(", ");
   if (finalizers && !isDaemon(kind)) {
     yield unknown(
       "pod-has-finalizer",
@@ -28,12 +27,12 @@ export function* doubtsAbout(resident: Resident, { gates, workloads, labelsOf }:
       "See that the controller of that finalizer is running.",
     );
   }
-  if (pod.terminating) return;
-  if (reference && !owner) {
+  // A custom owner may be a workflow that runs each pod once. One with replicas is taken to keep them up.
+  if (reference && !(owner && (BUILT_IN.has(owner.kind) || owner.replicas !== undefined))) {
     yield unknown(
       "owner-not-seen",
-      `its ${reference.kind} ${reference.name} was not seen, so it is not known whether that recreates it`,
-      `See that it does, or add the ${reference.kind} to the snapshot.`,
+      `nothing that was seen shows that its ${reference.kind} ${reference.name} recreates it`,
+      BUILT_IN.has(reference.kind) ? `Take the snapshot again, with each ${reference.kind}.` : "See that it does.",
     );
   }
   if (isDaemon(kind)) return;
@@ -43,6 +42,16 @@ export function* doubtsAbout(resident: Resident, { gates, workloads, labelsOf }:
       `its claim ${storage.unseen.join(", ")}, or that claim's volume, was not seen, so it is not known where it can run`,
       "Take the snapshot again, with persistentvolumeclaims and persistentvolumes.",
       ...storage.unseen,
+    );
+  }
+  for (const { namespace, name, otherwiseExceeded, requires } of reference ? workloads.quotas : []) {
+    const unasked = requires.filter((resource) => !next.spec.requests[resource]);
+    if (namespace !== pod.namespace || (!otherwiseExceeded && unasked.length === 0)) continue;
+    yield unknown(
+      "quota-may-refuse",
+      `the quota ${name} ${otherwiseExceeded ? "is exceeded" : `wants a request for ${unasked.join(" and ")}`}, and may refuse its replacement`,
+      otherwiseExceeded ? "Raise the quota to what is in use." : "Give its containers that request.",
+      `${namespace}/${name}`,
     );
   }
   const { schedulerName, hasResourceClaims } = next.spec;

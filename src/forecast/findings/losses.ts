@@ -1,6 +1,6 @@
 import type { Taint } from "../../model/desired.ts";
 import { showTaint } from "../../model/selectors.ts";
-import type { ExceededQuota, Owner } from "../../model/workloads.ts";
+import type { Owner, Quota } from "../../model/workloads.ts";
 import type { Gate } from "../census/webhooks.ts";
 import type { Incident } from "../play/ledger.ts";
 
@@ -12,7 +12,7 @@ const lost = (code: string, text: string, fix: string, ...objects: string[]): In
   objects,
 });
 
-/** The ways in which a pod goes and nothing brings it back. */
+/** The ways in which a pod goes and nothing brings it back as it was. */
 export const losses = {
   unowned: (): Incident =>
     lost(
@@ -32,12 +32,24 @@ export const losses = {
       `its ${kind} ${name} is already failing to create pods`,
       `Mend the ReplicaFailure that \`kubectl describe ${kind.toLowerCase()} -n ${namespace} ${name}\` shows.`,
     ),
-  overQuota: ({ namespace, name }: ExceededQuota): Incident =>
+  overQuota: ({ namespace, name }: Quota): Incident =>
     lost(
       "pod-not-recreated",
       `its namespace is over the quota ${name}, which would refuse its replacement`,
       "Raise the quota to what is in use.",
       `${namespace}/${name}`,
+    ),
+  classIsGone: (name: string): Incident =>
+    lost(
+      "pod-not-recreated",
+      `its PriorityClass ${name} no longer exists, so its replacement would be refused`,
+      "Create that class again, or take it out of the template.",
+    ),
+  comesBackSick: (): Incident =>
+    lost(
+      "replacement-not-ready",
+      "it is Ready, but would come back at a revision whose pods are not",
+      "Finish or undo the rollout first.",
     ),
   waitsItsTurn: ({ name }: Owner): Incident =>
     lost(

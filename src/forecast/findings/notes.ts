@@ -44,10 +44,15 @@ export const notes = {
     "pods may take over 15 minutes to stop, which is as long as EKS waits for a node",
     "See that they stop sooner than their terminationGracePeriodSeconds allows.",
   ),
-  sharedVolume: note(
-    "shared-volume",
-    "pods share a ReadWriteOnce volume, and one will not start if they land on different nodes",
-    "Give them a required pod affinity to each other.",
+  waitsForRemoval: note(
+    "waits-for-removal",
+    "a pod stays Pending until the drained nodes are gone, since until then they count for its topology spread",
+    "Set nodeTaintsPolicy: Honor to avoid the wait.",
+  ),
+  daemonLeftOut: note(
+    "daemon-does-not-fit",
+    "a DaemonSet's pod does not fit on a new node",
+    "Lower its requests, or use a larger instance type.",
   ),
   systemPods: note(
     "system-pods-only-here",

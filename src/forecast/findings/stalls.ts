@@ -1,8 +1,8 @@
 import { tolerates } from "../../model/selectors.ts";
 import type { Node } from "../../model/workloads.ts";
 import { CORDON } from "../labels.ts";
-import type { Tenant } from "../play/cluster.ts";
 import type { Incident } from "../play/ledger.ts";
+import type { Tenant } from "../play/parts.ts";
 
 const common = { severity: "risk", stalls: "perhaps" } as const;
 
@@ -26,6 +26,12 @@ export const stalls = {
 
     text: `its template sets nodeName: ${name}, so its replacement goes straight back there`,
     fix: "Replace nodeName with a nodeSelector that other nodes match.",
+  }),
+  stuck: (finalizers: readonly string[]): Incident => ({
+    ...common,
+    code: "pod-stuck-terminating",
+    text: `it has been told to go, and its finalizer ${finalizers.join(", ")} still holds it`,
+    fix: "See why the controller of that finalizer has not lifted it.",
   }),
   nodeNotReady: ({ name }: Node): Incident => ({
     ...common,

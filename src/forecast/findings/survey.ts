@@ -1,11 +1,20 @@
 import { groupBy } from "../../model/maps.ts";
 import type { Census, Resident } from "../census/census.ts";
 import { isFinished } from "../census/census.ts";
-import { Ledger } from "../play/ledger.ts";
+import { HOSTNAME } from "../labels.ts";
+import { type Incident, Ledger } from "../play/ledger.ts";
 import { doubtsAbout } from "./doubts.ts";
 import { notes } from "./notes.ts";
 
 const EKS_PATIENCE_SECONDS = 15 * 60;
+
+const sharedVolume = (claim: string): Incident => ({
+  code: "volume-shared",
+  severity: "risk",
+  objects: [claim],
+  text: `it shares the EBS volume of ${claim} with another pod, and one of them will not start if they land on different nodes`,
+  fix: "Give them a required pod affinity to each other, or a volume each.",
+});
 
 /** What holds for the pods that a change touches, whatever the order. */
 export function survey(census: Census, onDrained: readonly Resident[], displaced: ReadonlySet<Resident>): Ledger {
@@ -13,12 +22,19 @@ export function survey(census: Census, onDrained: readonly Resident[], displaced
   for (const resident of new Set([...onDrained, ...displaced])) {
     if (!isFinished(resident.pod)) for (const doubt of doubtsAbout(resident, census)) ledger.report(resident, doubt);
   }
-  const sharers = groupBy(
-    [...displaced].flatMap((resident) => resident.storage.singleNode.map((claim) => ({ claim, resident }))),
-    ({ claim }) => claim,
+  const moving = new Set([...displaced].flatMap(({ storage }) => storage.singleNode));
+  const uses = census.residents.flatMap((resident) =>
+    resident.storage.singleNode
+      .filter((claim) => moving.has(claim) && resident.pod.ready)
+      .map((claim) => ({ claim, resident })),
   );
-  for (const users of sharers.values()) {
-    if (users.length > 1) for (const { resident } of users) ledger.report(resident, notes.sharedVolume);
+  for (const [claim, users] of groupBy(uses, (use) => use.claim)) {
+    const sharers = users.map(({ resident }) => resident);
+    // Pods that run on two nodes already show that the volume allows it.
+    const together = sharers.length > 1 && new Set(sharers.map(({ node }) => node)).size === 1;
+    const bound = sharers.filter(({ kind }) => kind.spec.affinity.some(({ topologyKey }) => topologyKey === HOSTNAME));
+    if (together && sharers.length - bound.length > 1)
+      for (const sharer of sharers) ledger.report(sharer, sharedVolume(claim));
   }
   for (const resident of displaced) {
     const { hasLocalData, graceSeconds } = resident.kind.spec;

@@ -1,6 +1,6 @@
 import type { Kind } from "../census/kinds.ts";
 import { isEvictable } from "../changes/drain.ts";
-import type { Host } from "../play/cluster.ts";
+import type { Host } from "../play/parts.ts";
 import type { Play } from "../play/play.ts";
 import { notes } from "./notes.ts";
 

@@ -2,8 +2,8 @@ import { matches, showRequirement, showTaint } from "../../model/selectors.ts";
 import { plural } from "../../model/words.ts";
 import { isDaemon } from "../census/kinds.ts";
 import { isWithin, type Reach } from "../census/storage.ts";
-import type { Host, Tenant } from "../play/cluster.ts";
 import type { Incident } from "../play/ledger.ts";
+import type { Host, Tenant } from "../play/parts.ts";
 import { type Filter, MISFITS, type Misfit } from "../scheduler/filters.ts";
 import { barringTaint } from "../scheduler/node-rules.ts";
 

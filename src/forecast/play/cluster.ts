@@ -1,50 +1,12 @@
 import { remembered } from "../../model/maps.ts";
 import type { Node } from "../../model/workloads.ts";
-import { type Census, isFinished, type Resident } from "../census/census.ts";
+import { type Census, isAboutGone, isFinished } from "../census/census.ts";
 import { isDaemon, type Kind } from "../census/kinds.ts";
-import type { Storage } from "../census/storage.ts";
 import { isVirtual } from "../labels.ts";
+import type { Arrival, Host, Tenant } from "./parts.ts";
 import { Domains, Tally, type Who } from "./tally.ts";
 
-export interface Host {
-  /** Changes whenever `node` does, so that what was worked out for it is not used again. */
-  serial: number;
-  node: Node;
-  readonly group?: string;
-  readonly isNew: boolean;
-  readonly pods: Tenant[];
-  /** By position in `Kinds.resources`. */
-  readonly free: number[];
-  scoredCpu: number;
-  scoredMemory: number;
-  attachments: number;
-  /** No pod here has a lower one. */
-  lowestPriority: number;
-  /** It is being drained, is gone, or is no ordinary room. */
-  closed: boolean;
-}
-
-/** A pod in one play: one of the snapshot's, its replacement, or a DaemonSet's on a new node. */
-export interface Tenant {
-  readonly kind: Kind;
-  /** The snapshot's pod that it is, or stands in for. */
-  readonly origin?: Resident;
-  readonly storage: Storage;
-  readonly startedAt: number;
-  /** Both say how it is once it has a node. */
-  readonly running: boolean;
-  readonly ready: boolean;
-  terminating: boolean;
-  host?: Host;
-  /** The name of the one node that will do. */
-  readonly pinnedTo?: string;
-}
-
-/** A node as it came, or as it was changed to. It is out of date once the node has another serial. */
-export interface Arrival {
-  readonly host: Host;
-  readonly serial: number;
-}
+const copyOf = (host: Host): Host => ({ ...host, pods: [...host.pods], free: [...host.free] });
 
 /** The nodes and pods of one play, with counts that follow them. */
 export class Cluster {
@@ -64,6 +26,12 @@ export class Cluster {
   readonly #watchers: (Tally<Host>[] | undefined)[];
   readonly #tallies = new Map<readonly Kind[], Tally<Host>[]>();
   readonly #domains: Domains<Host>[] = [];
+  readonly #start: {
+    readonly hosts: readonly (readonly [Host, Host])[];
+    readonly tenants: readonly number[];
+    readonly heldClaims: readonly (readonly [string, number])[];
+    readonly lowestPriority: number;
+  };
 
   constructor(census: Census, groupOf: (node: Node) => string | undefined) {
     this.census = census;
@@ -73,7 +41,8 @@ export class Cluster {
     for (const origin of census.residents) {
       const { pod, kind, storage, node } = origin;
       const waiting = pod.nodeName === undefined;
-      if (isFinished(pod) || (waiting && (pod.terminating || isDaemon(kind)))) continue;
+      if (isFinished(pod) || isAboutGone(origin, census.workloads) || (waiting && (pod.terminating || isDaemon(kind))))
+        continue;
       const ready = waiting ? census.boots(origin) === true : pod.ready;
       const running = waiting || pod.phase !== "Pending";
       const tenant = this.create({ kind, origin, storage, startedAt: pod.startedAt ?? Infinity, running, ready });
@@ -82,6 +51,34 @@ export class Cluster {
       if (host) this.bind(tenant, host);
       else if (waiting) this.unscheduled.push(tenant);
     }
+    this.#start = {
+      hosts: this.hosts.map((host) => [host, copyOf(host)]),
+      tenants: this.#tenants.map(({ length }) => length),
+      heldClaims: [...this.heldClaims],
+      lowestPriority: this.lowestPriority,
+    };
+  }
+
+  /** Puts everything back as the snapshot has it, which is much quicker than building it again. */
+  rewind(): void {
+    const { hosts, tenants, heldClaims, lowestPriority } = this.#start;
+    for (const list of [this.hosts, this.openings, this.arrivals, this.#domains]) list.length = 0;
+    this.#watchers.fill(undefined);
+    this.#tallies.clear();
+    for (const [id, list] of this.#tenants.entries()) list.length = tenants[id] ?? 0;
+    for (const tenant of this.unscheduled) Object.assign(tenant, { host: undefined, terminating: false });
+    for (const [host, before] of hosts) {
+      this.hosts.push(Object.assign(host, copyOf(before)));
+      this.arrivals.push({ host, serial: host.serial });
+      for (const tenant of host.pods) {
+        tenant.host = host;
+        tenant.terminating = !!tenant.origin?.pod.terminating;
+      }
+    }
+    this.#serials = hosts.length;
+    this.heldClaims.clear();
+    for (const [claim, count] of heldClaims) this.heldClaims.set(claim, count);
+    this.lowestPriority = lowestPriority;
   }
 
   create({ kind, origin, storage, startedAt, running, ready, pinnedTo }: Omit<Tenant, "terminating">): Tenant {

@@ -1,13 +1,14 @@
 import { remembered } from "../../model/maps.ts";
-import type { ExceededQuota, Owner } from "../../model/workloads.ts";
+import type { Owner, Quota } from "../../model/workloads.ts";
 import type { Resident } from "../census/census.ts";
 import { isDaemon } from "../census/kinds.ts";
 import { ordinalOf } from "../census/successor.ts";
 import { gatesCreationOf } from "../census/webhooks.ts";
 import { losses } from "../findings/losses.ts";
-import type { Cluster, Tenant } from "./cluster.ts";
+import type { Cluster } from "./cluster.ts";
 import type { Incident, Ledger } from "./ledger.ts";
 import type { Order } from "./order.ts";
+import type { Tenant } from "./parts.ts";
 
 /** A pod that its owner has yet to make. */
 interface Vacancy {
@@ -29,8 +30,10 @@ export class Controllers {
   readonly #ledger: Ledger;
   readonly #order: Order;
   #vacancies: Vacancy[];
+  /** For each ordered StatefulSet, its first member that is not Ready. */
+  readonly #turns = new Map<Owner, number>();
   readonly #failures = new Map<Owner, number>();
-  readonly #excess = new Map<ExceededQuota, Map<string, number>>();
+  readonly #excess = new Map<Quota, Map<string, number>>();
   /** Jobs that have failed, and whose other pods have yet to be taken away. */
   readonly failedJobs: Owner[] = [];
 
@@ -38,7 +41,9 @@ export class Controllers {
     this.#cluster = cluster;
     this.#ledger = ledger;
     this.#order = order;
-    this.#vacancies = cluster.census.unborn.map((origin) => ({ origin }));
+    this.#vacancies = cluster.census.unborn
+      .filter((origin) => !isSurplus(origin) && !origin.kind.owner?.deleting)
+      .map((origin) => ({ origin }));
   }
 
   notice(previous: Tenant): void {
@@ -55,6 +60,7 @@ export class Controllers {
   /** Makes the replacements that can be made now. */
   replace(): Tenant[] {
     const made: Tenant[] = [];
+    this.#turns.clear();
     this.#vacancies = this.#vacancies.filter((vacancy) => {
       const { origin, previous, pinnedTo } = vacancy;
       const { owner } = origin.kind;
@@ -62,6 +68,7 @@ export class Controllers {
       if ((previous?.host && (owner?.statefulSet || owner?.job)) || this.#hindrance(vacancy)) return true;
       const boots = this.#cluster.census.boots(origin);
       const ready = boots === "perhaps" ? this.#order.below(2) === 0 : boots;
+      if (previous?.ready && boots === false) this.#ledger.report(origin, losses.comesBackSick());
       const { next: kind, storage } = origin;
       const running = ready || (previous?.running ?? true);
       made.push(this.#cluster.create({ kind, origin, storage, startedAt: Infinity, running, ready, pinnedTo }));
@@ -72,6 +79,7 @@ export class Controllers {
 
   /** Reports the pods whose replacements are still held back. */
   review(): void {
+    this.#turns.clear();
     for (const vacancy of this.#vacancies) {
       const hindrance = vacancy.previous && this.#hindrance(vacancy);
       if (hindrance) this.#ledger.report(vacancy.origin, hindrance, "lost");
@@ -83,10 +91,20 @@ export class Controllers {
   }
 
   #lossOf(origin: Resident): Incident | undefined {
-    const { reference, owner } = origin.kind;
+    const { reference, owner, namespace } = origin.kind;
+    const { quotas, priorityClasses } = this.#cluster.census.workloads;
     if (!reference) return losses.unowned();
     if (owner?.deleting) return losses.ownerDeleted(owner);
-    if (owner?.cannotCreate) return losses.ownerCannotCreate(owner);
+    // A quota that is only full has room again once this pod has gone.
+    if (owner?.cannotCreate && !quotas.some((quota) => quota.full && quota.namespace === namespace))
+      return losses.ownerCannotCreate(owner);
+    const className = owner?.template?.spec.priorityClassName ?? "system-";
+    if (
+      priorityClasses.length > 0 &&
+      !className.startsWith("system-") &&
+      !priorityClasses.some(({ name }) => name === className)
+    )
+      return losses.classIsGone(className);
     if (owner?.job) {
       this.#failures.set(owner, (this.#failures.get(owner) ?? 0) + 1);
       if (this.hasFailed(owner)) {
@@ -99,8 +117,8 @@ export class Controllers {
   }
 
   /** A quota that was lowered after its pods were made admits no more until use has fallen to it. */
-  #refusingQuota({ kind }: Resident): ExceededQuota | undefined {
-    return this.#cluster.census.workloads.exceededQuotas.find((quota) => {
+  #refusingQuota({ kind }: Resident): Quota | undefined {
+    return this.#cluster.census.workloads.quotas.find((quota) => {
       if (quota.namespace !== kind.namespace) return false;
       const asked = Object.entries({ ...kind.spec.requests, pods: 1 });
       const excess = remembered(this.#excess, quota, () => new Map(Object.entries(quota.excess)));
@@ -116,11 +134,14 @@ export class Controllers {
     const { owner, workload } = origin.kind;
     if (owner?.job && this.hasFailed(owner)) return losses.jobFails(owner);
     if (owner?.statefulSet?.ordered) {
-      const ordinal = ordinalOf(origin.pod);
-      const readyBefore = cluster
-        .tenantsOf(workload.kinds)
-        .filter((each) => each.ready && !each.terminating && each.origin && ordinalOf(each.origin.pod) < ordinal);
-      if (readyBefore.length < ordinal - owner.statefulSet.firstOrdinal) return losses.waitsItsTurn(owner);
+      let turn = owner.statefulSet.firstOrdinal;
+      const first = remembered(this.#turns, owner, () => {
+        const members = cluster.tenantsOf(workload.kinds).filter(({ ready, terminating }) => ready && !terminating);
+        const ready = new Set(members.map((member) => member.origin && ordinalOf(member.origin.pod)));
+        while (ready.has(turn)) turn++;
+        return turn;
+      });
+      if (first < ordinalOf(origin.pod)) return losses.waitsItsTurn(owner);
     }
     const shut = cluster.census.gates.find(
       (gate) => gate.backends && cluster.healthy(gate.backends) === 0 && gatesCreationOf(gate, origin.next),

@@ -1,5 +1,6 @@
 import type { Guard } from "../census/budgets.ts";
-import type { Cluster, Tenant } from "./cluster.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Tenant } from "./parts.ts";
 
 /** A budget's `disruptionsAllowed`, once its controller has caught up. */
 export const disruptionsAllowed = (cluster: Cluster, { kinds, expected, desired }: Guard): number =>

@@ -1,4 +1,4 @@
-import type { Host, Tenant } from "./cluster.ts";
+import type { Host, Tenant } from "./parts.ts";
 
 const sizeOf = ({ kind: { spec }, host }: Tenant): number =>
   Math.max(...["cpu", "memory"].map((name) => (spec.requests[name] ?? 0) / (host?.node.allocatable[name] || 1)));

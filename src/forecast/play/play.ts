@@ -11,11 +11,12 @@ import { unplaced } from "../findings/unplaced.ts";
 import { backendsLost } from "../findings/webhooks.ts";
 import { barringTaint, selects } from "../scheduler/node-rules.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
-import type { Cluster, Host, Tenant } from "./cluster.ts";
+import type { Cluster } from "./cluster.ts";
 import { Controllers, isSurplus } from "./controllers.ts";
 import { guardsOn } from "./eviction.ts";
 import { type Incident, Ledger } from "./ledger.ts";
 import type { Order } from "./order.ts";
+import type { Host, Tenant } from "./parts.ts";
 
 /** One run of events: pods go, their owners replace them, and the scheduler places the replacements. */
 export class Play {
@@ -38,7 +39,14 @@ export class Play {
       cluster.unbind(victim);
     });
     for (const tenant of cluster.unscheduled) {
-      if (!tenant.kind.spec.hasSchedulingGates) this.scheduler.waiting.set(tenant, undefined);
+      const { hasSchedulingGates, hasResourceClaims, schedulerName } = tenant.kind.spec;
+      // One that waits for a reason which is not modelled would be placed here, and count as Ready.
+      const beyondUs =
+        hasSchedulingGates ||
+        hasResourceClaims ||
+        schedulerName !== "default-scheduler" ||
+        tenant.storage.unseen.length > 0;
+      if (!beyondUs) this.scheduler.waiting.add(tenant);
     }
   }
 
@@ -72,7 +80,7 @@ export class Play {
   replace(): void {
     if (!this.order.lingers) this.#release();
     const made = this.#controllers.replace();
-    for (const tenant of made) this.scheduler.waiting.set(tenant, undefined);
+    for (const tenant of made) this.scheduler.waiting.add(tenant);
     this.scheduler.schedule(made);
   }
 
@@ -82,8 +90,8 @@ export class Play {
     do {
       for (const job of this.#controllers.failedJobs.splice(0)) this.#abandon(job);
       this.#release();
-      for (const tenant of this.#controllers.replace()) this.scheduler.waiting.set(tenant, undefined);
-    } while (this.scheduler.schedule([...this.scheduler.waiting.keys()]).length > 0);
+      for (const tenant of this.#controllers.replace()) this.scheduler.waiting.add(tenant);
+    } while (this.scheduler.schedule([...this.scheduler.waiting]).length > 0);
   }
 
   /** Gives a new node its static pods and its DaemonSets' pods. */
@@ -95,7 +103,17 @@ export class Play {
       .filter(({ rules }) => selects(rules, host.node) && !barringTaint(rules, host.node))
       .map(({ kind }) => cluster.create({ ...fresh, kind }));
     scheduler.schedule(daemons, host);
-    for (const tenant of daemons) scheduler.waiting.delete(tenant);
+    for (const { kind } of daemons.filter((tenant) => !tenant.host)) {
+      this.ledger.report(cluster.census.residentsOf(kind)[0], notes.daemonLeftOut);
+    }
+  }
+
+  /** The replacements that are waiting for a node, of pods that had one and that the change has touched. */
+  unplaced(): Tenant[] {
+    const { displaced, drained } = this.ledger;
+    const touched = (origin: Resident): boolean =>
+      displaced.has(origin) || (origin.pod.terminating && drained.includes(origin.pod.nodeName ?? ""));
+    return [...this.scheduler.waiting].filter(({ origin }) => origin?.node !== undefined && touched(origin));
   }
 
   /** Why a waiting pod fits nowhere. */
@@ -116,27 +134,31 @@ export class Play {
   review(): void {
     const { ledger, cluster } = this;
     this.#controllers.review();
-    const replacements = [...this.scheduler.waiting.keys()].filter(
-      ({ origin }) => origin?.node !== undefined && ledger.displaced.has(origin),
-    );
-    for (const [workload, tenants] of groupBy(replacements, ({ kind }) => kind.workload)) {
+    for (const [workload, tenants] of groupBy(this.unplaced(), ({ kind }) => kind.workload)) {
       let explained: { by: Tenant; incident: Incident } | undefined;
-      for (const tenant of tenants.slice(this.#standIns(workload))) {
+      for (const tenant of tenants.slice(this.#standIns(workload, tenants))) {
         const alike = explained?.by.kind === tenant.kind && explained.by.storage === tenant.storage;
         if (!explained || !alike) explained = { by: tenant, incident: this.explain(tenant) };
         ledger.report(tenant.origin, explained.incident, "pending");
       }
     }
-    for (const [gate, origin] of this.#lastBackends) {
-      ledger.report(origin, backendsLost(gate, cluster.healthy(gate.backends ?? []) === 0));
+    for (const gate of cluster.census.gates) {
+      const { backends = [] } = gate;
+      const forGood = cluster.healthy(backends) === 0;
+      // A DaemonSet's pods go with their nodes, and are never evicted.
+      const once = forGood
+        ? backends.flatMap(cluster.census.residentsOf).find(({ pod }) => pod.ready && !pod.terminating)
+        : undefined;
+      ledger.report(this.#lastBackends.get(gate) ?? once, backendsLost(gate, forGood));
     }
     this.countReady();
   }
 
   /** A pod that was Pending before, and has taken the room of a sibling's replacement, leaves nobody worse off. */
-  #standIns({ kinds }: Workload): number {
+  #standIns({ kinds }: Workload, waiting: readonly Tenant[]): number {
     if (kinds.some((kind) => kind.owner?.statefulSet || isDaemon(kind))) return 0;
-    return this.cluster.tenantsOf(kinds).filter(({ origin }) => origin && origin.node === undefined).length;
+    const placed = this.cluster.tenantsOf(kinds).filter(({ origin }) => origin && origin.node === undefined);
+    return placed.filter(({ ready }) => ready || !waiting.some(({ origin }) => origin?.pod.ready)).length;
   }
 
   #release(): void {
@@ -147,7 +169,7 @@ export class Play {
   /** A Job that fails takes all of its pods away, wherever they are. */
   #abandon(job: Owner): void {
     const kinds = this.cluster.census.kinds.all.filter(({ owner }) => owner === job);
-    const waiting = [...this.scheduler.waiting.keys()].filter(({ kind }) => kind.owner === job);
+    const waiting = [...this.scheduler.waiting].filter(({ kind }) => kind.owner === job);
     for (const tenant of [...this.cluster.tenantsOf(kinds), ...waiting]) {
       this.scheduler.waiting.delete(tenant);
       this.cluster.unbind(tenant);

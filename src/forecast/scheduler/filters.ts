@@ -1,6 +1,7 @@
 import type { HostPort } from "../../model/pod.ts";
 import { isWithin } from "../census/storage.ts";
-import type { Cluster, Host, Tenant } from "../play/cluster.ts";
+import type { Cluster } from "../play/cluster.ts";
+import type { Host, Tenant } from "../play/parts.ts";
 import type { Neighbours } from "./neighbours.ts";
 import { SELECTED, TOLERATED } from "./node-rules.ts";
 

@@ -2,7 +2,8 @@ import { remembered } from "../../model/maps.ts";
 import { labelOf } from "../../model/selectors.ts";
 import type { Kind } from "../census/kinds.ts";
 import type { Relation, SpreadRelation } from "../census/relations.ts";
-import type { Cluster, Host } from "../play/cluster.ts";
+import type { Cluster } from "../play/cluster.ts";
+import type { Host } from "../play/parts.ts";
 import type { Domains, Tally } from "../play/tally.ts";
 import { SELECTED, type Standing, standings, TOLERATED } from "./node-rules.ts";
 

@@ -4,7 +4,7 @@ import type { NodeRules } from "../../model/pod.ts";
 import { matches, matchesTerm, tolerates } from "../../model/selectors.ts";
 import type { Node } from "../../model/workloads.ts";
 import { CORDON } from "../labels.ts";
-import type { Host } from "../play/cluster.ts";
+import type { Host } from "../play/parts.ts";
 
 export const isTolerated = ({ tolerations }: NodeRules, taint: Taint): boolean =>
   tolerations.some((toleration) => tolerates(toleration, taint));

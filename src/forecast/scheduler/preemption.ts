@@ -1,6 +1,7 @@
 import type { Guard } from "../census/budgets.ts";
-import type { Cluster, Host, Tenant } from "../play/cluster.ts";
+import type { Cluster } from "../play/cluster.ts";
 import { disruptionsAllowed, guardsOn } from "../play/eviction.ts";
+import type { Host, Tenant } from "../play/parts.ts";
 import { filterFor, type Misfit } from "./filters.ts";
 import type { Neighbours } from "./neighbours.ts";
 

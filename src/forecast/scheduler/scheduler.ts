@@ -1,7 +1,9 @@
 import { remembered } from "../../model/maps.ts";
 import type { Kind } from "../census/kinds.ts";
-import type { Cluster, Host, Tenant } from "../play/cluster.ts";
+import { NO_STORAGE } from "../census/storage.ts";
+import type { Cluster } from "../play/cluster.ts";
 import type { Order } from "../play/order.ts";
+import type { Host, Tenant } from "../play/parts.ts";
 import { type Filter, filterFor } from "./filters.ts";
 import { changesAround, type Neighbours, neighboursIn } from "./neighbours.ts";
 import type { Standing } from "./node-rules.ts";
@@ -12,7 +14,7 @@ import { Search } from "./search.ts";
 /** The scheduler weighs every node of a cluster up to this size. */
 const SMALL_CLUSTER = 100;
 /** In a larger one it stops once it has found enough that fit. It looks for more, which costs more than it tells. */
-const ENOUGH = 32;
+const ENOUGH = 16;
 
 /** How things stood when a pod was last turned down. */
 interface Attempt {
@@ -22,7 +24,9 @@ interface Attempt {
 
 /** Places pods as kube-scheduler does, and keeps those that fit nowhere. */
 export class Scheduler {
-  readonly waiting = new Map<Tenant, Attempt | undefined>();
+  readonly waiting = new Set<Tenant>();
+  /** By kind, where nothing else tells its pods apart. */
+  readonly #refusals = new Map<Tenant | Kind, Attempt>();
   readonly #cluster: Cluster;
   readonly #order: Order;
   readonly #neighboursOf: (kind: Kind) => Neighbours;
@@ -40,11 +44,13 @@ export class Scheduler {
     return filterFor(this.#cluster, tenant, this.#neighboursOf(tenant.kind));
   }
 
-  /** Tries each of these waiting pods once, the highest priority first, and gives those that it placed. */
+  /** Tries each of these pods once, the highest priority first, and gives those that it placed. */
   schedule(tenants: readonly Tenant[], only?: Host): Tenant[] {
-    return tenants
+    const placed = tenants
       .toSorted((a, b) => b.kind.priority - a.kind.priority)
-      .filter((tenant) => this.#place(tenant, only) && this.waiting.delete(tenant));
+      .filter((tenant) => this.#place(tenant, only));
+    for (const tenant of placed) this.waiting.delete(tenant);
+    return placed;
   }
 
   #searchFor({ standing }: Neighbours): Search {
@@ -59,11 +65,11 @@ export class Scheduler {
   #place(tenant: Tenant, only?: Host): boolean {
     const cluster = this.#cluster;
     const neighbours = this.#neighboursOf(tenant.kind);
-    const last = this.waiting.get(tenant);
+    const alike = tenant.storage === NO_STORAGE && !tenant.pinnedTo && !only ? tenant.kind : tenant;
+    const last = this.#refusals.get(alike);
     const now = { openings: cluster.openings.length, changes: changesAround(neighbours) };
     const asBefore = last?.changes === now.changes && tenant.storage.exclusive.length === 0;
     if (asBefore && last.openings === now.openings) return false;
-    this.waiting.set(tenant, now);
 
     const few = only ? [only] : asBefore ? [...new Set(cluster.openings.slice(last.openings))] : undefined;
     const hosts = few ?? cluster.hosts;
@@ -78,6 +84,7 @@ export class Scheduler {
       host = preemption?.host;
     }
     if (host) cluster.bind(tenant, host);
+    else this.#refusals.set(alike, now);
     return !!host;
   }
 }

@@ -1,7 +1,7 @@
 import { labelOf, matchesTerm } from "../../model/selectors.ts";
 import { CPU, type Kind, MEMORY } from "../census/kinds.ts";
 import { HOSTNAME } from "../labels.ts";
-import type { Host } from "../play/cluster.ts";
+import type { Host } from "../play/parts.ts";
 import type { Neighbours } from "./neighbours.ts";
 import { isTolerated } from "./node-rules.ts";
 

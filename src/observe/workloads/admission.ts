@@ -76,7 +76,8 @@ export const webhooks = reader(z.object({ metadata: named, webhooks: listOf(webh
     service: hook.clientConfig?.service ?? undefined,
     // To the API server, any subresource includes none.
     gatesPods: coversCreating(hook.rules, ["pods", "pods/*", "*", "*/*"]),
-    gatesEvictions: coversCreating(hook.rules, ["pods/eviction", "*/eviction"]),
+    // A policy engine such as Gatekeeper lists everything, and has no quarrel with evictions.
+    gatesEvictions: coversCreating(hook.rules, ["pods/eviction", "*/eviction"]) && !coversCreating(hook.rules, ["*"]),
     namespaceSelector: into.shared.of(selectorOf(hook.namespaceSelector) ?? []),
     objectSelector: into.shared.of(selectorOf(hook.objectSelector) ?? []),
   }));
@@ -101,20 +102,22 @@ export const quotas = reader(
     status: part({ used: resourceList }),
   }),
   ({ metadata, spec, status }, into, { key }) => {
-    into.exceededQuotas.delete(key);
-    if (spec?.scopes?.length || spec?.scopeSelector?.matchExpressions?.length) return;
+    const scoped = !!(spec?.scopes?.length || spec?.scopeSelector?.matchExpressions?.length);
     const used = amountsOf(status?.used);
+    const lines = [...amountsOf(spec?.hard)]
+      .map(([line, limit]) => ({ line, resource: resourceLimitedBy(line), over: (used.get(line) ?? 0n) - limit }))
+      .filter(({ line, resource }) => resource || line.startsWith("limits."));
     const excess: Amounts = new Map();
-    for (const [line, limit] of amountsOf(spec?.hard)) {
-      const resource = resourceLimitedBy(line);
-      const over = (used.get(line) ?? 0n) - limit;
+    for (const { resource, over } of scoped ? [] : lines) {
       if (resource && over > (excess.get(resource) ?? 0n)) excess.set(resource, over);
     }
-    if (excess.size === 0) return;
-    into.exceededQuotas.set(key, {
+    into.quotas.set(key, {
       namespace: namespaceOf(metadata),
       name: metadata.name,
       excess: resourcesOf(excess),
+      otherwiseExceeded: lines.some(({ resource, over }) => over > 0n && (scoped || !resource)),
+      full: lines.some(({ over }) => over === 0n),
+      requires: ["cpu", "memory"].filter((name) => !scoped && lines.some(({ resource }) => resource === name)),
     });
   },
 );

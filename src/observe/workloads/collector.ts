@@ -33,7 +33,7 @@ export class Collector implements ObjectSink {
       namespaces: [...all.namespaces.values()],
       services: [...all.services.values()],
       webhooks: [...all.webhooks.values()].flat(),
-      exceededQuotas: [...all.exceededQuotas.values()],
+      quotas: [...all.quotas.values()],
       unread,
     };
   }

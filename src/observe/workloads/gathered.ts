@@ -31,7 +31,7 @@ export class Gathered {
   readonly namespaces = new Map<string, Item<"namespaces">>();
   readonly services = new Map<string, Item<"services">>();
   readonly webhooks = new Map<string, Webhook[]>();
-  readonly exceededQuotas = new Map<string, Item<"exceededQuotas">>();
+  readonly quotas = new Map<string, Item<"quotas">>();
   /** By `ownerPath`, then by uid, which is empty where it was left out. */
   readonly references = new Map<string, Map<string, Reference>>();
 
