@@ -1,5 +1,3 @@
-import { randomUUID } from "node:crypto";
-import { rename, rm, writeFile } from "node:fs/promises";
 import { z } from "zod";
 import { digest } from "../model/digest.ts";
 import { DaytwoError } from "../model/errors.ts";
@@ -8,6 +6,7 @@ import { type Plan, stepSchema } from "../model/plan.ts";
 import { operationNamed } from "../operations/index.ts";
 import type { Context } from "./context.ts";
 import type { InputFile } from "./files.ts";
+import { saveWhole } from "./whole-file.ts";
 
 const VERSION = 1;
 
@@ -26,20 +25,11 @@ const planSchema = z.object({
 /** The checksum catches damage and edits made in good faith. It is no signature. */
 const fileSchema = z.object({ daytwoPlan: z.number(), checksum: z.string(), plan: z.unknown() });
 
-/** Writes the whole file or none of it. */
 export async function savePlan({ sealer }: Context, made: Plan, path: string): Promise<void> {
   const plan = { ...made, forecast: undefined, steps: await sealer.seal(made.steps) };
-  const draft = `${path}.${randomUUID()}`;
-  try {
-    await writeFile(draft, `${JSON.stringify({ daytwoPlan: VERSION, checksum: digest(plan), plan }, null, 2)}\n`);
-    await rename(draft, path);
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
-    const { code } = error as NodeJS.ErrnoException;
-    throw new DaytwoError(
-      `The plan cannot be saved as ${path} (${code}). Name a file in a folder that you can write to.`,
-    );
-  }
+  await saveWhole("plan", path, [
+    `${JSON.stringify({ daytwoPlan: VERSION, checksum: digest(plan), plan }, null, 2)}\n`,
+  ]);
 }
 
 export const isSavedPlan = ({ text }: InputFile): boolean => /^\s*\{/.test(text) && /"daytwoPlan"\s*:/i.test(text);

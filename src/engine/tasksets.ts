@@ -91,7 +91,9 @@ export async function watchTaskset(
 
 export async function cancelTaskset(context: Context, id?: string): Promise<Taskset> {
   const found = await find(context, id);
-  if (!isActive(found.status) && found.status !== "cancelled") {
+  const mayHaveCordons =
+    found.status === "failed" && found.tasks.some(({ operation }) => operation === "nodegroup.drain");
+  if (!isActive(found.status) && found.status !== "cancelled" && !mayHaveCordons) {
     throw new DaytwoError(`Taskset ${found.id} has ${found.status} already, so there is nothing to cancel.`);
   }
   const store = await context.store();

@@ -14,7 +14,13 @@ export function assumptionsOf(
 ): string[] {
   const runs = (isIt: typeof isKarpenter): boolean => census.kinds.all.some(({ spec }) => isIt(spec));
   const shrinks = drained.length > 0 && changes.every(({ kind }) => kind === "scale");
+  const beyondBounds = cloud?.groups.find(
+    ({ name, maxSize }) =>
+      changes.length === 1 &&
+      changes.some((change) => change.kind === "scale" && change.group === name && change.desired > maxSize),
+  );
   return [
+    !!beyondBounds && `The maxSize of ${beyondBounds.name} is raised from ${beyondBounds.maxSize}.`,
     !cloud && "New nodes are like the old: the same zones, labels, taints and size.",
     !takenAt && !cluster && "A kind with no objects in the input has none in the cluster.",
     !cloud && "AWS is not checked: its quotas, free addresses and instance types.",

@@ -1,4 +1,3 @@
-import type { Taint } from "../model/desired.ts";
 import type { Node } from "../model/workloads.ts";
 
 export const HOSTNAME = "kubernetes.io/hostname";
@@ -6,8 +5,6 @@ export const ZONE = "topology.kubernetes.io/zone";
 export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
 
 export const EBS = "ebs.csi.aws.com";
-
-export const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", value: "", effect: "NoSchedule" };
 
 export const zoneOf = ({ labels }: Node): string =>
   labels[ZONE] ?? labels["failure-domain.beta.kubernetes.io/zone"] ?? "";

@@ -4,7 +4,7 @@ import type { Kube } from "./client.ts";
 
 /** On each node that daytwo has chosen to empty. The value says for which taskset and group. */
 const DRAINING = "daytwo.io/draining";
-/** Only where the cordon is daytwo's own. It lifts no other. */
+/** The same, but only where that taskset has cordoned the node itself. It lifts no other cordon. */
 const CORDONED = "daytwo.io/cordoned";
 
 export const listNodes = (kube: Kube): Promise<V1Node[]> => kube.list("/api/v1/nodes");
@@ -24,10 +24,11 @@ export const isCordonedFor = (node: V1Node, mark: string): boolean =>
 
 export function cordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
   if (node.spec?.unschedulable) return patch(kube, node, { [DRAINING]: mark });
-  return patch(kube, node, { [DRAINING]: mark, [CORDONED]: "true" }, { unschedulable: true });
+  return patch(kube, node, { [DRAINING]: mark, [CORDONED]: mark }, { unschedulable: true });
 }
 
-export function uncordon(kube: Kube, node: V1Node): Promise<void> {
-  const ours = node.metadata?.annotations?.[CORDONED] !== undefined;
-  return patch(kube, node, { [DRAINING]: null, [CORDONED]: null }, ours ? { unschedulable: null } : undefined);
+export function uncordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
+  const ours = node.metadata?.annotations?.[CORDONED] === mark;
+  if (!ours) return patch(kube, node, { [DRAINING]: null });
+  return patch(kube, node, { [DRAINING]: null, [CORDONED]: null }, { unschedulable: null });
 }

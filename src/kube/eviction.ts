@@ -1,22 +1,23 @@
-import type { V1OwnerReference, V1Pod, V1PodDisruptionBudget } from "@kubernetes/client-node";
+import type { V1Pod, V1PodDisruptionBudget } from "@kubernetes/client-node";
+import { CORDON, tolerates } from "../model/selectors.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { type Kube, KubeError } from "./client.ts";
 
 export const podNameOf = ({ metadata }: V1Pod): string => `${metadata?.namespace}/${metadata?.name}`;
 
-export const controllerOf = ({ metadata }: V1Pod): V1OwnerReference | undefined =>
-  metadata?.ownerReferences?.find(({ controller }) => controller);
+const isDaemon = ({ metadata }: V1Pod): boolean =>
+  !!metadata?.ownerReferences?.some(({ controller, kind }) => controller && kind === "DaemonSet");
 
-export const isReady = ({ status }: V1Pod): boolean =>
-  !!status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
+const isFinished = ({ status }: V1Pod): boolean => status?.phase === "Succeeded" || status?.phase === "Failed";
 
-export const isFinished = ({ status }: V1Pod): boolean => status?.phase === "Succeeded" || status?.phase === "Failed";
+export const toleratesCordon = ({ spec }: V1Pod): boolean =>
+  !!spec?.tolerations?.some(({ key = "", operator, value = "", effect = "" }) =>
+    tolerates({ key, operator: operator === "Exists" ? operator : "Equal", value, effect }, CORDON),
+  );
 
 /** DaemonSet, static and finished pods go down with their node. */
 export const hasToLeave = (pod: V1Pod): boolean =>
-  !isFinished(pod) &&
-  controllerOf(pod)?.kind !== "DaemonSet" &&
-  !pod.metadata?.annotations?.["kubernetes.io/config.mirror"];
+  !isFinished(pod) && !isDaemon(pod) && !pod.metadata?.annotations?.["kubernetes.io/config.mirror"];
 
 export const podsOn = (kube: Kube, node: string): Promise<V1Pod[]> =>
   kube.list("/api/v1/pods", { fieldSelector: `spec.nodeName=${node}` });

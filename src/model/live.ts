@@ -64,6 +64,8 @@ interface NodeGroupBase extends Size {
 
 export interface LiveManagedGroup extends NodeGroupBase {
   readonly kind: "managed";
+  /** It tells the group from a later one of the same name. */
+  readonly createdAt?: string;
   readonly status: string;
   readonly healthIssues: readonly string[];
   readonly version: string;

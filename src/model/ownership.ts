@@ -51,3 +51,6 @@ export function recordedIn(tags: TextMap): Recorded | undefined {
 /** Only the entries that are the user's. */
 export const without = (entries: TextMap, isOwned: (key: string) => boolean): TextMap =>
   Object.fromEntries(Object.entries(entries).filter(([key]) => !isOwned(key)));
+
+/** On a group that holds the pods of another while that is replaced. `--prune` leaves it alone. */
+export const BRIDGE_TAG = "daytwo.io/bridge-for";

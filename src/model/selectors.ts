@@ -1,6 +1,9 @@
 import type { Taint, TextMap } from "./desired.ts";
 import type { NodeTerm, Requirement, Selector, Toleration } from "./pod.ts";
 
+/** The taint that stands for a cordon. */
+export const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", value: "", effect: "NoSchedule" };
+
 /** Never something that every object inherits, such as `constructor`. */
 export function labelOf(labels: TextMap, key: string): string | undefined {
   const value = labels[key];

@@ -28,6 +28,7 @@ async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): P
 
   return {
     kind: "managed",
+    createdAt: group.createdAt?.toISOString(),
     name: given(group.nodegroupName, "the node group's name"),
     status: given(group.status, "the node group's status"),
     healthIssues: group.health?.issues?.map(describeIssue) ?? [],

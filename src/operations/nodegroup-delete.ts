@@ -1,13 +1,14 @@
 import { z } from "zod";
-import { nameOf } from "../kube/cordon.ts";
 import { releaseDrainLease } from "../kube/drain-lease.ts";
+import { unlessMissing } from "../model/trouble.ts";
 import { departureStage, drainSettingsOf, prunedGroups } from "./draining/departures.ts";
-import { drainSettingsSchema, type EmptyingMemo, emptyNodes } from "./draining/empty-nodes.ts";
-import { giveBackNodes, machinesOf, takeNodes } from "./draining/group-nodes.ts";
+import { confirmEmpty, drainSettingsSchema, type EmptyingMemo } from "./draining/empty-nodes.ts";
+import { giveBackNodes, machinesOf, unlessMadeAnew } from "./draining/group-nodes.ts";
+import { describeGroup } from "./framework/group-state.ts";
 import { operation, step } from "./framework/operation.ts";
 import { type RemovalMemo, removalOf, removalSchema, removeGroup } from "./remove-group/removal.ts";
 
-const input = z.object({ removal: removalSchema, drain: drainSettingsSchema });
+const input = z.object({ removal: removalSchema, drain: drainSettingsSchema, createdAt: z.string().optional() });
 
 /** Deletes a managed group that the file leaves out, once its nodes are empty. */
 export const nodegroupDelete = operation<z.infer<typeof input>, RemovalMemo & EmptyingMemo>({
@@ -20,7 +21,7 @@ export const nodegroupDelete = operation<z.infer<typeof input>, RemovalMemo & Em
       yield step({
         target: group.name,
         changes: [{ field: "nodes", from: `${group.desiredCapacity} × ${group.instanceTypes.join(" or ")}` }],
-        input: { removal, drain: drainSettingsOf(situation.options) },
+        input: { removal, drain: drainSettingsOf(situation.options), createdAt: group.createdAt },
         stage: departureStage(situation),
         awaits: ["capacity"],
         irreversible: true,
@@ -32,12 +33,13 @@ export const nodegroupDelete = operation<z.infer<typeof input>, RemovalMemo & Em
 
   async task(context) {
     const { kube, taskset, input, memo } = context;
-    // Nodes may have joined since the drain, and pods may have come back.
-    const nodes = memo.inAws ? [] : (await machinesOf(context)).flatMap(({ node }) => node ?? []);
-    if (nodes.length === 0) return removeGroup(context, input.removal);
-    const delay = (await takeNodes(context, nodes)) ?? (await emptyNodes(context, nodes.map(nameOf), input.drain));
+    if (memo.inAws) return removeGroup(context, input.removal);
+    const another = unlessMadeAnew(await unlessMissing(describeGroup(context)), input.createdAt);
+    if (another) return another;
+    const nodes = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+    const delay = await confirmEmpty(context, nodes, input.drain);
     if (delay) return delay;
-    await releaseDrainLease(kube, taskset);
+    if (nodes.length > 0) await releaseDrainLease(kube, taskset);
     return removeGroup(context, input.removal);
   },
 

@@ -1,19 +1,33 @@
 import { z } from "zod";
-import { nameOf } from "../kube/cordon.ts";
+import { isMarked, nameOf, uncordon } from "../kube/cordon.ts";
 import type { LiveManagedGroup } from "../model/live.ts";
 import type { NodeChange } from "../model/node-change.ts";
+import { unlessMissing } from "../model/trouble.ts";
 import { departureStage, drainSettingsOf, prunedGroups, sizeOf } from "./draining/departures.ts";
-import { drainSettingsSchema, type EmptyingMemo, emptyNodes, recovery } from "./draining/empty-nodes.ts";
-import { giveBackNodes, machinesOf, takeNodes } from "./draining/group-nodes.ts";
-import { managedPairs, type Outcome, operation, step } from "./framework/operation.ts";
-import { failed, succeeded, waiting } from "./framework/task.ts";
+import { drainSettingsSchema, type EmptyingMemo, emptyNodes } from "./draining/empty-nodes.ts";
+import { cordonAll, giveBackNodes, machinesOf, markOf, takeTurn, unlessMadeAnew } from "./draining/group-nodes.ts";
+import { describeGroup, otherGroupsUpdating } from "./framework/group-state.ts";
+import { managedPairs, type Outcome, operation, type Situation, step } from "./framework/operation.ts";
+import { failed, type Move, succeeded, type TaskContext, waiting } from "./framework/task.ts";
 
-const input = drainSettingsSchema.extend({ keep: z.number() });
+const input = drainSettingsSchema.extend({
+  /** How many nodes stay, and the most that the plan showed going. */
+  keep: z.number(),
+  most: z.number(),
+  parallel: z.number(),
+  createdAt: z.string().optional(),
+});
 type Input = z.infer<typeof input>;
 
 interface DrainMemo extends EmptyingMemo {
-  readonly emptied?: readonly string[];
+  /** The nodes that the forecast has cleared, in the order in which they are drained. */
+  readonly chosen?: readonly string[];
+  readonly emptied?: number;
+  /** When the last of those came empty, until its pods have recovered. */
+  readonly emptiedAt?: number;
 }
+
+type Context = TaskContext<Input, DrainMemo>;
 
 /** Cordons and empties the nodes that a scale-down or a deletion is about to remove. It removes none itself. */
 export const nodegroupDrain = operation<Input, DrainMemo>({
@@ -21,62 +35,111 @@ export const nodegroupDrain = operation<Input, DrainMemo>({
   input,
 
   *diff(situation) {
-    const settings = drainSettingsOf(situation.options);
-    const drain = (
-      { name, desiredCapacity, instances }: LiveManagedGroup,
-      keep: number,
-      nodes: NodeChange,
-    ): Outcome<Input>[] => {
-      const size = Math.max(desiredCapacity, instances.length);
-      const changes = [{ field: "nodes", from: `${size - keep} of ${size}` }];
-      const stage = departureStage(situation);
-      const draft = {
-        target: name,
-        changes,
-        input: { ...settings, keep },
-        nodes,
-        stage,
-        disruptive: true,
-        needsWorker: true,
-      };
-      return size > keep ? [step({ ...draft, awaits: ["capacity", "network"] })] : [];
-    };
-    const { force } = settings;
+    const { force } = drainSettingsOf(situation.options);
     for (const [wanted, present] of managedPairs(situation)) {
       const { goal: desired } = sizeOf(wanted, present, situation);
-      if (desired < present.desiredCapacity)
-        yield* drain(present, desired, { kind: "scale", group: present.name, desired, force });
+      if (desired >= present.desiredCapacity) continue;
+      yield* drainOf(present, desired, { kind: "scale", group: present.name, desired, force }, situation);
     }
-    for (const present of prunedGroups(situation))
-      yield* drain(present, 0, { kind: "delete", group: present.name, force });
+    for (const present of prunedGroups(situation)) {
+      yield* drainOf(present, 0, { kind: "delete", group: present.name, force }, situation);
+    }
   },
 
   async task(context) {
-    const { target, input, chosen, memo, remember } = context;
-    const all = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
-    const nodes = input.keep === 0 ? all : all.filter((node) => chosen.includes(nameOf(node)));
-    if (all.length - nodes.length > input.keep) {
-      return failed(
-        `${target} has ${all.length} nodes, and the forecast did not choose enough of them to drain. Plan again.`,
-      );
-    }
-    if (nodes.length === 0) return succeeded;
-    const turn = await takeNodes(context, nodes);
-    if (turn) return turn;
-
-    const { emptied = [] } = memo;
-    const [next] = nodes
-      .map(nameOf)
-      .filter((name) => !emptied.includes(name))
-      .sort();
-    if (!next) return succeeded;
-    const afterAnother = memo.emptying?.nodes !== next;
-    const move = (afterAnother ? await recovery(context) : undefined) ?? (await emptyNodes(context, [next], input));
-    const count = `node ${emptied.length + 1} of ${nodes.length}`;
-    if (move) return move.status === "running" ? waiting(`${count}: ${move.detail}`) : move;
-    await remember({ ...memo, emptied: [...emptied, next] });
-    return emptied.length + 1 < nodes.length ? waiting(`${count}: ${next} is empty`) : succeeded;
+    const { memo, interrupted, remember } = context;
+    // Anything may have happened meanwhile, so it begins again with a new forecast. Empty nodes take no time.
+    if (interrupted) await remember({});
+    if (memo.chosen && !interrupted) return goOn(context, memo.chosen);
+    const chosen = await choose({ ...context, memo: {} });
+    if (!Array.isArray(chosen)) return chosen;
+    await remember({ chosen });
+    return goOn({ ...context, memo: { chosen } }, chosen);
   },
 
   undo: giveBackNodes,
 });
+
+function* drainOf(
+  group: LiveManagedGroup,
+  keep: number,
+  nodes: NodeChange,
+  situation: Situation,
+): Generator<Outcome<Input>> {
+  const { name, desiredCapacity, instances, createdAt } = group;
+  const { options } = situation;
+  const most = Math.max(desiredCapacity, instances.length) - keep;
+  if (most <= 0) return;
+  yield step({
+    target: name,
+    changes: [{ field: "nodes", from: `${Math.max(0, instances.length - keep)} of ${instances.length}` }],
+    input: { ...drainSettingsOf(options), keep, most, parallel: options.parallel ?? 1, createdAt },
+    nodes,
+    stage: departureStage(situation),
+    awaits: ["capacity", "network"],
+    disruptive: true,
+    needsWorker: true,
+  });
+}
+
+/** Waits until nothing else is moving pods, and then has the forecast say which nodes go. */
+async function choose(context: Context): Promise<string[] | Move> {
+  const { target, input } = context;
+  const group = await unlessMissing(describeGroup(context));
+  const another = unlessMadeAnew(group, input.createdAt);
+  if (another) return another;
+  const others = await otherGroupsUpdating(context);
+  const busy = /^(UPDAT|CREAT)ING$/.test(group?.status ?? "")
+    ? [target]
+    : others.length >= input.parallel
+      ? others
+      : [];
+  if (busy.length > 0) return waiting(`waiting for the update of ${busy.join(", ")}`);
+
+  const all = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+  if (all.length <= input.keep) return [];
+  if (input.keep > 0 && all.length - input.keep > input.most) {
+    return failed(
+      `${target} has grown to ${all.length} nodes since the plan, and no more are drained than it showed. Plan again.`,
+    );
+  }
+  const cleared = (await takeTurn(context)) ?? (await context.clear());
+  if ("status" in cleared) return cleared;
+  const chosen = all.filter((node) => input.keep === 0 || cleared.nodes.includes(nameOf(node)));
+  if (all.length - chosen.length > input.keep) {
+    return failed(`The forecast could not tell which nodes of ${target} to drain. Plan again.`);
+  }
+  for (const node of all.filter((each) => !chosen.includes(each) && isMarked(each, markOf(context)))) {
+    await uncordon(context.kube, node, markOf(context));
+  }
+  return chosen.map(nameOf).sort();
+}
+
+/** Empties one node after another, and lets each one's pods recover before the next takes their siblings. */
+async function goOn(context: Context, chosen: readonly string[]): Promise<Move> {
+  const { input, memo, now, remember } = context;
+  const { emptied = 0, emptiedAt } = memo;
+  if (chosen.length === 0) return succeeded;
+  const turn = await takeTurn(context);
+  if (turn) {
+    await remember({});
+    return turn;
+  }
+  const all = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+  await cordonAll(
+    context,
+    all.filter((node) => chosen.includes(nameOf(node))),
+  );
+
+  const at = (place: number, move: Move): Move =>
+    move.status === "running" ? waiting(`node ${place} of ${chosen.length}: ${move.detail}`) : move;
+  const recovery = emptiedAt === undefined ? undefined : await context.recover(emptiedAt);
+  if (recovery) return at(emptied, recovery);
+  const next = chosen[emptied];
+  if (!next) return succeeded;
+  const recovered: DrainMemo = { ...memo, emptiedAt: undefined };
+  const move = await emptyNodes({ ...context, memo: recovered }, [next], input);
+  if (move) return at(emptied + 1, move);
+  await remember({ chosen, emptied: emptied + 1, emptiedAt: now });
+  return at(emptied + 1, waiting(`${next} is empty`));
+}

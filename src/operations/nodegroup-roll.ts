@@ -1,19 +1,19 @@
-import { paginateListNodegroups, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
+import { UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { given } from "../aws/errors.ts";
-import { collect } from "../aws/paging.ts";
+
 import { heldPods } from "../kube/held-pods.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
 import { type LiveManagedGroup, managedGroupsOf } from "../model/live.ts";
 import { maxUnavailableOf, surgeOf } from "../model/node-change.ts";
-import { unlessMissing } from "../model/trouble.ts";
+
 import { compareVersions } from "../model/versions.ts";
 import { plural, some } from "../model/words.ts";
 import { departureStage, prunedGroups, sizeOf } from "./draining/departures.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
-import { describeGroup, groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
+import { groupNames, otherGroupsUpdating, whenGroupIsSettled } from "./framework/group-state.ts";
 import { note, operation, refuse, type Situation, step } from "./framework/operation.ts";
-import { type Memo, succeeded, type TaskContext, waiting } from "./framework/task.ts";
+import { succeeded, waiting } from "./framework/task.ts";
 import { type Image, isOlder, routeOf } from "./roll-route.ts";
 
 const input = z.object({
@@ -115,11 +115,4 @@ function extentOf(wanted: DesiredNodeGroup | undefined, present: LiveManagedGrou
   );
   const surge = surgeOf(zones.size, maxUnavailableOf(wanted?.updateConfig ?? present.updateConfig, size));
   return `${plural(size, "node")}, and up to ${size + surge} at the peak.`;
-}
-
-async function otherGroupsUpdating(context: TaskContext<unknown, Memo>): Promise<string[]> {
-  const pages = paginateListNodegroups({ client: context.aws.eks }, { clusterName: context.cluster.name });
-  const others = (await collect(pages, (page) => page.nodegroups)).filter((name) => name !== context.target);
-  const groups = await Promise.all(others.map((target) => unlessMissing(describeGroup({ ...context, target }))));
-  return others.filter((_, index) => groups[index]?.status === "UPDATING");
 }

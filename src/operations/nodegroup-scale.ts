@@ -53,9 +53,10 @@ export const nodegroupScale = operation({
         });
 
         if (shrinks) {
-          // Auto Scaling terminates nothing below the minimum.
-          if (goal < (scaling?.minSize ?? 0)) return update({ minSize, desiredSize: size }, true);
-          const move = await shrink(context, goal, shrinks);
+          // Auto Scaling terminates nothing below the minimum, and would replace what goes while it is short of its size.
+          const running = Math.max(goal, Math.min(size, scaling?.instances.length ?? size));
+          if (goal < (scaling?.minSize ?? 0) || running < size) return update({ minSize, desiredSize: running }, true);
+          const move = await shrink(context, size, goal, shrinks);
           if (move) return move;
           await giveBackNodes(context);
         } else if (goal < size) {

@@ -61,7 +61,7 @@ export function makePlan(
     verdict: verdictOf(findings),
     ownFindings: findings,
     findings,
-    basis: basisOf(live),
+    basis: basisOf(live, steps),
   };
 }
 

@@ -2,10 +2,11 @@ import { DaytwoError } from "../model/errors.ts";
 import { type Finding, stopping, workloadsNotRead } from "../model/finding.ts";
 import { countFates, type Forecast } from "../model/forecast.ts";
 import type { Expectation, GateRecord, Sighting } from "../model/gate.ts";
+import { groupBy } from "../model/maps.ts";
 import type { NodeChange } from "../model/node-change.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { plural, some } from "../model/words.ts";
-import { type Move, succeeded, waiting } from "../operations/framework/task.ts";
+import { type Move, waiting } from "../operations/framework/task.ts";
 
 /** How a worker looks at the pods before and after a disruptive task. */
 export interface Gate {
@@ -15,8 +16,6 @@ export interface Gate {
   look(expectations: readonly Expectation[]): Promise<{ sightings: Sighting[]; autoscaled: boolean }>;
 }
 
-/** A task that has had to wait for this long without beginning is forecast again. */
-const STALE_MS = 5 * 60_000;
 /** Kubernetes may be away for a moment, as after an upgrade. After this long, that pauses the taskset. */
 const UNREACHABLE_MS = 60_000;
 /** After this long, a pod that is not Ready has fared worse. One with no node has sooner, if none can come. */
@@ -30,23 +29,28 @@ export interface Passage {
   keep(record: GateRecord): Promise<void>;
 }
 
-export const isStale = ({ forecast }: GateRecord, now: number): boolean =>
-  !forecast || now - Date.parse(forecast.at) > STALE_MS;
+/** A task that is forecast again halfway is still held to what it began with, less any new loss that was accepted. */
+function merged(earlier: readonly Expectation[], later: readonly Expectation[]): Expectation[] {
+  return [...groupBy([...earlier, ...later], ({ kind, workload }) => `${kind} ${workload}`).values()].flatMap((all) => {
+    const loss = Math.max(...all.map(({ before, after }) => before - after));
+    return all.slice(0, 1).map((first) => ({ ...first, after: Math.max(0, first.before - loss) }));
+  });
+}
 
-/** Forecasts a task that is about to begin. Gives a pause if something turns up that has not been accepted. */
+/** Forecasts a task that is about to disturb nodes. Gives a pause if something turns up that has not been accepted. */
 export async function admit(
-  { gate, accepted, now, keep }: Passage,
+  { gate, record, accepted, now, keep }: Passage,
   change: NodeChange,
   since: number,
-): Promise<Move | undefined> {
+): Promise<Move | Forecast> {
   const forecast = await gate.forecast(change, now - since < UNREACHABLE_MS);
-  const { verdict, completes, findings, nodes, expectations } = forecast;
+  const { verdict, completes, findings, pods, nodes } = forecast;
   const unaccepted = stopping(findings, accepted);
   if (unaccepted.length > 0) {
-    await keep({});
     const reason = "The forecast, taken again just before a disruptive step, has findings that were not accepted.";
     return { status: "paused", reason, findings: unaccepted };
   }
+  const expectations = merged(record.forecast?.expectations ?? [], forecast.expectations);
   const at = new Date(now).toISOString();
   await keep({
     forecast: {
@@ -54,12 +58,12 @@ export async function admit(
       verdict,
       completes,
       findings: [...findings],
-      fates: countFates(forecast.pods),
+      fates: countFates(pods),
       nodes: [...nodes],
-      expectations: [...expectations],
+      expectations,
     },
   });
-  return undefined;
+  return forecast;
 }
 
 function faredWorse({ workload, expected, ready, pending, unready }: Sighting): Finding {
@@ -97,23 +101,23 @@ export async function recordOutcome({
   return { worse, autoscaled };
 }
 
-/** Lets a task end once its pods have fared as forecast. Waits a while for them, and then pauses. */
-export async function discharge(passage: Passage): Promise<Move> {
-  const { record, accepted, now } = passage;
-  const waited = now - (record.doneAt ?? now);
+/** Gives nothing once the pods are doing as forecast. Waits a while for them, and then pauses. */
+export async function recover(passage: Passage, since: number): Promise<Move | undefined> {
+  const { accepted, now } = passage;
+  const waited = now - since;
   const seen = await recordOutcome(passage).catch((error: unknown) => {
     if (!(error instanceof DaytwoError) || (hasTrouble(error, "transient") && waited < UNREACHABLE_MS)) throw error;
     return [workloadsNotRead(["pods"], error.message)];
   });
   if (Array.isArray(seen)) {
-    const reason = "The step is done, but its pods cannot be checked.";
-    return stopping(seen, accepted).length === 0 ? succeeded : { status: "paused", reason, findings: seen };
+    const reason = "The pods that have moved cannot be checked.";
+    return stopping(seen, accepted).length === 0 ? undefined : { status: "paused", reason, findings: seen };
   }
   const findings = stopping(seen.worse.map(faredWorse), accepted);
-  if (findings.length === 0) return succeeded;
+  if (findings.length === 0) return undefined;
   const stuck = !seen.autoscaled && seen.worse.every(({ unready }) => unready.length === 0);
   if (waited < (stuck ? PENDING_MS : STARTING_MS)) {
     return waiting(`waiting for the pods of ${some(findings.map(({ objects }) => `${objects[0]}`))} to be Ready again`);
   }
-  return { status: "paused", reason: "The step is done, but some pods have fared worse than forecast.", findings };
+  return { status: "paused", reason: "Some pods have fared worse than forecast.", findings };
 }

@@ -4,7 +4,7 @@ import type { GateRecord } from "../model/gate.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { failed, type Memo, type Move, succeeded, waiting } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
-import { admit, discharge, isStale, type Passage, recordOutcome } from "./gate.ts";
+import { admit, type Passage, recordOutcome, recover } from "./gate.ts";
 import type { Lease } from "./lease.ts";
 import { acceptedOf, clusterOf, type StoredTask } from "./rows.ts";
 import { undoGroup } from "./undo.ts";
@@ -12,6 +12,8 @@ import type { Worker } from "./worker.ts";
 
 const MIN_POLL_MS = 200;
 const MAX_POLL_MS = 15_000;
+/** A task that is this late for its next move has been left alone for long enough for the cluster to change. */
+const INTERRUPTION_MS = 30_000;
 
 /** A tenth of the time waited so far: an end is seen at most that much late, and a long wait costs few calls. */
 const pollDelay = (waitedMs: number): number => Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, waitedMs / 10));
@@ -41,26 +43,23 @@ export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease,
 
   const attempt = async (): Promise<Move> => {
     if (record.doneAt === undefined) {
-      const begun = Object.keys(memo).length > 0;
-      const due = step.disruptive && !begun && isStale(record, clock.now());
-      const pause = due && step.nodes ? await admit(passage(), step.nodes, moved_at) : undefined;
-      if (pause) return pause;
-      const chosen = record.forecast?.nodes ?? [];
       const move = await operation.task({
         ...reach,
         input,
         token: task.token,
         memo,
         accepted,
-        chosen,
+        interrupted: clock.now() - task.due_at > INTERRUPTION_MS,
         now: clock.now(),
         remember,
+        clear: async () => (step.disruptive && step.nodes ? admit(passage(), step.nodes, moved_at) : { nodes: [] }),
+        recover: (since) => recover(passage(), since),
       });
       if (move.status !== "succeeded" || !record.forecast) return move;
       await keep({ ...record, doneAt: clock.now() });
     }
     // Nobody is there to resume a taskset that was left to AWS, and it has no step to protect.
-    if (!lease.taskset.detached) return discharge(passage());
+    if (!lease.taskset.detached) return (await recover(passage(), record.doneAt ?? 0)) ?? succeeded;
     await recordOutcome(passage()).catch(unlessExpected);
     return succeeded;
   };

@@ -35,7 +35,7 @@ export async function undoGroup(
     return undefined;
   } catch (error) {
     if (!(error instanceof DaytwoError)) throw error;
-    return `Nodes of ${target} may still be cordoned: \`kubectl uncordon\` those that have the annotation daytwo.io/cordoned. ${error.message}`;
+    return `Nodes of ${target} may still be cordoned; \`daytwo taskset cancel ${taskset.id}\` tries again to give them back. ${error.message}`;
   }
 }
 
@@ -44,5 +44,7 @@ export async function undoCancelled(store: Store, taskset: Taskset, ways: Ways):
   const left = await Promise.all([...groups.values()].map((tasks) => undoGroup(tasks, taskset, ways)));
   const message = left.filter(Boolean).join(" ");
   if (message)
-    throw new DaytwoError(`Taskset ${taskset.id} is cancelled. ${message}`, "failed", { taskset: taskset.id });
+    throw new DaytwoError(`Taskset ${taskset.id} no longer holds the cluster. ${message}`, "failed", {
+      taskset: taskset.id,
+    });
 }

@@ -121,3 +121,17 @@ test("a plan that touches no pod does not ask Kubernetes, but does ask whether A
   expect((await world.plan(withWeb({ desiredCapacity: 4 }))).verdict).toBe("blocked");
   expect(world.requests.filter(({ service }) => service === "kubernetes")).toEqual([]);
 });
+
+test("a roll that was paused before EKS had it is forecast again", async () => {
+  const world = await lagging(deployment("mesh", 1));
+  world.inject({ action: "UpdateNodegroupVersion", kind: "expired-token", times: 1 });
+  const { id, status } = await world.apply(ROLL);
+  await world.kube.send("POST", BUDGETS, budget("mesh", { minAvailable: 1 }));
+
+  const resumed = await runTaskset(world.context, id);
+
+  expect([status, resumed]).toMatchObject([
+    "paused",
+    { status: "paused", findings: [{ code: "pdb-blocks-eviction" }] },
+  ]);
+});

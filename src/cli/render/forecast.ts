@@ -51,8 +51,8 @@ export function verdictLines(
   ];
 }
 
-export function assumptionLines(forecast: Forecast | undefined, { dim }: Colors): string[] {
-  if (!forecast?.pods.length) return [];
+export function assumptionLines(forecast: Forecast | undefined, { dim }: Colors, always = false): string[] {
+  if (!forecast || (forecast.pods.length === 0 && !always)) return [];
   const heading = `Played in ${plural(forecast.orders, "drain order")}, assuming:`;
   return [heading, ...forecast.assumptions.map((assumption) => `  ${assumption}`)].map(dim);
 }
@@ -67,6 +67,6 @@ export function renderForecast(forecast: Forecast, colors: Colors, showPods: boo
   return paragraphs(
     verdictLines(forecast, colors),
     showPods && rows.length > 0 ? columns([["POD", "FATE", "NODE", "WHY"].map(colors.bold), ...rows]) : [],
-    assumptionLines(forecast, colors),
+    assumptionLines(forecast, colors, true),
   );
 }

@@ -71,8 +71,19 @@ export function renderTaskset(taskset: Taskset, colors: Colors): string {
     tasks.flatMap((task) => (task.error ? [`${colors.red(`${subjectOf(task)}:`)} ${task.error}`] : [])),
     [reason ?? [], ...findings.map((finding) => renderFinding(finding, colors))].flat(),
     accepted.length > 0 ? [`Accepted: ${accepted.join(", ")}`] : [],
-    [nextStep(taskset) ?? []].flat(),
+    [stalled || status === "paused" ? cordonsOf(tasks) : [], nextStep(taskset) ?? []].flat(),
   );
+}
+
+function cordonsOf(tasks: readonly Task[]): string[] {
+  const removals = tasks.filter(({ operation, status }) => /scale|delete/.test(operation) && status === "pending");
+  return tasks
+    .filter(
+      ({ operation, target }) => operation === "nodegroup.drain" && removals.some((each) => each.target === target),
+    )
+    .flatMap(({ forecast }) =>
+      forecast?.nodes.length ? `These nodes stay cordoned until you go on, or cancel: ${some(forecast.nodes)}.` : [],
+    );
 }
 
 function nextStep({ id, status, attended, detached, findings }: Taskset): string | undefined {

@@ -1,9 +1,9 @@
 import { remembered } from "../../model/maps.ts";
+import { CORDON } from "../../model/selectors.ts";
 import { holdersOf } from "../census/census.ts";
 import { isDaemon, isStatic } from "../census/kinds.ts";
 import { blockedBy } from "../findings/budgets.ts";
 import { stalls } from "../findings/stalls.ts";
-import { CORDON } from "../labels.ts";
 import { isSurplus } from "../play/controllers.ts";
 import { guardsOn, mayEvict } from "../play/eviction.ts";
 import type { Incident } from "../play/ledger.ts";

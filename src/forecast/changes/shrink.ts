@@ -13,8 +13,10 @@ const EKS_PATIENCE_SECONDS = 300;
 export function retire(play: Play, hosts: readonly Host[], rules: DrainRules): void {
   cordon(play, hosts);
   play.settle();
-  for (const host of play.order.ofHosts(hosts)) drain(play, [host], rules);
-  play.countReady();
+  for (const host of play.order.ofHosts(hosts)) {
+    drain(play, [host], rules);
+    play.countReady();
+  }
   const waiting = play.unplaced();
   for (const host of hosts) play.cluster.remove(host);
   play.settle();

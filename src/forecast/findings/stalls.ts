@@ -1,6 +1,5 @@
-import { tolerates } from "../../model/selectors.ts";
+import { CORDON, tolerates } from "../../model/selectors.ts";
 import type { Node } from "../../model/workloads.ts";
-import { CORDON } from "../labels.ts";
 import type { Incident } from "../play/ledger.ts";
 import type { Tenant } from "../play/parts.ts";
 

@@ -28,7 +28,7 @@ export class Ledger {
   readonly displaced = new Set<Resident>();
   /** The names of the snapshot's nodes, as they were drained. */
   readonly drained: string[] = [];
-  /** The fewest Ready pods that each workload had at the end of a step. */
+  /** The fewest Ready pods that each touched workload had whenever daytwo would look. */
   readonly leastReady = new Map<Workload, number>();
   blocked = false;
 

@@ -1,4 +1,4 @@
-import { groupBy } from "../../model/maps.ts";
+import { groupBy, remembered } from "../../model/maps.ts";
 import type { Owner } from "../../model/workloads.ts";
 import type { Resident } from "../census/census.ts";
 import { isDaemon, type Workload } from "../census/kinds.ts";
@@ -59,6 +59,7 @@ export class Play {
     this.#leaving.push(tenant);
     if (!origin || isSurplus(origin)) return;
     ledger.displaced.add(origin);
+    remembered(ledger.leastReady, kind.workload, () => Infinity);
     ledger.befall(origin, "moves", `it is ${how}, and its replacement finds room`);
     this.#controllers.notice(tenant);
     if (!ready) return;
@@ -124,10 +125,8 @@ export class Play {
   /** Notes how many Ready pods each touched workload has now. */
   countReady(): void {
     const { ledger, cluster } = this;
-    for (const workload of new Set([...ledger.displaced].map(({ kind }) => kind.workload))) {
-      const ready = cluster.healthy(workload.kinds);
-      ledger.leastReady.set(workload, Math.min(ready, ledger.leastReady.get(workload) ?? ready));
-    }
+    for (const [workload, least] of ledger.leastReady)
+      ledger.leastReady.set(workload, Math.min(least, cluster.healthy(workload.kinds)));
   }
 
   /** Reports what is still wrong now that things have settled. */

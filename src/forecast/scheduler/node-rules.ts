@@ -1,9 +1,8 @@
 import type { Taint } from "../../model/desired.ts";
 import { remembered } from "../../model/maps.ts";
 import type { NodeRules } from "../../model/pod.ts";
-import { matches, matchesTerm, tolerates } from "../../model/selectors.ts";
+import { CORDON, matches, matchesTerm, tolerates } from "../../model/selectors.ts";
 import type { Node } from "../../model/workloads.ts";
-import { CORDON } from "../labels.ts";
 import type { Host } from "../play/parts.ts";
 
 export const isTolerated = ({ tolerations }: NodeRules, taint: Taint): boolean =>

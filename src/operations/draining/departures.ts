@@ -1,5 +1,6 @@
 import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { type LiveManagedGroup, managedGroupsOf } from "../../model/live.ts";
+import { BRIDGE_TAG } from "../../model/ownership.ts";
 import type { PlanOptions } from "../../model/plan.ts";
 import type { Situation } from "../framework/operation.ts";
 import { autoscalerOwnsSize } from "../group-rules.ts";
@@ -16,8 +17,9 @@ export const drainSettingsOf = ({ forceEviction, drainTimeout }: PlanOptions): D
 });
 
 export function prunedGroups({ desired, live, options }: Situation): LiveManagedGroup[] {
-  const isListed = ({ name }: LiveManagedGroup): boolean => desired.nodeGroups.some((group) => group.name === name);
-  return options.prune ? managedGroupsOf(live).filter((group) => !isListed(group)) : [];
+  const isWanted = ({ name, tags }: LiveManagedGroup): boolean =>
+    BRIDGE_TAG in tags || desired.nodeGroups.some((group) => group.name === name);
+  return options.prune ? managedGroupsOf(live).filter((group) => !isWanted(group)) : [];
 }
 
 /** Nodes go before any upgrade, which then has fewer to roll, unless their pods may need a group that is yet to come. */

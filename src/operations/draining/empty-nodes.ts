@@ -1,34 +1,23 @@
-import type { V1Pod } from "@kubernetes/client-node";
+import type { V1Node, V1Pod } from "@kubernetes/client-node";
 import pLimit from "p-limit";
 import prettyMs from "pretty-ms";
 import { z } from "zod";
-import {
-  controllerOf,
-  deletePod,
-  evict,
-  hasToLeave,
-  isFinished,
-  isReady,
-  podNameOf,
-  podsOn,
-} from "../../kube/eviction.ts";
+import { nameOf } from "../../kube/cordon.ts";
+import { deletePod, evict, hasToLeave, podNameOf, podsOn, toleratesCordon } from "../../kube/eviction.ts";
 import { some } from "../../model/words.ts";
 import { failed, type Memo, type Move, type TaskContext, waiting } from "../framework/task.ts";
+import { cordonAll, takeTurn } from "./group-nodes.ts";
 
 export const drainSettingsSchema = z.object({ force: z.boolean(), timeoutMs: z.number() });
 export type DrainSettings = z.infer<typeof drainSettingsSchema>;
 
 const CALLS_AT_ONCE = 8;
-/** As long as EKS waits between nodes. A replacement that takes longer has only its budget to speak for it. */
-const RECOVERY_MS = 60_000;
 
 /** How far the emptying of some nodes has come. */
 interface Emptying {
   readonly nodes: string;
   /** The pods that were there at the first look. */
   readonly known: readonly string[];
-  /** The controllers of those that were Ready, by namespace. */
-  readonly owners: Readonly<Record<string, readonly string[]>>;
   /** The fewest pods that have been left, and since when. */
   readonly fewest: number;
   readonly since: number;
@@ -43,13 +32,10 @@ type Context = TaskContext<unknown, EmptyingMemo>;
 const uidOf = ({ metadata }: V1Pod): string => metadata?.uid ?? "";
 const isTerminating = ({ metadata }: V1Pod): boolean => !!metadata?.deletionTimestamp;
 
-function begin(nodes: string, pods: readonly V1Pod[], now: number): Emptying {
-  const owners: Record<string, string[]> = Object.create(null);
-  for (const pod of pods.filter(isReady)) {
-    const [namespace = "", uid] = [pod.metadata?.namespace, controllerOf(pod)?.uid];
-    if (uid) owners[namespace] = [...new Set([...(owners[namespace] ?? []), uid])];
-  }
-  return { nodes, known: pods.map(uidOf), owners, fewest: pods.length, since: now };
+const where = (pod: V1Pod): string => `${podNameOf(pod)} on ${pod.spec?.nodeName}`;
+
+async function leavingPods({ kube }: Context, names: readonly string[]): Promise<V1Pod[]> {
+  return (await pLimit(CALLS_AT_ONCE).map(names, (name) => podsOn(kube, name))).flat().filter(hasToLeave);
 }
 
 /** Makes the next move in emptying some cordoned nodes, or gives nothing once they may be taken away. */
@@ -60,15 +46,19 @@ export async function emptyNodes(
 ): Promise<Move | undefined> {
   const { kube, now, remember } = context;
   const limit = pLimit(CALLS_AT_ONCE);
-  const pods = (await limit.map(names, (name) => podsOn(kube, name))).flat().filter(hasToLeave);
+  const pods = await leavingPods(context, names);
+  if (pods.length === 0) return undefined;
   const nodes = names.join(" ");
-  let emptying = context.memo.emptying?.nodes === nodes ? context.memo.emptying : begin(nodes, pods, now);
+  let emptying =
+    context.memo.emptying?.nodes === nodes
+      ? context.memo.emptying
+      : { nodes, known: pods.map(uidOf), fewest: pods.length, since: now };
   const { known } = emptying;
   // A pod that tolerates the cordon may be sent back for ever, so its replacements are not waited for.
-  const returned = (pod: V1Pod): boolean => !known.includes(uidOf(pod));
+  const returned = (pod: V1Pod): boolean => toleratesCordon(pod) && !known.includes(uidOf(pod));
   const first = pods.filter((pod) => !returned(pod));
   if (first.length < emptying.fewest) emptying = { ...emptying, fewest: first.length, since: now };
-  if (pods.length === 0 && context.memo.emptying?.nodes !== nodes) return undefined;
+
   await remember({ ...context.memo, emptying });
 
   const due = (first.length > 0 ? first : pods).filter((pod) => !isTerminating(pod));
@@ -82,14 +72,13 @@ export async function emptyNodes(
     await limit.map(forced.flat(), (pod) => deletePod(kube, pod));
     if (forced.flat().length > 0) return waiting(`deleting ${some(forced.flat().map(podNameOf))} against the budget`);
   }
-  const where = (pod: V1Pod): string => `${podNameOf(pod)} on ${pod.spec?.nodeName}`;
   const [blocker] = refused;
   const state = blocker
     ? `${some(
         refused.map(({ pod }) => where(pod)),
         10,
       )} cannot be evicted. ${blocker.reason}`
-    : `${some(first.map(where), 10)} has yet to stop.`;
+    : `waiting for ${some(first.map(where), 10)} to stop.`;
   // A pod that is within its grace period is not late, however long that is.
   const stopping =
     answers.length > refused.length ||
@@ -103,16 +92,25 @@ export async function emptyNodes(
   );
 }
 
-/** Waits a while for the pods that were last evicted to be Ready elsewhere, so that the next node does not take the rest. */
-export async function recovery({ kube, memo, now }: Context): Promise<Move | undefined> {
-  if (!memo.emptying || now - memo.emptying.since > RECOVERY_MS) return undefined;
-  const lists = Object.entries(memo.emptying.owners).map(async ([namespace, owners]) =>
-    (await kube.list<V1Pod>(`/api/v1/namespaces/${namespace}/pods`)).filter((pod) =>
-      owners.includes(controllerOf(pod)?.uid ?? ""),
-    ),
-  );
-  const starting = (await Promise.all(lists))
-    .flat()
-    .filter((pod) => pod.spec?.nodeName && !isReady(pod) && !isTerminating(pod) && !isFinished(pod));
-  return starting.length > 0 ? waiting(`waiting for ${some(starting.map(podNameOf))} to be Ready`) : undefined;
+/**
+ * The last look before drained nodes are removed. No forecast covers a pod that has come since, so that fails the step.
+ * Only those that tolerate the cordon are evicted again.
+ */
+export async function confirmEmpty(
+  context: Context,
+  nodes: readonly V1Node[],
+  settings: DrainSettings,
+): Promise<Move | undefined> {
+  const turn = nodes.length > 0 ? await takeTurn(context) : undefined;
+  if (turn) return turn;
+  await cordonAll(context, nodes);
+  const pods = await leavingPods(context, nodes.map(nameOf));
+  const newcomers = pods.filter((pod) => !isTerminating(pod) && !toleratesCordon(pod));
+  if (newcomers.length > 0) {
+    return failed(
+      `Pods have come since the plan or the drain: ${some(newcomers.map(where), 10)}. No node that runs one was removed. Apply again.`,
+    );
+  }
+  const memo = context.interrupted ? { ...context.memo, emptying: undefined } : context.memo;
+  return pods.length > 0 ? emptyNodes({ ...context, memo }, nodes.map(nameOf), settings) : undefined;
 }

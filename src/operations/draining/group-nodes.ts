@@ -1,3 +1,4 @@
+import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { V1Node } from "@kubernetes/client-node";
 import { scalingGroupOf } from "../../aws/scaling-groups.ts";
 import { cordon, isCordonedFor, isMarked, listNodes, uncordon } from "../../kube/cordon.ts";
@@ -5,7 +6,7 @@ import { holdDrainLease, releaseDrainLease } from "../../kube/drain-lease.ts";
 import { instanceIdOf } from "../../model/instance-id.ts";
 import { hasTrouble, unlessMissing } from "../../model/trouble.ts";
 import { describeGroup } from "../framework/group-state.ts";
-import { type Memo, type Move, type Reach, type TaskContext, waiting } from "../framework/task.ts";
+import { failed, type Memo, type Move, type Reach, type TaskContext, waiting } from "../framework/task.ts";
 
 /** A running instance, with its node unless it has not joined. */
 export interface Machine {
@@ -24,20 +25,32 @@ export async function machinesOf(context: Reach): Promise<Machine[]> {
   return instances.map(({ id }) => ({ id, node: byInstance.get(id) }));
 }
 
-/** Takes the cluster's turn to drain, and cordons these nodes. Gives a move only if it has to wait for its turn. */
-export async function takeNodes(
-  context: TaskContext<unknown, Memo>,
-  nodes: readonly V1Node[],
-): Promise<Move | undefined> {
-  const { kube, taskset, memo, now, remember } = context;
+/** A failure if the group that has the name now is not the one that was planned for. */
+export function unlessMadeAnew(group: Nodegroup | undefined, createdAt: string | undefined): Move | undefined {
+  if (!group || group.createdAt?.toISOString() === createdAt) return undefined;
+  return failed(
+    `The node group ${group.nodegroupName} has been made anew since the plan, and is left alone. Plan again.`,
+  );
+}
+
+/** Takes or keeps the cluster's turn to drain. Gives a move only if it has to wait for that. */
+export async function takeTurn({
+  kube,
+  taskset,
+  memo,
+  now,
+  remember,
+}: TaskContext<unknown, Memo>): Promise<Move | undefined> {
   await remember(memo);
   const other = await holdDrainLease(kube, taskset, now);
-  if (other) return waiting(`waiting, since the taskset ${other} of another machine is draining this cluster`);
+  return other ? waiting(`waiting, since the taskset ${other} of another machine is draining this cluster`) : undefined;
+}
+
+export async function cordonAll(context: TaskContext<unknown, Memo>, nodes: readonly V1Node[]): Promise<void> {
   for (const node of nodes.filter((each) => !isCordonedFor(each, markOf(context)))) {
-    await remember(memo);
-    await cordon(kube, node, markOf(context));
+    await context.remember(context.memo);
+    await cordon(context.kube, node, markOf(context));
   }
-  return undefined;
 }
 
 const MAX_ATTEMPTS = 3;
@@ -46,7 +59,7 @@ const MAX_ATTEMPTS = 3;
 export async function giveBackNodes(context: Reach, attempt = 1): Promise<void> {
   try {
     for (const { node } of await machinesOf(context)) {
-      if (node && isMarked(node, markOf(context))) await uncordon(context.kube, node);
+      if (node && isMarked(node, markOf(context))) await uncordon(context.kube, node, markOf(context));
     }
     await releaseDrainLease(context.kube, context.taskset);
   } catch (error) {

@@ -1,9 +1,13 @@
 import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
-import { isMarked, nameOf } from "../../kube/cordon.ts";
+import { isMarked } from "../../kube/cordon.ts";
+import { hasTrouble } from "../../model/trouble.ts";
 import { plural } from "../../model/words.ts";
 import { failed, type Move, type TaskContext, waiting } from "../framework/task.ts";
-import { type DrainSettings, type EmptyingMemo, emptyNodes } from "./empty-nodes.ts";
-import { machinesOf, markOf, takeNodes } from "./group-nodes.ts";
+import { confirmEmpty, type DrainSettings, type EmptyingMemo } from "./empty-nodes.ts";
+import { machinesOf, markOf } from "./group-nodes.ts";
+
+/** What Auto Scaling says of an instance that an earlier call, whose reply was lost, has already taken. */
+const GOING_ALREADY = /Instance Id not found|terminating/i;
 
 /**
  * Terminates the instances that were drained, and any that never joined, until the group has no more than `goal`.
@@ -11,6 +15,7 @@ import { machinesOf, markOf, takeNodes } from "./group-nodes.ts";
  */
 export async function shrink(
   context: TaskContext<unknown, EmptyingMemo>,
+  size: number,
   goal: number,
   settings: DrainSettings,
 ): Promise<Move | undefined> {
@@ -18,6 +23,8 @@ export async function shrink(
   const machines = await machinesOf(context);
   const surplus = machines.length - goal;
   if (surplus <= 0) return undefined;
+  // Each termination lowers the size by one, which would then end below the goal.
+  if (machines.length !== size) return waiting("waiting, since Auto Scaling is replacing an instance");
   const drained = machines.filter(({ node }) => node && isMarked(node, markOf(context)));
   const going = [...drained, ...machines.filter(({ node }) => !node)].slice(0, surplus);
   if (going.length < surplus) {
@@ -26,14 +33,19 @@ export async function shrink(
     );
   }
 
-  const nodes = going.flatMap(({ node }) => node ?? []);
-  const delay = (await takeNodes(context, nodes)) ?? (await emptyNodes(context, nodes.map(nameOf), settings));
+  const delay = await confirmEmpty(
+    context,
+    going.flatMap(({ node }) => node ?? []),
+    settings,
+  );
   if (delay) return delay;
   for (const { id: InstanceId } of going) {
     await remember(memo);
-    await aws.autoscaling.send(
-      new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: true }),
-    );
+    await aws.autoscaling
+      .send(new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: true }))
+      .catch((error: unknown) => {
+        if (!hasTrouble(error, "rejected") || !GOING_ALREADY.test(error.message)) throw error;
+      });
   }
   return waiting(`terminating ${plural(going.length, "instance")}`);
 }

@@ -90,6 +90,8 @@ export function eksUpdate<Input, M extends UpdateMemo = UpdateMemo>(kind: Update
     if (round >= MAX_ROUNDS) {
       return failed(`After ${round} updates, ${target} is still not as planned. Find what else is changing it.`);
     }
+    const cleared = await context.clear();
+    if ("status" in cleared) return cleared;
     await remember({ ...memo, earlier: earlier ?? (await listUpdates()) });
     const { update } = await next.send(`${context.token}-${round}`);
     return follow(update, !!next.partial);

@@ -1,5 +1,7 @@
-import { DescribeNodegroupCommand, type Nodegroup } from "@aws-sdk/client-eks";
+import { DescribeNodegroupCommand, type Nodegroup, paginateListNodegroups } from "@aws-sdk/client-eks";
 import { given } from "../../aws/errors.ts";
+import { collect } from "../../aws/paging.ts";
+import { unlessMissing } from "../../model/trouble.ts";
 import type { Request } from "./eks-update.ts";
 import { failed, type Memo, type Move, type TaskContext, waiting } from "./task.ts";
 
@@ -26,4 +28,11 @@ export async function whenGroupIsSettled(
     return waiting(`waiting, since the group is already ${group.status.toLowerCase()}`);
   }
   return failed(`The node group ${context.target} is ${group.status}, and takes no changes. Plan again.`);
+}
+
+export async function otherGroupsUpdating(context: Context): Promise<string[]> {
+  const pages = paginateListNodegroups({ client: context.aws.eks }, { clusterName: context.cluster.name });
+  const others = (await collect(pages, (page) => page.nodegroups)).filter((name) => name !== context.target);
+  const groups = await Promise.all(others.map((target) => unlessMissing(describeGroup({ ...context, target }))));
+  return others.filter((_, index) => groups[index]?.status === "UPDATING");
 }

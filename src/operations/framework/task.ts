@@ -28,14 +28,21 @@ export interface TaskContext<Input, M extends Memo> extends Reach {
   readonly memo: M;
   /** The taskset's waivers. */
   readonly accepted: readonly string[];
-  /** The nodes that the forecast, taken just before this task, chose to drain. */
-  readonly chosen: readonly string[];
+  /** Whether nobody has looked at the task for a while: it is new, or was paused or abandoned. */
+  readonly interrupted: boolean;
   readonly now: number;
   /**
    * Replaces the memo, durably. Call it just before each changing call: it throws if another worker has taken over,
    * or if the taskset was cancelled.
    */
   remember(memo: M): Promise<void>;
+  /**
+   * Forecasts a disruptive step. Call it when there is nothing more to wait for, just before the first disturbance.
+   * Gives a pause if something has turned up that was not accepted, or else the nodes to drain.
+   */
+  clear(): Promise<Move | { readonly nodes: readonly string[] }>;
+  /** Gives nothing once the pods are doing as well as that forecast said. Waits for a while from `since`, then pauses. */
+  recover(since: number): Promise<Move | undefined>;
 }
 
 export type Move =
