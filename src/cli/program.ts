@@ -114,7 +114,7 @@ program
   .option("--force-eviction", "as if a pod whose budget does not let it go were deleted")
   .option(
     "--orders <n>",
-    "how many drain orders to play (default: 3 to 64, by the cluster's size)",
+    "how many drain orders to play (default: 2 to 64, by the cluster's size)",
     wholeNumber(1, 1000),
   )
   .option("--show-pods", "list every pod with its fate")

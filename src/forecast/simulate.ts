@@ -8,7 +8,7 @@ import type { Ledger } from "./play/ledger.ts";
 import { Order } from "./play/order.ts";
 import { Play } from "./play/play.ts";
 
-const [MIN_ORDERS, MAX_ORDERS] = [3, 64];
+const [MIN_ORDERS, MAX_ORDERS] = [2, 64];
 /** What all the orders together may cost, where a pod costs 1 and each move 100. */
 const EFFORT = 1_000_000;
 const MOVE_COST = 100;
