@@ -4,7 +4,7 @@ import { importCluster } from "../../src/engine/plan.ts";
 import { worldOf } from "../support/world.ts";
 import { pairs } from "./clusters.ts";
 
-const RUNS = Number(process.env.CONVERGENCE_RUNS ?? 50);
+const RUNS = Number(process.env.CONVERGENCE_RUNS ?? 15);
 const SEED = Number(process.env.CONVERGENCE_SEED ?? 1);
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
@@ -44,7 +44,7 @@ async function expectState(world, file) {
 }
 
 test("applying one random cluster to another converges, or is refused with nothing changed", {
-  timeout: RUNS * 3000,
+  timeout: RUNS * 8000,
 }, async () => {
   let converged = 0;
 

@@ -308,7 +308,7 @@ test("a drain stops after the first node whose pods find no room, and does not t
     if (metadata.labels["eks.amazonaws.com/nodegroup"] === "next") await cordonByHand(world, metadata.name);
   }
 
-  const paused = await runTaskset(world.context, id);
+  const paused = await runTaskset(world.context, id, { onProgress: () => world.pass(10_000) });
 
   expect(paused).toMatchObject({ status: "paused", findings: [{ code: "pod-fared-worse" }] });
   expect((await world.kube.phases("api")).filter((phase) => phase === "Running")).toHaveLength(6);

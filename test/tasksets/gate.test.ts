@@ -92,14 +92,15 @@ test("a pod that fares worse pauses the taskset before the next group, until tha
     await world.kube.send("PATCH", `/apis/apps/v1/namespaces/shop/${path}`, broken, "application/merge-patch+json");
   }
 
-  const paused = await runTaskset(world.context, id);
+  const hurrying = { onProgress: () => world.pass(20_000) };
+  const paused = await runTaskset(world.context, id, hurrying);
 
   expect(statusesOf(paused)).toEqual({ "nodegroup.roll:a": "paused", "nodegroup.roll:b": "pending" });
   expect(paused.findings).toMatchObject([
     { code: "pod-fared-worse", message: expect.stringContaining("Not Ready: shop/api-") },
   ]);
   expect(paused.tasks[0].outcome.asForecast).toBe(false);
-  expect((await runTaskset(world.context, id)).status).toBe("paused");
+  expect((await runTaskset(world.context, id, hurrying)).status).toBe("paused");
   expect((await runTaskset(world.context, id, { accept: ["all"] })).status).toBe("succeeded");
 });
 
