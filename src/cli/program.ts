@@ -1,7 +1,7 @@
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
-import ms from "ms";
+import parseDuration from "parse-duration";
 import manifest from "../../package.json" with { type: "json" };
-import { KUBECTL_COMMAND } from "../model/kubectl-command.ts";
+import { KUBECTL_COMMAND } from "./kubectl-command.ts";
 
 // Only the command line's grammar. Each command's code is loaded when it runs, which keeps `--help` quick.
 
@@ -22,7 +22,7 @@ function matching(pattern: RegExp, otherwise: string): (value: string) => string
 }
 
 function duration(value: string): number {
-  const parsed = /^\d+(\.\d+)?[a-z]+$/i.test(value) ? ms(value as ms.StringValue) : undefined;
+  const parsed = /^(\d+(ms|s|m|h))+$/.test(value) && parseDuration(value);
   if (parsed) return parsed;
   throw new InvalidArgumentError("Give a number with a unit, such as 90s, 15m or 2h.");
 }

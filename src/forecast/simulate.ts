@@ -32,9 +32,9 @@ function playAll(cluster: Cluster, { census, cloud, changes, orders }: Setting, 
   };
   const first = playOne(0);
   const cost = census.residents.length + MOVE_COST * first.displaced.size * changes.length;
-  // Where no pod moves, the order makes no difference.
-  const count =
-    first.displaced.size === 0 ? 1 : (orders ?? Math.min(MAX_ORDERS, Math.max(MIN_ORDERS, Math.floor(EFFORT / cost))));
+  // Where no pod moves, the order makes little difference.
+  const affordable = first.displaced.size === 0 ? 0 : Math.floor(EFFORT / cost);
+  const count = orders ?? Math.min(MAX_ORDERS, Math.max(MIN_ORDERS, affordable));
   return [first, ...Array.from({ length: count - 1 }, (_, index) => playOne(index + 1))];
 }
 

@@ -2,7 +2,6 @@ import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { KUBECTL_COMMAND } from "../../src/model/kubectl-command.ts";
 import { readSnapshot } from "../../src/observe/snapshot-file/read.ts";
 import { SnapshotWriter } from "../../src/observe/snapshot-file/write.ts";
 import { workloadsOf } from "../../src/observe/workloads/collector.ts";
@@ -92,8 +91,8 @@ describe("a file is refused, with the place", () => {
       `f, line ${lineOf(own, '"p20"')}: Pod shop/p20: metadata.finalizers`,
     ],
     ["with text after it", `${dump}\nDone`, "{ or [ should come here"],
-    ["with nothing in it", "", KUBECTL_COMMAND],
-    ["with no Nodes", json(list([pod("a")])), KUBECTL_COMMAND],
+    ["with nothing in it", "", "daytwo forecast --help"],
+    ["with no Nodes", json(list([pod("a")])), "daytwo forecast --help"],
     [
       "with only a first page",
       json({ ...typed[0], metadata: { continue: "x" } }),

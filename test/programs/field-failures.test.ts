@@ -15,7 +15,7 @@ import {
 } from "../../bench/differential/manifests.ts";
 import { play } from "../../bench/differential/play/play.ts";
 import { Stage } from "../../bench/differential/play/stage.ts";
-import { KUBECTL_COMMAND } from "../../src/model/kubectl-command.ts";
+import { KUBECTL_COMMAND } from "../../src/cli/kubectl-command.ts";
 import { kubeconfig } from "../../src/sandbox/kubernetes/access.ts";
 import { PHASE_ANNOTATION, READY_ANNOTATION } from "../../src/sandbox/kubernetes/steering.ts";
 import { daytwo, start } from "../support/cli.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { DaytwoError } from "../../model/errors.ts";
-import { KUBECTL_COMMAND } from "../../model/kubectl-command.ts";
+
 import { cloudFactsSchema, type Snapshot } from "../../model/snapshot.ts";
 import { Collector } from "../workloads/collector.ts";
 import { isMap } from "../workloads/fields.ts";
@@ -88,7 +88,8 @@ export class Contents {
   finish(): Snapshot {
     const { unread, ...header } = this.#header ?? {};
     const workloads = this.#collector.finish(unread);
-    const next = `Make the file with \`daytwo snapshot\`, or with: ${KUBECTL_COMMAND}`;
+    const next =
+      "Make the file with `daytwo snapshot`, or with the kubectl command that `daytwo forecast --help` gives.";
     if (workloads.nodes.length === 0) throw new DaytwoError(`It holds no Nodes. ${next}`);
     const [partial] = this.#unfinished;
     if (this.#unfinished.size > 0)
