@@ -34,8 +34,9 @@ function generate(folder, size) {
     appendFileSync(join(folder, "pages", `${pages}.json`), compact);
     const indented = JSON.stringify({ items: page }, null, 4).slice('{\n    "items": ['.length, -"\n    ]\n}".length);
     appendFileSync(dump, `${pages++ > 0 ? "," : ""}${indented}`);
-    if (page[0].kind === "Pod")
+    if (page[0].kind === "Pod") {
       Object.assign(pods, { count: pods.count + page.length, bytes: pods.bytes + compact.length });
+    }
     page = [];
   };
   appendFileSync(dump, '{\n    "apiVersion": "v1",\n    "items": [');

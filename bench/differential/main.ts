@@ -38,8 +38,9 @@ async function playFrom(seeds) {
       const record = await tryCase(stage, generateCase(seed), options.allOrders ? MAX_ORDERS : undefined);
       if (options.record) writeFileSync(join(options.record, `${seed}.json`), JSON.stringify(record));
       report(record);
-      if (judgements.length % 10 === 0)
+      if (judgements.length % 10 === 0) {
         console.error(`${judgements.length} cases in ${Math.round(process.uptime())} s`);
+      }
     } catch (error) {
       console.log(`seed ${seed}: not played. ${error.stack}\n`);
       process.exitCode = 1;

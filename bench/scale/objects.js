@@ -85,8 +85,9 @@ export function ownersOf(workload) {
   const spec = { replicas: nodes.length, selector: selectorOf(workload), template };
   const metadata = { labels: labelsOf(workload), name, namespace };
   const status = { availableReplicas: nodes.length, observedGeneration: 3, readyReplicas: nodes.length };
-  if (kind === "Job")
+  if (kind === "Job") {
     return [object("batch/v1", kind, metadata, { spec: { backoffLimit: 6, parallelism: nodes.length, template } })];
+  }
   if (kind === "DaemonSet") return [object("apps/v1", kind, metadata, { spec: { ...spec, replicas: undefined } })];
   if (kind === "StatefulSet") {
     const volumeClaimTemplates = [{ metadata: { name: "data" }, spec: CLAIM }];

@@ -55,8 +55,9 @@ export function podOf(workload, index, { hex }) {
     readOnly: true,
   });
   spec.volumes.push({ name: token, projected: { defaultMode: 420, sources: TOKEN_SOURCES } });
-  if (kind === "StatefulSet")
+  if (kind === "StatefulSet") {
     spec.volumes.push({ name: "data", persistentVolumeClaim: { claimName: claimName(workload, index) } });
+  }
   if (kind === "DaemonSet") spec.affinity = pinnedTo(node);
   spec.tolerations ??= DEFAULT_TOLERATIONS;
   Object.assign(spec, {

@@ -43,7 +43,8 @@ export function explain(error: SdkError, action: string): ServiceError {
 
 /** The SDK types every field as optional. This is for those without which an answer means nothing. */
 export function given<T>(value: T | undefined, what: string): T {
-  if (value === undefined)
+  if (value === undefined) {
     throw new ServiceError(`AWS answered without ${what}. Check the endpoint settings.`, "rejected");
+  }
   return value;
 }

@@ -49,8 +49,9 @@ export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptio
     throw refusal(`The plan's findings stop it. Fix them, or go ahead with ${flags}`);
   }
   const driven = detach && plan.steps.find(({ needsWorker }) => needsWorker);
-  if (driven)
+  if (driven) {
     throw refusal(`With --no-wait nobody would see ${driven.id} through, which AWS cannot do alone. Leave it out.`);
+  }
   const waiting = detach && plan.steps.find(({ after }) => after.length > 0);
   if (waiting) {
     throw refusal(`With --no-wait nobody would start ${waiting.id}, which comes after another step. Leave it out.`);

@@ -43,8 +43,9 @@ function acceleratorsOf({ GpuInfo, NeuronInfo }: InstanceTypeInfo): InstanceType
     if (resource && count > 0) accelerators[resource] = (accelerators[resource] ?? 0) + count;
   };
   // EC2 counts a share of a GPU as none, and the node sees one.
-  for (const { Manufacturer = "", Count } of GpuInfo?.Gpus ?? [])
+  for (const { Manufacturer = "", Count } of GpuInfo?.Gpus ?? []) {
     add(GPU_RESOURCES[Manufacturer.toUpperCase()], Count || 1);
+  }
   for (const { Count = 1, CoreInfo } of NeuronInfo?.NeuronDevices ?? []) {
     add("aws.amazon.com/neuron", Count);
     add("aws.amazon.com/neuroncore", Count * (CoreInfo?.Count ?? 0));

@@ -65,8 +65,9 @@ function idOf(draft: Planned, drafts: readonly Planned[]): string {
 /** Tells each disruptive step's forecast which other groups may be disturbed at the same time. */
 export function withCompany(steps: readonly Step[]): Step[] {
   const earlier = new Map<string, Set<string>>();
-  for (const { id, after } of steps)
+  for (const { id, after } of steps) {
     earlier.set(id, new Set(after.flatMap((other) => [other, ...(earlier.get(other) ?? [])])));
+  }
   const disruptive = steps.filter((step) => step.disruptive);
   return steps.map((step) => {
     const { id, nodes } = step;

@@ -27,8 +27,9 @@ export function imposeLimits(cloud: Cloud, limits: Limits = {}): void {
   const { regions } = cloud;
   const matching = <Item>(what: string, find: (region: Region) => Item[]): [Region, Item][] => {
     const found = regions.flatMap((region) => find(region).map((item): [Region, Item] => [region, item]));
-    if (found.length === 0)
+    if (found.length === 0) {
       throw new DaytwoError(`The sandbox has no ${what}. Name one that it has, or change --from.`);
+    }
     return found;
   };
   for (const region of regions) region.vcpuQuota = limits.vcpuQuota ?? GENEROUS_VCPU_QUOTA;

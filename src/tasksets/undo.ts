@@ -43,8 +43,9 @@ export async function undoCancelled(store: Store, taskset: Taskset, ways: Ways):
   const groups = groupBy(await store.tasks(taskset.id), ({ step }) => step.target);
   const left = await Promise.all([...groups.values()].map((tasks) => undoGroup(tasks, taskset, ways)));
   const message = left.filter(Boolean).join(" ");
-  if (message)
+  if (message) {
     throw new DaytwoError(`Taskset ${taskset.id} no longer holds the cluster. ${message}`, "failed", {
       taskset: taskset.id,
     });
+  }
 }

@@ -58,8 +58,9 @@ test("selectors are read as kubectl reads them", () => {
       ({ key, operator, values }) => `${key} ${operator} ${values}`,
     ),
   ).toEqual(["a In 1", "b NotIn 2", "c Exists ", "d DoesNotExist ", "e In x,y", "f In 3"]);
-  for (const text of ["", "a=1,", "a:1", "a in x", "a=1 b=2"])
+  for (const text of ["", "a=1,", "a:1", "a in x", "a=1 b=2"]) {
     expect(() => parseSelector(text)).toThrow("not understood");
+  }
 });
 
 test("--cluster only reads, takes no notice of the kubeconfig, and agrees with its own snapshot", async () => {

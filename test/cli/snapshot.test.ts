@@ -22,8 +22,9 @@ test("a snapshot only reads, holds no secret, names what it lacks, and loads as 
   expect(new Set(seen.map(({ method }) => method))).toEqual(new Set(["GET"]));
   expect(readFileSync(`${path}/s`, "utf8")).not.toContain(SECRET);
   const [loaded, taken] = [await loadSnapshot(`${path}/s`), await takeSnapshot(new Context(), { kubeconfig })];
-  for (const [name, list] of Object.entries(taken.workloads))
+  for (const [name, list] of Object.entries(taken.workloads)) {
     expect(new Set(loaded.workloads[name])).toEqual(new Set(list));
+  }
 });
 
 test("the current context is used only when asked for", async () => {

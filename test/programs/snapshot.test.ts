@@ -40,8 +40,9 @@ test("with the documented role and command, kubectl and daytwo see the same of a
   expect(await daytwo(["snapshot", "--kubeconfig", kubeconfig, "--out", `${path}/own`])).toMatchObject({ code: 0 });
   const { pods, owners, priorityClasses, unread } = (await loadSnapshot(`${path}/own`)).workloads;
   expect(unread).toEqual([]);
-  for (const { spec } of [pods[0], owners[0].template])
+  for (const { spec } of [pods[0], owners[0].template]) {
     expect(spec).toMatchObject({ requests: { cpu: 500 }, hostPorts: [{ port: 80 }] });
+  }
   for (const format of ["json", "yaml"]) {
     const dump = write(format, await kubectl(KUBECTL_COMMAND.replace(/json$/, format)));
     expect((await loadSnapshot(dump)).workloads).toMatchObject({

@@ -29,8 +29,9 @@ export function clientOf(access) {
     phases: async (app) => (await pods(app)).map(({ status }) => status.phase).sort(),
     async tryEvictions() {
       const answers = {};
-      for (const app of Object.keys(EVICTION_CASES))
+      for (const app of Object.keys(EVICTION_CASES)) {
         answers[app] = (await evict((await pods(app))[0], {}, "?dryRun=All")).status;
+      }
       return answers;
     },
   };

@@ -66,8 +66,9 @@ export function outstandingWork(cluster, owners) {
 
   for (const { metadata, spec } of cluster.all("Node")) {
     const has = (name) => (spec.taints ?? []).some(({ key }) => key === `node.kubernetes.io/${name}`);
-    if (has("not-ready") || has("unschedulable") !== Boolean(spec.unschedulable))
+    if (has("not-ready") || has("unschedulable") !== Boolean(spec.unschedulable)) {
       return `the taints of ${metadata.name}`;
+    }
   }
   for (const pod of pods) {
     const { name, deletionGracePeriodSeconds } = pod.metadata;

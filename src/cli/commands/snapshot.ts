@@ -14,8 +14,9 @@ export interface SourceFlags {
 /** Whatever context happens to be current is never taken unasked. */
 export function sourceOf({ cluster, kubeconfig, context }: SourceFlags): SnapshotSource {
   if (cluster && (kubeconfig ?? context) === undefined) return { cluster };
-  if (cluster === undefined && (kubeconfig || context) && kubeconfig !== "" && context !== "")
+  if (cluster === undefined && (kubeconfig || context) && kubeconfig !== "" && context !== "") {
     return { kubeconfig, context };
+  }
   throw new DaytwoError(
     "Name the cluster in one way: with --cluster for EKS, or with --kubeconfig, --context or both.",
   );

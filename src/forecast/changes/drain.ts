@@ -37,9 +37,9 @@ function reportStalls({ ledger }: Play, host: Host): void {
     const { origin, kind } = tenant;
     if (!origin || isDaemon(kind) || origin.pod.mirror) continue;
     if (!host.node.ready) ledger.report(origin, stalls.nodeNotReady(host.node));
-    else if (tenant.terminating && holdersOf(origin.pod).length > 0)
+    else if (tenant.terminating && holdersOf(origin.pod).length > 0) {
       ledger.report(origin, stalls.stuck(holdersOf(origin.pod)));
-    else if (tenant.terminating || !kind.reference || isSurplus(origin)) continue;
+    } else if (tenant.terminating || !kind.reference || isSurplus(origin)) continue;
     else if (kind.owner?.template?.nodeName === host.node.name) ledger.report(origin, stalls.pinned(host.node));
     else if (ignoresCordon(tenant, host)) ledger.report(origin, stalls.toleratesCordon(tenant));
   }

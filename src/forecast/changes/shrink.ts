@@ -61,8 +61,9 @@ export function noteKills({ cluster, ledger }: Play, hosts: readonly Host[]): vo
     const atOnce = guard ? Math.max(1, disruptionsAllowed(cluster, guard)) : Infinity;
     queue.forEach((tenant, place) => {
       const seconds = (Math.floor(place / atOnce) + 1) * tenant.kind.spec.graceSeconds;
-      if (seconds > EKS_PATIENCE_SECONDS || !mayEvict(cluster, tenant))
+      if (seconds > EKS_PATIENCE_SECONDS || !mayEvict(cluster, tenant)) {
         ledger.report(tenant.origin, notes.eksWouldKill);
+      }
     });
   }
 }

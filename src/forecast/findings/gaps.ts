@@ -11,13 +11,14 @@ export function gapsIn(
   groupOf: (node: Node) => string | undefined,
 ): Finding[] {
   const { unread, nodes } = workloads;
-  if (unread[0])
+  if (unread[0]) {
     return [
       workloadsNotRead(
         unread.map(({ resource }) => resource),
         unread[0].reason,
       ),
     ];
+  }
   const seen = new Set(nodes.map(groupOf));
   const drained = new Set(
     changes.flatMap((change) =>

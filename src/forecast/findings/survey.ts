@@ -33,8 +33,9 @@ export function survey(census: Census, onDrained: readonly Resident[], displaced
     // Pods that run on two nodes already show that the volume allows it.
     const together = sharers.length > 1 && new Set(sharers.map(({ node }) => node)).size === 1;
     const bound = sharers.filter(({ kind }) => kind.spec.affinity.some(({ topologyKey }) => topologyKey === HOSTNAME));
-    if (together && sharers.length - bound.length > 1)
+    if (together && sharers.length - bound.length > 1) {
       for (const sharer of sharers) ledger.report(sharer, sharedVolume(claim));
+    }
   }
   for (const resident of displaced) {
     const { hasLocalData, graceSeconds } = resident.kind.spec;

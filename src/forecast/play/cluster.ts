@@ -41,8 +41,13 @@ export class Cluster {
     for (const origin of census.residents) {
       const { pod, kind, storage, node } = origin;
       const waiting = pod.nodeName === undefined;
-      if (isFinished(pod) || isAboutGone(origin, census.workloads) || (waiting && (pod.terminating || isDaemon(kind))))
+      if (
+        isFinished(pod) ||
+        isAboutGone(origin, census.workloads) ||
+        (waiting && (pod.terminating || isDaemon(kind)))
+      ) {
         continue;
+      }
       const ready = waiting ? census.boots(origin) === true : pod.ready;
       const running = waiting || pod.phase !== "Pending";
       const tenant = this.create({ kind, origin, storage, startedAt: pod.startedAt ?? Infinity, running, ready });

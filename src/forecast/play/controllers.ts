@@ -96,8 +96,9 @@ export class Controllers {
     if (!reference) return losses.unowned();
     if (owner?.deleting) return losses.ownerDeleted(owner);
     // A quota that is only full has room again once this pod has gone.
-    if (owner?.cannotCreate && !quotas.some((quota) => quota.full && quota.namespace === namespace))
+    if (owner?.cannotCreate && !quotas.some((quota) => quota.full && quota.namespace === namespace)) {
       return losses.ownerCannotCreate(owner);
+    }
     const className = owner?.template?.spec.priorityClassName ?? "system-";
     if (
       priorityClasses.length > 0 &&

@@ -125,8 +125,9 @@ export class Play {
   /** Notes how many Ready pods each touched workload has now. */
   countReady(): void {
     const { ledger, cluster } = this;
-    for (const [workload, least] of ledger.leastReady)
+    for (const [workload, least] of ledger.leastReady) {
       ledger.leastReady.set(workload, Math.min(least, cluster.healthy(workload.kinds)));
+    }
   }
 
   /** Reports what is still wrong now that things have settled. */

@@ -49,9 +49,9 @@ export class Contents {
   }
 
   addItem(item: unknown, head: Head): void {
-    if (head.kind !== undefined || !isMap(item) || item.kind !== undefined)
+    if (head.kind !== undefined || !isMap(item) || item.kind !== undefined) {
       this.#collector.add(item, typeOfItems(head));
-    else if (this.#held.push(item) > MAX_HELD) {
+    } else if (this.#held.push(item) > MAX_HELD) {
       throw new DaytwoError(`More than ${MAX_HELD} items have no kind. Put the list's kind before its items.`);
     }
   }
@@ -92,8 +92,9 @@ export class Contents {
       "Make the file with `daytwo snapshot`, or with the kubectl command that `daytwo forecast --help` gives.";
     if (workloads.nodes.length === 0) throw new DaytwoError(`It holds no Nodes. ${next}`);
     const [partial] = this.#unfinished;
-    if (this.#unfinished.size > 0)
+    if (this.#unfinished.size > 0) {
       throw new DaytwoError(`It lacks the last pages of its ${partial ?? "list"}. ${next}`);
+    }
     return { ...header, workloads };
   }
 }

@@ -119,8 +119,9 @@ export class JsonCursor {
     } catch (error) {
       // The other form of the message quotes the text, which may hold secrets.
       const [, why, position] = /^(.{1,60}?)(?: in JSON)? at position (\d+)/.exec(messageOf(error)) ?? [];
-      if (why)
+      if (why) {
         throw this.flaw(`This is not valid JSON: ${why}.`, start + Buffer.byteLength(text.slice(0, Number(position))));
+      }
       throw this.flaw("What begins here is not valid JSON. Look for a stray comma, or a word without quotes.", start);
     }
   }

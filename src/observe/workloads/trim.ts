@@ -65,8 +65,9 @@ function readerFor(kind: string, group: string, hasUid: boolean): Reader | undef
   const isBuiltIn = (apiVersion: string) => !group.includes(".") || group === groupOf(apiVersion);
   const known = BY_KIND.get(kind);
   if (known && isBuiltIn(known.apiVersion)) return known.reader;
-  if (!/^[A-Za-z][A-Za-z\d-]*$/.test(kind))
+  if (!/^[A-Za-z][A-Za-z\d-]*$/.test(kind)) {
     throw new DaytwoError(`The kind "${kind}" may hold only the letters A to Z and digits.`);
+  }
   const isNear = (other: string) => distance(other.toLowerCase(), kind.toLowerCase()) <= Math.max(1, other.length / 6);
   const meant = KINDS.find((near) => isBuiltIn(near.apiVersion) && isNear(near.kind));
   if (meant) throw new DaytwoError(`Kubernetes has no kind ${kind}. Did you mean ${meant.kind}?`);

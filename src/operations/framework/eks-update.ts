@@ -69,8 +69,9 @@ export function eksUpdate<Input, M extends UpdateMemo = UpdateMemo>(kind: Update
       if (update.status !== "Successful") {
         // It is only for show, so whatever keeps it from being known is no matter.
         const holdup = (await kind.holdup?.(context, update).catch(() => undefined)) ?? [];
-        if (update.status !== "Failed" && update.status !== "Cancelled")
+        if (update.status !== "Failed" && update.status !== "Cancelled") {
           return waiting([`EKS update ${memo.updateId}`, holdup].flat().join(". "));
+        }
         return failed([explainFailure(update), holdup].flat().join(" "));
       }
       if (!memo.lookAgain) return succeeded;

@@ -58,8 +58,9 @@ function remove(call: Call, resource: StackResource): string | undefined {
     region.securityGroups.delete(id);
   }
   const role = type === "AWS::IAM::Role" ? findRole(cloud, id) : undefined;
-  if (role && profilesOf(cloud, role).length > 0)
+  if (role && profilesOf(cloud, role).length > 0) {
     return "Cannot delete entity, must remove roles from instance profile first.";
+  }
   if (role) cloud.roles.delete(role.arn);
   return undefined;
 }

@@ -37,8 +37,9 @@ export function gatherStacks(cloud: Cloud, region: Region): void {
   for (const { name, tags } of region.autoScalingGroups.values()) {
     gather(tags, "AWS::AutoScaling::AutoScalingGroup", "NodeGroup", name);
   }
-  for (const { id, tags } of region.launchTemplates.values())
+  for (const { id, tags } of region.launchTemplates.values()) {
     gather(tags, "AWS::EC2::LaunchTemplate", "LaunchTemplate", id);
+  }
   for (const { id, name, tags } of region.securityGroups.values()) {
     gather(tags, "AWS::EC2::SecurityGroup", name.replace(/^.*-/, ""), id);
   }

@@ -140,8 +140,9 @@ export const roleHandlers: Handlers = {
   }),
 
   DetachRolePolicy: handler(ofRole.extend({ PolicyArn: z.string() }), ({ RoleName, PolicyArn }, { cloud }) => {
-    if (!roleNamed(cloud, RoleName).attachedPolicies.delete(PolicyArn))
+    if (!roleNamed(cloud, RoleName).attachedPolicies.delete(PolicyArn)) {
       throw noSuchEntity(`Policy ${PolicyArn} was not found.`);
+    }
     return {};
   }),
 

@@ -13,8 +13,9 @@ const builder = new XmlBuilder({ ignoreAttributes: false });
 export function toElements(output: object, dialect: XmlDialect, parent = ""): object {
   const convert = (value: unknown, member: string): unknown => {
     if (value instanceof Date) return value.toISOString();
-    if (Array.isArray(value))
+    if (Array.isArray(value)) {
       return { [dialect.itemName(member, value[0])]: value.map((item) => convert(item, member)) };
+    }
     return typeof value === "object" && value !== null ? toElements(value, dialect, member) : value;
   };
   return Object.fromEntries(

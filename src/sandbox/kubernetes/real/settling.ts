@@ -21,8 +21,9 @@ export function* untilSettled(): Work {
     const pods = yield* list<Pod>("/api/v1/pods");
     const nodes = new Set((yield* list<KubeObject>("/api/v1/nodes")).map(({ metadata }) => metadata.name));
     const owners: KubeObject[] = [];
-    for (const path of [...CONTROLLERS, "/apis/policy/v1/poddisruptionbudgets"])
+    for (const path of [...CONTROLLERS, "/apis/policy/v1/poddisruptionbudgets"]) {
       owners.push(...(yield* list<KubeObject>(path)));
+    }
     const tended = pods.filter(({ spec }) => (spec.nodeName ? nodes.has(spec.nodeName) : isForDefaultScheduler(spec)));
     const now = [...pods, ...owners].map(({ metadata }) => metadata.resourceVersion).join();
     quiet = now === before && tended.every(isHandled) && owners.every(isObserved) ? quiet + 1 : 0;

@@ -22,8 +22,8 @@ export function runPods(store: Store): void {
     if (!node || isFinished(pod)) continue;
     const lasting = pod.spec.tolerations?.filter(({ tolerationSeconds }) => tolerationSeconds === undefined);
     const status = nextStatus(pod, store.now());
-    if (node.spec.taints?.some((taint) => taint.effect === "NoExecute" && !tolerates(lasting, taint)))
+    if (node.spec.taints?.some((taint) => taint.effect === "NoExecute" && !tolerates(lasting, taint))) {
       store.remove(pod);
-    else if (status) store.put({ ...pod, status });
+    } else if (status) store.put({ ...pod, status });
   }
 }
