@@ -10,14 +10,19 @@ import { type Move, waiting } from "../operations/framework/task.ts";
 
 /** How a worker looks at the pods before and after a disruptive task. */
 export interface Gate {
-  /** While `patient`, a passing failure to reach Kubernetes is thrown. Otherwise it becomes a finding. */
-  forecast(change: NodeChange, patient: boolean): Promise<Forecast>;
+  /**
+   * While `patient`, a passing failure to reach Kubernetes is thrown. Otherwise it becomes a finding. `joining` says
+   * whether some node is not yet taking pods.
+   */
+  forecast(change: NodeChange, patient: boolean): Promise<{ forecast: Forecast; joining: boolean }>;
   /** `autoscaled` says whether something may yet add a node for a Pending pod. */
   look(expectations: readonly Expectation[]): Promise<{ sightings: Sighting[]; autoscaled: boolean }>;
 }
 
 /** Kubernetes may be away for a moment, as after an upgrade. After this long, that pauses the taskset. */
 const UNREACHABLE_MS = 60_000;
+/** The nodes of an earlier step may still be coming up. After this long, a finding pauses the taskset all the same. */
+const JOINING_MS = 3 * 60_000;
 /** After this long, a pod that is not Ready has fared worse. One with no node has sooner, if none can come. */
 const [STARTING_MS, PENDING_MS] = [10 * 60_000, 60_000];
 
@@ -43,10 +48,11 @@ export async function admit(
   change: NodeChange,
   since: number,
 ): Promise<Move | Forecast> {
-  const forecast = await gate.forecast(change, now - since < UNREACHABLE_MS);
+  const { forecast, joining } = await gate.forecast(change, now - since < UNREACHABLE_MS);
   const { verdict, completes, findings, pods, nodes } = forecast;
   const unaccepted = stopping(findings, accepted);
   if (unaccepted.length > 0) {
+    if (joining && now - since < JOINING_MS) return waiting("waiting for new nodes to take pods");
     const reason = "The forecast, taken again just before a disruptive step, has findings that were not accepted.";
     return { status: "paused", reason, findings: unaccepted };
   }

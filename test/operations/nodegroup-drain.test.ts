@@ -391,3 +391,30 @@ test("cordons that could not be lifted are named, and cancel lifts them later", 
 
   expect(await cordoned(world)).toEqual([]);
 });
+
+test("a drain waits for the new group's nodes to take pods, and does not pause for want of room", async () => {
+  const world = await worldOf(withWeb(), { workloads: [deployment("api", 2)] });
+  const id = await applyUntil(world, NEXT, PRUNE, "nodegroup.create:next");
+  const joining = (await world.kube.nodes()).filter(
+    ({ metadata }) => metadata.labels["eks.amazonaws.com/nodegroup"] === "next",
+  );
+  const taint = (taints) =>
+    Promise.all(
+      joining.map(({ metadata }) =>
+        world.kube.send(
+          "PATCH",
+          `/api/v1/nodes/${metadata.name}`,
+          { spec: { taints } },
+          "application/merge-patch+json",
+        ),
+      ),
+    );
+  await taint([{ key: "node.kubernetes.io/not-ready", effect: "NoSchedule" }]);
+  const stop = new AbortController();
+
+  const { tasks } = await runTaskset(world.context, id, { signal: stop.signal, onProgress: () => stop.abort() });
+  await taint([]);
+
+  expect(tasks[1]).toMatchObject({ status: "running", detail: "waiting for new nodes to take pods" });
+  expect((await runTaskset(world.context, id)).status).toBe("succeeded");
+});
