@@ -1,4 +1,5 @@
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const plural = (count: number, noun: string, many = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : many}`;
 
 /** The first few names, and how many more there are. */
 export function some(names: Iterable<string>, shown = 3): string {

@@ -4,6 +4,7 @@ import { parseConfiguration } from "../model/configuration.ts";
 import type { LiveCluster, LiveNodeGroup } from "../model/live.ts";
 import type { GroupDefinition } from "../model/node-change.ts";
 import { hasAutoscalerTag } from "../model/ownership.ts";
+import { isSameSlot } from "../model/selectors.ts";
 import type { CloudFacts } from "../model/snapshot.ts";
 import { observeSupply } from "./supply.ts";
 
@@ -57,9 +58,7 @@ function definitionOf(group: LiveNodeGroup): GroupDefinition {
       updateConfig: {},
     };
   }
-  const onlyInUserData = kubelet.taints.filter(
-    (taint) => !group.taints.some(({ key, effect }) => key === taint.key && effect === taint.effect),
-  );
+  const onlyInUserData = kubelet.taints.filter((taint) => !group.taints.some((other) => isSameSlot(taint, other)));
   return {
     ...common,
     managed: true,

@@ -1,13 +1,14 @@
 import type { Finding } from "../../model/finding.ts";
 import type { CloudFacts } from "../../model/snapshot.ts";
+import { plural } from "../../model/words.ts";
 import { whyPodsLookElsewhere } from "./addresses.ts";
 import { type Bound, loadOf } from "./machines.ts";
 import type { Launch, Moment } from "./walk.ts";
-import { besides, counted, describe, doing, otherwise } from "./wording.ts";
+import { besides, describe, doing, otherwise } from "./wording.ts";
 
 const CONTROL_PLANE_ADDRESSES = 5;
 
-const addresses = (count: number): string => counted(count, "address", "addresses");
+const addresses = (count: number): string => plural(count, "address", "addresses");
 
 const freeAt = (moment: Moment, cloud: CloudFacts, subnet: string, bound: Bound): number =>
   Math.max(0, (cloud.subnets[subnet]?.free ?? 0) - moment.taken(subnet, bound));
@@ -51,7 +52,7 @@ export function* subnetFindings(launch: Launch, cloud: CloudFacts, otherCni: str
       severity: blocks ? "blocker" : "risk",
       objects: [group.name, id],
       message:
-        `${describe(launch)}. In ${id} (${zone}) that is ${counted(need / each, "node")} and ${addresses(need)}${pods}. ` +
+        `${describe(launch)}. In ${id} (${zone}) that is ${plural(need / each, "node")} and ${addresses(need)}${pods}. ` +
         `It has ${free(id, "most")} free${besides(launch, launch.taken(id, "most"))}.`,
       fix:
         `Free ${addresses(lacking)} in ${id}${launch.kind === "create" ? ", or give the group another subnet" : ""}.` +

@@ -1,7 +1,5 @@
+import { plural } from "../../model/words.ts";
 import type { Launch } from "./walk.ts";
-
-export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
-  `${count} ${count === 1 ? noun : plural}`;
 
 const DOING = { create: "Creating", scale: "Scaling", roll: "Rolling", replace: "Replacing" };
 
@@ -11,7 +9,7 @@ export const doing = ({ kind, group }: Launch): string => `${DOING[kind]} ${grou
 export function describe(launch: Launch): string {
   const { kind, most, peak } = launch;
   if (most.length === 0) return `${doing(launch)} launches a node for each that it ends`;
-  const adds = `${doing(launch)} adds ${kind === "roll" ? "up to " : ""}${counted(most.length, "node")}`;
+  const adds = `${doing(launch)} adds ${kind === "roll" ? "up to " : ""}${plural(most.length, "node")}`;
   return kind === "create" ? adds : `${adds}, ${peak} ${kind === "scale" ? "in all" : "at the peak"}`;
 }
 

@@ -1,4 +1,5 @@
 import type { Taint, TextMap } from "../../model/desired.ts";
+import { remembered } from "../../model/maps.ts";
 import type { NodeChange } from "../../model/node-change.ts";
 import type { NodeRules } from "../../model/pod.ts";
 import { isSameSlot, showTaint, tolerates } from "../../model/selectors.ts";
@@ -64,10 +65,10 @@ export function configure(play: Play, groups: Groups, change: Change): void {
   }
   play.settle();
 
-  const homeless = new Map<unknown, boolean>();
+  const homeless = new Map<NodeRules, boolean>();
   for (const tenant of settled.filter((each) => each.host && !welcome(each, each.host))) {
-    const rules = tenant.kind.spec.nodeRules;
-    if (!homeless.has(rules)) homeless.set(rules, !cluster.hosts.some((host) => !host.closed && welcome(tenant, host)));
-    if (homeless.get(rules)) ledger.report(tenant.origin, notes.cannotRestart);
+    const fitsNowhere = (): boolean => !cluster.hosts.some((host) => !host.closed && welcome(tenant, host));
+    if (remembered(homeless, tenant.kind.spec.nodeRules, fitsNowhere))
+      ledger.report(tenant.origin, notes.cannotRestart);
   }
 }
