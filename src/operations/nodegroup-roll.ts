@@ -4,7 +4,7 @@ import { given } from "../aws/errors.ts";
 
 import { heldPods } from "../kube/held-pods.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
-import { type LiveManagedGroup, managedGroupsOf } from "../model/live.ts";
+import type { LiveManagedGroup } from "../model/live.ts";
 import { maxUnavailableOf, surgeOf } from "../model/node-change.ts";
 
 import { compareVersions } from "../model/versions.ts";
@@ -12,7 +12,7 @@ import { plural, some } from "../model/words.ts";
 import { departureStage, prunedGroups, sizeOf } from "./draining/departures.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { groupNames, otherGroupsUpdating, whenGroupIsSettled } from "./framework/group-state.ts";
-import { note, operation, refuse, type Situation, step } from "./framework/operation.ts";
+import { note, operation, refuse, type Situation, step, unreplacedGroups } from "./framework/operation.ts";
 import { succeeded, waiting } from "./framework/task.ts";
 import { type Image, isOlder, routeOf } from "./roll-route.ts";
 
@@ -31,7 +31,7 @@ export const nodegroupRoll = operation({
   *diff(situation) {
     const { desired, live, options, path, finalVersion } = situation;
     const force = options.forceEviction;
-    for (const present of managedGroupsOf(live)) {
+    for (const present of unreplacedGroups(situation)) {
       const wanted = desired.nodeGroups.find(({ name }) => name === present.name);
       const pruned = prunedGroups(situation).includes(present);
       if (pruned && departureStage(situation) === live.version) continue;
@@ -54,7 +54,7 @@ export const nodegroupRoll = operation({
           input: { ...to, parallel: options.parallel ?? 1, force },
           nodes: { kind: "roll", group: present.name, force },
           stage,
-          awaits: ["capacity", "network"],
+          awaits: ["capacity", "network", "blueprint"],
           irreversible: true,
           disruptive: true,
           stack: present.stack,

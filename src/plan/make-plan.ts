@@ -28,6 +28,7 @@ export function makePlan(
     path,
     finalVersion: path.at(-1) ?? live.version,
     autoscalerRuns,
+    replaced: new Set(),
   };
 
   const drafts: Planned[] = [];

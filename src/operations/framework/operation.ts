@@ -2,7 +2,13 @@ import type { z } from "zod";
 import type { Catalog } from "../../model/catalog.ts";
 import type { DesiredCluster, DesiredNodeGroup } from "../../model/desired.ts";
 import type { Finding } from "../../model/finding.ts";
-import { type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "../../model/live.ts";
+import {
+  type LiveCluster,
+  type LiveManagedGroup,
+  type LiveNodeGroup,
+  type LiveSelfManagedGroup,
+  managedGroupsOf,
+} from "../../model/live.ts";
 import type { Place, Remark } from "../../model/place.ts";
 import type { Change, PlanOptions, Step } from "../../model/plan.ts";
 import type { Memo, Move, Reach, Task, TaskContext } from "./task.ts";
@@ -19,10 +25,15 @@ export interface Situation {
   readonly finalVersion: string;
   /** Whether Cluster Autoscaler was seen in the cluster. It is looked for only if a group would shrink. */
   readonly autoscalerRuns: boolean;
+  /** The managed groups that are being replaced, and their bridges. No other step is planned for those. */
+  readonly replaced: ReadonlySet<string>;
 }
 
-/** What one step gives the cluster that another needs: room for pods, and the add-ons that make nodes Ready. */
-export type Need = "capacity" | "network";
+/**
+ * What one step gives the cluster that another needs: room for pods, the add-ons that make nodes Ready, the OIDC
+ * provider that add-ons' roles trust, and the blueprint's software, which may be what lets newer nodes work.
+ */
+export type Need = "capacity" | "network" | "oidc" | "blueprint";
 
 /** A step before it has an id and a place in the order. */
 export interface Draft<Input = unknown> {
@@ -89,10 +100,23 @@ export function operation<Input, M extends Memo>(definition: {
   };
 }
 
-/** Each managed group that is both in the file and in the cluster. */
-export function managedPairs({ desired, live }: Situation): [DesiredNodeGroup, LiveManagedGroup][] {
-  return managedGroupsOf(live).flatMap((present): [DesiredNodeGroup, LiveManagedGroup][] => {
-    const wanted = desired.nodeGroups.find(({ name, kind }) => name === present.name && kind === "managed");
+/** The managed groups that stay, or go, as the very groups that they are. */
+export const unreplacedGroups = ({ live, replaced }: Situation): LiveManagedGroup[] =>
+  managedGroupsOf(live).filter(({ name }) => !replaced.has(name));
+
+function pairs<Group extends LiveNodeGroup>(desired: DesiredCluster, groups: Group[]): [DesiredNodeGroup, Group][] {
+  return groups.flatMap((present): [DesiredNodeGroup, Group][] => {
+    const wanted = desired.nodeGroups.find(({ name, kind }) => name === present.name && kind === present.kind);
     return wanted ? [[wanted, present]] : [];
   });
 }
+
+/** Each managed group that is both in the file and in the cluster, and is not being replaced. */
+export const managedPairs = (situation: Situation): [DesiredNodeGroup, LiveManagedGroup][] =>
+  pairs(situation.desired, unreplacedGroups(situation));
+
+export const selfManagedPairs = ({ desired, live }: Situation): [DesiredNodeGroup, LiveSelfManagedGroup][] =>
+  pairs(
+    desired,
+    live.nodeGroups.filter((group) => group.kind === "self-managed"),
+  );

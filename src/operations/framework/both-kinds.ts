@@ -1,0 +1,16 @@
+import { z } from "zod";
+import type { Operation } from "./operation.ts";
+
+/** What tells the input of a self-managed group's step from a managed one's. */
+export const selfManagedInput = z.object({ kind: z.literal("self-managed") });
+
+/** One operation to the user, which EKS carries out for managed groups and daytwo for self-managed ones. */
+export function forBothKinds(managed: Operation, selfManaged: Operation): Operation {
+  return {
+    id: managed.id,
+    input: z.union([selfManaged.input, managed.input]),
+    diff: (situation) => [...managed.diff(situation), ...selfManaged.diff(situation)],
+    task: (context) => (selfManagedInput.safeParse(context.input).success ? selfManaged : managed).task(context),
+    undo: selfManaged.undo ?? managed.undo,
+  };
+}
