@@ -10,6 +10,9 @@ export type FreeForm = Readonly<Record<string, unknown>>;
 
 export const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
 
+export const AUTHENTICATION_MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"] as const;
+export type AuthenticationMode = (typeof AUTHENTICATION_MODES)[number];
+
 export interface Taint {
   readonly key: string;
   /** Empty when there is none. */
@@ -47,6 +50,7 @@ export interface InstancesDistribution {
 }
 
 export interface NodeIam {
+  readonly instanceProfileARN?: string;
   readonly instanceRoleARN?: string;
   readonly instanceRoleName?: string;
   readonly instanceRolePermissionsBoundary?: string;
@@ -144,6 +148,8 @@ export interface DesiredCluster {
   readonly privateAccess?: boolean;
   readonly publicAccessCIDRs?: readonly string[];
   readonly withOIDC?: boolean;
+  /** It is not managed. Only the sandbox starts from it. */
+  readonly authenticationMode?: AuthenticationMode;
   readonly kmsKeyArn?: string;
   readonly disableDefaultAddons?: boolean;
   readonly disableEBSCSIDriver?: boolean;

@@ -1,4 +1,12 @@
-import type { FreeForm, InstancesDistribution, NodeRepairConfig, Taint, TextMap, UpdateConfig } from "./desired.ts";
+import type {
+  AuthenticationMode,
+  FreeForm,
+  InstancesDistribution,
+  NodeRepairConfig,
+  Taint,
+  TextMap,
+  UpdateConfig,
+} from "./desired.ts";
 
 // A cluster as AWS shows it now. Where a field answers one in the file, it has the same name.
 
@@ -124,6 +132,13 @@ export interface Recorded {
   readonly credentials?: string;
 }
 
+export interface Joining {
+  readonly endpoint: string;
+  /** In base64. */
+  readonly certificateAuthority: string;
+  readonly serviceCidr: string;
+}
+
 export interface LiveCluster {
   readonly identity: ClusterIdentity;
   readonly createdAt?: string;
@@ -140,6 +155,9 @@ export interface LiveCluster {
   readonly hasOidcProvider?: boolean;
   readonly kmsKeyArn?: string;
   readonly ipv6: boolean;
+  readonly authenticationMode: AuthenticationMode;
+  /** What a node has to be told to join. Undefined while the cluster is being created. */
+  readonly joining?: Joining;
   readonly vpcId: string;
   readonly securityGroupId?: string;
   /** The ids of the control plane's subnets. */

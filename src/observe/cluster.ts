@@ -4,7 +4,7 @@ import { GetOpenIDConnectProviderCommand } from "@aws-sdk/client-iam";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
-import { type ClusterIdentity, type LiveAddon, type LiveCluster, partitionOf } from "../model/live.ts";
+import { type ClusterIdentity, type Joining, type LiveAddon, type LiveCluster, partitionOf } from "../model/live.ts";
 import { recordedIn } from "../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 import type { FoundCluster } from "./find-cluster.ts";
@@ -53,6 +53,8 @@ export async function observeCluster(aws: Aws, { identity, described }: FoundClu
     hasOidcProvider,
     kmsKeyArn: described.encryptionConfig?.[0]?.provider?.keyArn,
     ipv6: described.kubernetesNetworkConfig?.ipFamily === "ipv6",
+    authenticationMode: described.accessConfig?.authenticationMode ?? "CONFIG_MAP",
+    joining: joiningOf(described),
     vpcId,
     securityGroupId: network?.clusterSecurityGroupId,
     subnets: (network?.subnetIds ?? []).toSorted(),
@@ -61,6 +63,15 @@ export async function observeCluster(aws: Aws, { identity, described }: FoundClu
     nodeGroups: [...managed, ...selfManaged],
     addons,
   };
+}
+
+function joiningOf({
+  endpoint,
+  certificateAuthority: ca,
+  kubernetesNetworkConfig: ranges,
+}: Cluster): Joining | undefined {
+  const serviceCidr = ranges?.ipFamily === "ipv6" ? ranges.serviceIpv6Cidr : ranges?.serviceIpv4Cidr;
+  return endpoint && ca?.data && serviceCidr ? { endpoint, certificateAuthority: ca.data, serviceCidr } : undefined;
 }
 
 async function observeAddons({ eks }: Aws, clusterName: string): Promise<LiveAddon[]> {

@@ -1,9 +1,10 @@
+import { AUTHENTICATION_MODES } from "../model/desired.ts";
 import { addon, wellKnownPolicies } from "./addon.ts";
 import { managedNodeGroup, selfManagedNodeGroup } from "./node-group.ts";
 import { addressRange, arn, clusterName, kubernetesVersion, region, tags, zones } from "./vocabulary.ts";
 import { failAt, here, list, map, object, type Reader, refine } from "./yaml/readers.ts";
 import { placeholderIn } from "./yaml/slips.ts";
-import { flag, ignored, keys, script, text, unmanaged, unmanagedKeys } from "./yaml/values.ts";
+import { flag, ignored, keys, oneOf, script, text, unmanaged, unmanagedKeys } from "./yaml/values.ts";
 
 // Every key of the body that the three formats share: eksctl's ClusterConfig, with Rafay's additions.
 
@@ -71,7 +72,13 @@ export const bodyShape = {
     ),
   }),
   secretsEncryption: object({ keyARN: arn, ...unmanagedKeys("encryptExistingSecrets") }),
-  accessConfig: unmanaged(keys("accessEntries authenticationMode bootstrapClusterCreatorAdminPermissions")),
+  accessConfig: object({
+    authenticationMode: refine(oneOf(AUTHENTICATION_MODES), (mode, context) => {
+      context.unmanaged.push(here(context));
+      return mode;
+    }),
+    ...unmanagedKeys("accessEntries bootstrapClusterCreatorAdminPermissions"),
+  }),
   autoModeConfig: unmanaged(keys("enabled nodePools nodeRoleARN permissionsBoundaryARN")),
   cloudWatch: unmanaged(object({ clusterLogging: keys("enableTypes logRetentionInDays") })),
   fargateProfiles: unmanaged(list(keys("name podExecutionRoleARN selectors status subnets tags"))),

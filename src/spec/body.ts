@@ -58,6 +58,7 @@ export function clusterOf(
     publicAccess: vpc?.clusterEndpoints?.publicAccess,
     privateAccess: vpc?.clusterEndpoints?.privateAccess,
     publicAccessCIDRs: vpc?.publicAccessCIDRs,
+    authenticationMode: body.accessConfig?.authenticationMode,
     withOIDC: body.iam?.withOIDC,
     kmsKeyArn: body.secretsEncryption?.keyARN,
     disableDefaultAddons: body.addonsConfig?.disableDefaultAddons,

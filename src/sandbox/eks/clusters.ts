@@ -37,7 +37,7 @@ function describeCluster(cluster: Cluster): object {
     certificateAuthority: { data: cluster.certificateAuthority },
     identity: { oidc: { issuer: cluster.oidcIssuer } },
     encryptionConfig: kmsKeyArn && [{ resources: ["secrets"], provider: { keyArn: kmsKeyArn } }],
-    accessConfig: { authenticationMode: "API_AND_CONFIG_MAP" },
+    accessConfig: { authenticationMode: cluster.authenticationMode },
     upgradePolicy: { supportType: "EXTENDED" },
     health: { issues: [] },
   };

@@ -1,5 +1,6 @@
 import type {
   AddonStatus,
+  AuthenticationMode,
   CapacityTypes,
   InsightStatusValue,
   InsightsRefreshStatus,
@@ -15,6 +16,7 @@ import type { StockAmi } from "../catalog/amis.ts";
 import type { TemplateVersion } from "../ec2/records.ts";
 import type { NodeTaint } from "../kubernetes/schemas.ts";
 import type { Kubernetes } from "../kubernetes/work.ts";
+import type { AccessEntry } from "./access-entries.ts";
 
 /** What clusters, node groups and add-ons have in common. */
 export interface Resource {
@@ -101,6 +103,9 @@ export interface Cluster extends Resource {
   readonly registrations: Map<string, Registration>;
   syncingNodes: boolean;
   readonly serviceCidr: string;
+  readonly authenticationMode: AuthenticationMode;
+  /** By the principal's ARN. */
+  readonly accessEntries: Map<string, AccessEntry>;
   readonly roleArn: string;
   readonly oidcIssuer: string;
   readonly kmsKeyArn?: string;

@@ -1,6 +1,7 @@
 import { AwsError, EXPIRED_TOKEN } from "../wire/aws-error.ts";
 import { restJsonProtocol } from "../wire/rest-json.ts";
 import type { Service } from "../wire/service.ts";
+import { accessEntryRoutes } from "./access-entries.ts";
 import { addonVersionRoutes } from "./addon-versions.ts";
 import { addonRoutes } from "./addons.ts";
 import { clusterRoutes } from "./clusters.ts";
@@ -27,6 +28,7 @@ export const eks: Service = {
     ...nodeGroupDeletionRoutes,
     ...addonRoutes,
     ...addonVersionRoutes,
+    ...accessEntryRoutes,
     ...taggingRoutes,
   }),
   errors: {

@@ -83,6 +83,8 @@ function controlPlane(seed: Seed, { vpcId, subnets }: Network, kubernetes: Kuber
     registrations: new Map(),
     syncingNodes: false,
     serviceCidr: "10.100.0.0/16",
+    authenticationMode: file.authenticationMode ?? "API_AND_CONFIG_MAP",
+    accessEntries: new Map(),
     roleArn: seedClusterRole(seed),
     oidcIssuer: `https://oidc.eks.${region.name}.${region.domain}/id/${id}`,
     kmsKeyArn: file.kmsKeyArn,
