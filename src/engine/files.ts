@@ -46,7 +46,7 @@ export function readSound(files: readonly InputFile[]): Reading {
 
 /** The one cluster that some files describe together. */
 export function readOne(files: readonly InputFile[]): { desired: DesiredCluster; warnings: readonly Problem[] } {
-  const { clusters, companions, problems } = readSound(files);
+  const { clusters, problems } = readSound(files);
   const [desired, second] = clusters;
   if (!desired) throw new DaytwoError("The files describe no cluster. Add the cluster's own file, with another -f.");
   if (second) {
@@ -60,5 +60,5 @@ export function readOne(files: readonly InputFile[]): { desired: DesiredCluster;
       `${desired.source.place.file} passes a plan's limit of ${MAX_ENTRIES} node groups or add-ons. List fewer at a time.`,
     );
   }
-  return { desired: { ...desired, unmanaged: [...desired.unmanaged, ...companions] }, warnings: problems };
+  return { desired, warnings: problems };
 }

@@ -33,7 +33,7 @@ export function gatherProblems<T>(
 }
 
 /** Messages quote the file, which may hold text of any length, line breaks, or codes that a terminal would obey. */
-function printable(message: string): string {
+export function printable(message: string): string {
   const short = message.length > 1000 ? `${message.slice(0, 500)}…${message.slice(-300)}` : message;
   return short.replace(/\p{Cc}/gu, "\uFFFD");
 }

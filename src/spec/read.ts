@@ -1,10 +1,12 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import type { Place, Problem } from "../model/place.ts";
+import { COMPANION_READERS } from "./companion-readers.ts";
+import type { CompanionReader, Objections } from "./companions.ts";
 import { type Role, roleOf, unlisted } from "./documents.ts";
 import { readEksctl } from "./eksctl.ts";
 import { type Envelope, wrapByName } from "./envelope.ts";
 import { type InputFile, MAX_FILE_BYTES, TOO_LARGE } from "./input.ts";
-import { gatherProblems, isError } from "./problems.ts";
+import { gatherProblems, isError, printable } from "./problems.ts";
 import { readRafayV1, v1Envelope } from "./rafay-v1.ts";
 import { readRafayV3, v3Envelope } from "./rafay-v3.ts";
 import { parseDocuments } from "./yaml/parse.ts";
@@ -18,14 +20,13 @@ const START: Position = { line: 1, column: 1 };
 export interface Reading {
   /** Not to be acted on if any problem is an error. */
   readonly clusters: readonly DesiredCluster[];
-  /** Rafay's `Blueprint`, `Addon` and `Credentials` documents. */
-  readonly companions: readonly Place[];
   readonly problems: readonly Problem[];
 }
 
 /** One file's share. `envelopes` are the `Cluster` documents that found no body in it. */
 interface Part extends Reading {
   readonly envelopes: readonly Envelope[];
+  readonly companions: readonly { readonly reader: CompanionReader; readonly definition: unknown }[];
 }
 
 /** Reads files of any format together, and finds all of their problems at once. */
@@ -36,12 +37,21 @@ export function readFiles(inputs: readonly InputFile[]): Reading {
     parts.flatMap((part) => part.clusters),
     parts.flatMap((part) => part.envelopes),
   );
-  // A body that could not be read is not also called missing.
-  return {
-    clusters,
-    companions: parts.flatMap((part) => part.companions),
-    problems: own.some(isError) ? own : [...own, ...problems],
+  // A body or a definition that could not be read is not also called missing.
+  if (own.some(isError)) return { clusters, problems: own };
+
+  const add = (severity: Problem["severity"]) => (place: Place, message: string) => {
+    const shown = printable(place.path ? `${place.path}: ${message}` : message);
+    problems.push({ file: place.file, line: place.line, column: 1, severity, message: shown });
   };
+  const objections: Objections = { error: add("error"), warn: add("warning") };
+  const companions = parts.flatMap((part) => part.companions);
+  const links = COMPANION_READERS.map((reader) => {
+    const definitions = companions.filter((found) => found.reader === reader).map(({ definition }) => definition);
+    return reader.link(definitions, objections);
+  });
+  const linked = clusters.map((cluster) => Object.assign({}, cluster, ...links.map((link) => link(cluster))));
+  return { clusters: linked, problems: [...own, ...problems] };
 }
 
 function readPart(input: InputFile): Part {
@@ -81,12 +91,10 @@ function readDocuments(
     ...bodies.map((tree, index) => readRafayV1(tree, envelopes[index], contextAt(tree, "rafay"))),
   ].filter((cluster) => cluster !== undefined);
 
-  const companions = all("companion").map((tree) => {
-    return {
-      file,
-      line: tree.line,
-      path: `${peekText(tree, "kind")} ${peekText(tree, "metadata", "name") ?? ""}`.trim(),
-    };
+  const companions = all("companion").flatMap((tree) => {
+    const reader = COMPANION_READERS.find(({ kinds }) => kinds.includes(peekText(tree, "kind")?.toLowerCase() ?? ""));
+    const definition = reader?.read(tree, contextAt(tree, "rafay"));
+    return reader && definition !== undefined ? [{ reader, definition }] : [];
   });
   return { clusters, companions, envelopes: lone };
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
-import { clusterOf, eksctl, linesOf, problemsOf, rafay, read, values } from "./reading.ts";
+import { clusterOf, eksctl, linesOf, problemsOf, rafay, values } from "./reading.ts";
 
 const EKSCTL = `apiVersion: eksctl.io/v1alpha5
 kind: ClusterConfig
@@ -206,11 +206,6 @@ test("a Rafay v1 file joins its two documents, with their lines", () => {
 test("Rafay's lone body is a cluster with no blueprint", () => {
   const bare = { format: "rafay-v1", name: "shop", region: "us-west-2", nodeGroups: [], addons: [] };
   expect(values(clusterOf(rafay()))).toEqual(bare);
-});
-
-test("Rafay's definitions beside a cluster are listed by name", () => {
-  const text = eksctl("---\napiVersion: infra.k8smgmt.io/v3\nkind: Blueprint\nmetadata: { name: base }");
-  expect(read(text).companions).toEqual([{ file, line: 7, path: "Blueprint base" }]);
 });
 
 describe.each([
