@@ -10,15 +10,18 @@ export function instancesOf(group: AutoScalingGroup | undefined): GroupInstance[
   );
 }
 
+export async function describeScalingGroup({ autoscaling }: Aws, name: string): Promise<AutoScalingGroup | undefined> {
+  const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [name] });
+  return (await autoscaling.send(command)).AutoScalingGroups?.[0];
+}
+
 /** What a managed group's Auto Scaling group says. An autoscaler writes there, and EKS's own figures can lag behind. */
 export async function scalingGroupOf(
-  { autoscaling }: Aws,
+  aws: Aws,
   group: Nodegroup | undefined,
 ): Promise<{ size: number; minSize: number; instances: GroupInstance[] } | undefined> {
-  const AutoScalingGroupNames = group?.resources?.autoScalingGroups?.flatMap(({ name }) => name ?? []) ?? [];
-  if (AutoScalingGroupNames.length === 0) return undefined;
-  const [found] =
-    (await autoscaling.send(new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames }))).AutoScalingGroups ?? [];
+  const name = group?.resources?.autoScalingGroups?.[0]?.name;
+  const found = name ? await describeScalingGroup(aws, name) : undefined;
   return (
     found && {
       size: given(found.DesiredCapacity, "the group's size"),

@@ -4,7 +4,7 @@ import { waivers } from "../model/finding.ts";
 import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
 import { advance } from "../tasksets/advance.ts";
 import { type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
-import { undoCancelled } from "../tasksets/undo.ts";
+import { mayNeedUndoing, undoCancelled } from "../tasksets/undo.ts";
 import type { Worker } from "../tasksets/worker.ts";
 import type { Context } from "./context.ts";
 import { gateFor } from "./gate.ts";
@@ -91,12 +91,11 @@ export async function watchTaskset(
 
 export async function cancelTaskset(context: Context, id?: string): Promise<Taskset> {
   const found = await find(context, id);
-  const mayHaveCordons =
-    found.status === "failed" && found.tasks.some(({ operation }) => operation === "nodegroup.drain");
+  const store = await context.store();
+  const mayHaveCordons = found.status === "failed" && (await mayNeedUndoing(store, found));
   if (!isActive(found.status) && found.status !== "cancelled" && !mayHaveCordons) {
     throw new DaytwoError(`Taskset ${found.id} has ${found.status} already, so there is nothing to cancel.`);
   }
-  const store = await context.store();
   await store.cancel(found.id);
   await undoCancelled(store, found, () => context.reach(found.cluster));
   return find(context, found.id);

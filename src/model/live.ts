@@ -91,6 +91,11 @@ export interface LiveManagedGroup extends NodeGroupBase {
 
 export interface LiveSelfManagedGroup extends NodeGroupBase {
   readonly kind: "self-managed";
+  readonly scalingGroupName: string;
+  /** It tells the group from a later one of the same name. */
+  readonly createdAt?: string;
+  /** The version is a number, also where the group follows `$Latest` or `$Default`. */
+  readonly launchTemplate?: { readonly id: string; readonly version: string };
   /** The oldest among its images, going by their names. Undefined if one of the names does not tell. */
   readonly version?: string;
   readonly amiFamily?: string;

@@ -45,10 +45,11 @@ async function selfManagedGroup(
   const tags = fromTagList(group.Tags);
   const stack = stackOf(tags);
   const reference = group.LaunchTemplate ?? group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
-  const [template, running] = await Promise.all([
-    templateVersion(aws, reference?.LaunchTemplateId, reference?.Version).then((found) => found?.LaunchTemplateData),
+  const [launched, running] = await Promise.all([
+    templateVersion(aws, reference?.LaunchTemplateId, reference?.Version),
     runningImages(aws, scalingGroupName),
   ]);
+  const template = launched?.LaunchTemplateData;
   const names = await imageNames(aws, [...new Set([template?.ImageId ?? [], running].flat())]);
   const minors = [...names.values()].map((name) => MINOR_IN_NAME.exec(name)?.[1]);
   const amiFamily = familyInName(names.get(template?.ImageId ?? "") ?? "");
@@ -56,6 +57,11 @@ async function selfManagedGroup(
   return {
     kind: "self-managed",
     name: NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? scalingGroupName,
+    scalingGroupName,
+    createdAt: group.CreatedTime?.toISOString(),
+    launchTemplate: launched?.LaunchTemplateId
+      ? { id: launched.LaunchTemplateId, version: String(launched.VersionNumber) }
+      : undefined,
     version: minors.every((minor) => minor !== undefined) ? minors.sort(compareVersions)[0] : undefined,
     amiFamily,
     instanceTypes: instancesDistribution?.instanceTypes ?? [template?.InstanceType ?? []].flat(),

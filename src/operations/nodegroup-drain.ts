@@ -1,13 +1,30 @@
 import { z } from "zod";
+import { describeScalingGroup } from "../aws/scaling-groups.ts";
 import { isMarked, nameOf, uncordon } from "../kube/cordon.ts";
-import type { LiveManagedGroup } from "../model/live.ts";
+import type { LiveNodeGroup } from "../model/live.ts";
 import type { NodeChange } from "../model/node-change.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { departureStage, drainSettingsOf, prunedGroups, sizeOf } from "./draining/departures.ts";
 import { drainSettingsSchema, type EmptyingMemo, emptyNodes } from "./draining/empty-nodes.ts";
-import { cordonAll, giveBackNodes, machinesOf, markOf, takeTurn, unlessMadeAnew } from "./draining/group-nodes.ts";
+import {
+  cordonAll,
+  giveBackNodes,
+  machinesOf,
+  markOf,
+  takeTurn,
+  unlessMadeAnew,
+  whichGroup,
+  whichGroupSchema,
+} from "./draining/group-nodes.ts";
 import { describeGroup, otherGroupsUpdating } from "./framework/group-state.ts";
-import { managedPairs, type Outcome, operation, type Situation, step } from "./framework/operation.ts";
+import {
+  managedPairs,
+  type Outcome,
+  operation,
+  type Situation,
+  selfManagedPairs,
+  step,
+} from "./framework/operation.ts";
 import { failed, type Move, succeeded, type TaskContext, waiting } from "./framework/task.ts";
 
 const input = drainSettingsSchema.extend({
@@ -15,7 +32,7 @@ const input = drainSettingsSchema.extend({
   keep: z.number(),
   most: z.number(),
   parallel: z.number(),
-  createdAt: z.string().optional(),
+  ...whichGroupSchema.shape,
 });
 type Input = z.infer<typeof input>;
 
@@ -36,12 +53,12 @@ export const nodegroupDrain = operation<Input, DrainMemo>({
 
   *diff(situation) {
     const { force } = drainSettingsOf(situation.options);
-    for (const [wanted, present] of managedPairs(situation)) {
+    for (const [wanted, present] of [...managedPairs(situation), ...selfManagedPairs(situation)]) {
       const { goal: desired } = sizeOf(wanted, present, situation);
       if (desired >= present.desiredCapacity) continue;
       yield* drainOf(present, desired, { kind: "scale", group: present.name, desired, force }, situation);
     }
-    for (const present of prunedGroups(situation)) {
+    for (const present of [...prunedGroups(situation), ...prunedGroups(situation, "self-managed")]) {
       yield* drainOf(present, 0, { kind: "delete", group: present.name, force }, situation);
     }
   },
@@ -61,19 +78,19 @@ export const nodegroupDrain = operation<Input, DrainMemo>({
 });
 
 function* drainOf(
-  group: LiveManagedGroup,
+  group: LiveNodeGroup,
   keep: number,
   nodes: NodeChange,
   situation: Situation,
 ): Generator<Outcome<Input>> {
-  const { name, desiredCapacity, instances, createdAt } = group;
+  const { name, desiredCapacity, instances } = group;
   const { options } = situation;
   const most = Math.max(desiredCapacity, instances.length) - keep;
   if (most <= 0) return;
   yield step({
     target: name,
     changes: [{ field: "nodes", from: `${Math.max(0, instances.length - keep)} of ${instances.length}` }],
-    input: { ...drainSettingsOf(options), keep, most, parallel: options.parallel ?? 1, createdAt },
+    input: { ...drainSettingsOf(options), keep, most, parallel: options.parallel ?? 1, ...whichGroup(group) },
     nodes,
     stage: departureStage(situation),
     awaits: ["capacity", "network"],
@@ -85,8 +102,10 @@ function* drainOf(
 /** Waits until nothing else is moving pods, and then has the forecast say which nodes go. */
 async function choose(context: Context): Promise<string[] | Move> {
   const { target, input } = context;
-  const group = await unlessMissing(describeGroup(context));
-  const another = unlessMadeAnew(group, input.createdAt);
+  const { scalingGroupName } = input;
+  const group = scalingGroupName ? undefined : await unlessMissing(describeGroup(context));
+  const scalingGroup = scalingGroupName ? await describeScalingGroup(context.aws, scalingGroupName) : undefined;
+  const another = unlessMadeAnew(group ?? scalingGroup, input.createdAt);
   if (another) return another;
   const others = await otherGroupsUpdating(context);
   const busy = /^(UPDAT|CREAT)ING$/.test(group?.status ?? "")

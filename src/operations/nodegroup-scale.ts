@@ -7,7 +7,7 @@ import type { LiveManagedGroup } from "../model/live.ts";
 import { placeOf } from "../model/place.ts";
 import { departureStage, drainSettingsOf, sizeOf } from "./draining/departures.ts";
 import { drainSettingsSchema, type EmptyingMemo } from "./draining/empty-nodes.ts";
-import { giveBackNodes } from "./draining/group-nodes.ts";
+import { giveBackNodes, whichGroupSchema } from "./draining/group-nodes.ts";
 import { shrink } from "./draining/shrink.ts";
 import { eksUpdate, type Request, type UpdateMemo } from "./framework/eks-update.ts";
 import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
@@ -15,7 +15,7 @@ import { managedPairs, note, type Outcome, operation, refuse, type Situation, st
 import { failed, succeeded } from "./framework/task.ts";
 
 /** Without `desiredCapacity`, the size stays whatever it is when the step runs, or moves to the nearest bound. */
-const input = z.object({
+const input = whichGroupSchema.extend({
   minSize: z.number(),
   maxSize: z.number(),
   desiredCapacity: z.number().optional(),

@@ -8,29 +8,32 @@ import type { Store } from "./store.ts";
 
 type Ways = () => Promise<Pick<Reach, "aws" | "kube">>;
 
-/** Of a group's tasks, the first that has not ended well, if the group's drain has begun and its nodes are not yet going. */
+/** Of a group's tasks, the first that has not ended well, if its nodes have been disturbed and are not yet going. */
 function unfinished(tasks: readonly StoredTask[]): StoredTask | undefined {
   const cordoning = tasks.filter(({ step }) => operationNamed(step.operation).undo);
   const begun = cordoning.some(({ step, started_at }) => step.disruptive && started_at !== null);
   const task = cordoning.find(({ status }) => status !== "succeeded");
-  const nodesAreGoing = task?.step.operation === "nodegroup.delete" && task.status !== "failed" && task.memo.inAws;
+  const nodesAreGoing = task && !task.step.reversible && task.status !== "failed" && task.memo.inAws;
   return begun && !nodesAreGoing ? task : undefined;
 }
 
 /** Gives back the nodes that a taskset has cordoned in one group. If it cannot, it says what is left to do. */
 export async function undoGroup(
+  store: Store,
   tasks: readonly StoredTask[],
   taskset: Pick<Taskset, "id" | "cluster">,
   ways: Ways,
 ): Promise<string | undefined> {
-  const { operation, target } = unfinished(tasks)?.step ?? {};
-  if (!operation || !target) return undefined;
+  const task = unfinished(tasks);
+  if (!task) return undefined;
+  const { operation, target } = task.step;
   try {
     await operationNamed(operation).undo?.({
       ...(await ways()),
       cluster: taskset.cluster,
       taskset: taskset.id,
       target,
+      input: await store.inputOf(task),
     });
     return undefined;
   } catch (error) {
@@ -39,9 +42,16 @@ export async function undoGroup(
   }
 }
 
+const byGroup = async (store: Store, { id }: Taskset): Promise<StoredTask[][]> => [
+  ...groupBy(await store.tasks(id), ({ step }) => step.target).values(),
+];
+
+export const mayNeedUndoing = async (store: Store, taskset: Taskset): Promise<boolean> =>
+  (await byGroup(store, taskset)).some(unfinished);
+
 export async function undoCancelled(store: Store, taskset: Taskset, ways: Ways): Promise<void> {
-  const groups = groupBy(await store.tasks(taskset.id), ({ step }) => step.target);
-  const left = await Promise.all([...groups.values()].map((tasks) => undoGroup(tasks, taskset, ways)));
+  const groups = await byGroup(store, taskset);
+  const left = await Promise.all(groups.map((tasks) => undoGroup(store, tasks, taskset, ways)));
   const message = left.filter(Boolean).join(" ");
   if (message) {
     throw new DaytwoError(`Taskset ${taskset.id} no longer holds the cluster. ${message}`, "failed", {

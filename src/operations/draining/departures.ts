@@ -1,5 +1,5 @@
-import type { DesiredNodeGroup } from "../../model/desired.ts";
-import { type LiveManagedGroup, managedGroupsOf } from "../../model/live.ts";
+import type { DesiredNodeGroup, NodeGroupKind } from "../../model/desired.ts";
+import type { LiveNodeGroup } from "../../model/live.ts";
 import { BRIDGE_TAG } from "../../model/ownership.ts";
 import type { PlanOptions } from "../../model/plan.ts";
 import type { Situation } from "../framework/operation.ts";
@@ -16,10 +16,16 @@ export const drainSettingsOf = ({ forceEviction, drainTimeout }: PlanOptions): D
   timeoutMs: drainTimeout ?? DRAIN_TIMEOUT_MS,
 });
 
-export function prunedGroups({ desired, live, options }: Situation): LiveManagedGroup[] {
-  const isWanted = ({ name, tags }: LiveManagedGroup): boolean =>
-    BRIDGE_TAG in tags || desired.nodeGroups.some((group) => group.name === name);
-  return options.prune ? managedGroupsOf(live).filter((group) => !isWanted(group)) : [];
+/** The groups of one kind, managed unless it is given, that `--prune` deletes. */
+export function prunedGroups<Kind extends NodeGroupKind = "managed">(
+  { desired, live, options, replaced }: Situation,
+  kind?: Kind,
+): Extract<LiveNodeGroup, { kind: Kind }>[] {
+  const isWanted = ({ name, tags }: LiveNodeGroup): boolean =>
+    BRIDGE_TAG in tags || replaced.has(name) || desired.nodeGroups.some((group) => group.name === name);
+  const isOfKind = (group: LiveNodeGroup): group is Extract<LiveNodeGroup, { kind: Kind }> =>
+    group.kind === (kind ?? "managed");
+  return options.prune ? live.nodeGroups.filter(isOfKind).filter((group) => !isWanted(group)) : [];
 }
 
 /** Nodes go before any upgrade, which then has fewer to roll, unless their pods may need a group that is yet to come. */
@@ -31,7 +37,7 @@ export function departureStage({ desired, live, finalVersion }: Situation): stri
 /** `asked` is the file's own size, unless an autoscaler owns that. */
 export function sizeOf(
   wanted: DesiredNodeGroup,
-  present: LiveManagedGroup,
+  present: LiveNodeGroup,
   situation: Situation,
 ): { minSize: number; maxSize: number; asked?: number; goal: number } {
   const { minSize = present.minSize, maxSize = present.maxSize } = wanted;

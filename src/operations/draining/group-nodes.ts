@@ -1,12 +1,30 @@
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { V1Node } from "@kubernetes/client-node";
-import { scalingGroupOf } from "../../aws/scaling-groups.ts";
+import { z } from "zod";
+import { describeScalingGroup, instancesOf, scalingGroupOf } from "../../aws/scaling-groups.ts";
 import { cordon, isCordonedFor, isMarked, listNodes, uncordon } from "../../kube/cordon.ts";
 import { holdDrainLease, releaseDrainLease } from "../../kube/drain-lease.ts";
 import { instanceIdOf } from "../../model/instance-id.ts";
+import type { LiveNodeGroup } from "../../model/live.ts";
 import { hasTrouble, unlessMissing } from "../../model/trouble.ts";
 import { describeGroup } from "../framework/group-state.ts";
 import { failed, type Memo, type Move, type Reach, type TaskContext, waiting } from "../framework/task.ts";
+
+/** The part of a step's input that says which group it is for. EKS knows a managed one by the step's target. */
+export const whichGroupSchema = z.object({
+  /** Only of a self-managed group. */
+  scalingGroupName: z.string().optional(),
+  createdAt: z.string().optional(),
+});
+export type WhichGroup = z.infer<typeof whichGroupSchema>;
+
+export const whichGroup = (group: LiveNodeGroup): WhichGroup => ({
+  scalingGroupName: group.kind === "self-managed" ? group.scalingGroupName : undefined,
+  createdAt: group.createdAt,
+});
+
+export type GroupReach = Reach & { readonly input: WhichGroup };
 
 /** A running instance, with its node unless it has not joined. */
 export interface Machine {
@@ -17,20 +35,26 @@ export interface Machine {
 export const markOf = ({ taskset, target }: Reach): string => `${taskset}/${target}`;
 
 /** A group with no instances is known without asking Kubernetes. */
-export async function machinesOf(context: Reach): Promise<Machine[]> {
-  const group = await unlessMissing(describeGroup(context));
-  const { instances = [] } = (await scalingGroupOf(context.aws, group)) ?? {};
+export async function machinesOf(context: GroupReach): Promise<Machine[]> {
+  const { aws, input } = context;
+  const instances = input.scalingGroupName
+    ? instancesOf(await describeScalingGroup(aws, input.scalingGroupName))
+    : ((await scalingGroupOf(aws, await unlessMissing(describeGroup(context))))?.instances ?? []);
   const nodes = instances.length > 0 ? await listNodes(context.kube) : [];
   const byInstance = new Map(nodes.map((node) => [instanceIdOf(node.spec?.providerID), node]));
   return instances.map(({ id }) => ({ id, node: byInstance.get(id) }));
 }
 
 /** A failure if the group that has the name now is not the one that was planned for. */
-export function unlessMadeAnew(group: Nodegroup | undefined, createdAt: string | undefined): Move | undefined {
-  if (!group || group.createdAt?.toISOString() === createdAt) return undefined;
-  return failed(
-    `The node group ${group.nodegroupName} has been made anew since the plan, and is left alone. Plan again.`,
-  );
+export function unlessMadeAnew(
+  group: Nodegroup | AutoScalingGroup | undefined,
+  createdAt: string | undefined,
+): Move | undefined {
+  if (!group) return undefined;
+  const [name, at] =
+    "CreatedTime" in group ? [group.AutoScalingGroupName, group.CreatedTime] : [group.nodegroupName, group.createdAt];
+  if (at?.toISOString() === createdAt) return undefined;
+  return failed(`The node group ${name} has been made anew since the plan, and is left alone. Plan again.`);
 }
 
 /** Takes or keeps the cluster's turn to drain. Gives a move only if it has to wait for that. */
@@ -56,7 +80,7 @@ export async function cordonAll(context: TaskContext<unknown, Memo>, nodes: read
 const MAX_ATTEMPTS = 3;
 
 /** Lifts this taskset's cordons from the group's nodes, but for those that are being terminated, and ends its turn. */
-export async function giveBackNodes(context: Reach, attempt = 1): Promise<void> {
+export async function giveBackNodes(context: GroupReach, attempt = 1): Promise<void> {
   try {
     for (const { node } of await machinesOf(context)) {
       if (node && isMarked(node, markOf(context))) await uncordon(context.kube, node, markOf(context));

@@ -4,7 +4,7 @@ import { hasTrouble } from "../../model/trouble.ts";
 import { plural } from "../../model/words.ts";
 import { failed, type Move, type TaskContext, waiting } from "../framework/task.ts";
 import { confirmEmpty, type DrainSettings, type EmptyingMemo } from "./empty-nodes.ts";
-import { machinesOf, markOf } from "./group-nodes.ts";
+import { machinesOf, markOf, type WhichGroup } from "./group-nodes.ts";
 
 /** What Auto Scaling says of an instance that an earlier call, whose reply was lost, has already taken. */
 const GOING_ALREADY = /Instance Id not found|terminating/i;
@@ -14,7 +14,7 @@ const GOING_ALREADY = /Instance Id not found|terminating/i;
  * Gives nothing once that is so. Lowering the size instead would let Auto Scaling choose.
  */
 export async function shrink(
-  context: TaskContext<unknown, EmptyingMemo>,
+  context: TaskContext<WhichGroup, EmptyingMemo>,
   size: number,
   goal: number,
   settings: DrainSettings,

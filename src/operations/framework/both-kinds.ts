@@ -6,11 +6,12 @@ export const selfManagedInput = z.object({ kind: z.literal("self-managed") });
 
 /** One operation to the user, which EKS carries out for managed groups and daytwo for self-managed ones. */
 export function forBothKinds(managed: Operation, selfManaged: Operation): Operation {
+  const by = (input: unknown): Operation => (selfManagedInput.safeParse(input).success ? selfManaged : managed);
   return {
     id: managed.id,
     input: z.union([selfManaged.input, managed.input]),
     diff: (situation) => [...managed.diff(situation), ...selfManaged.diff(situation)],
-    task: (context) => (selfManagedInput.safeParse(context.input).success ? selfManaged : managed).task(context),
-    undo: selfManaged.undo ?? managed.undo,
+    task: (context) => by(context.input).task(context),
+    undo: (selfManaged.undo ?? managed.undo) && (async (context) => by(context.input).undo?.(context)),
   };
 }

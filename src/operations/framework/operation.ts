@@ -81,8 +81,8 @@ export interface Operation {
   readonly input: z.ZodType;
   diff(situation: Situation): Iterable<Outcome<unknown>>;
   task(context: TaskContext<unknown, Memo>): Promise<Move>;
-  /** Gives back the nodes that were cordoned for a task that has failed or been cancelled. */
-  undo?(reach: Reach): Promise<void>;
+  /** Gives back the nodes that were cordoned, and whatever else was set aside, for a task that failed or was cancelled. */
+  undo?(context: Reach & { readonly input: unknown }): Promise<void>;
 }
 
 export function operation<Input, M extends Memo>(definition: {
@@ -90,13 +90,14 @@ export function operation<Input, M extends Memo>(definition: {
   readonly input: z.ZodType<Input>;
   diff(situation: Situation): Iterable<Outcome<NoInfer<Input>>>;
   readonly task: Task<NoInfer<Input>, M>;
-  undo?(reach: Reach): Promise<void>;
+  readonly undo?: (context: Reach & { readonly input: NoInfer<Input> }) => Promise<void>;
 }): Operation {
-  const { input, task } = definition;
+  const { input, task, undo } = definition;
   // Only this task has ever written its memo, and each of the memo's fields is optional.
   return {
     ...definition,
     task: (context) => task({ ...context, input: input.parse(context.input), memo: context.memo as M }),
+    undo: undo && ((context) => undo({ ...context, input: input.parse(context.input) })),
   };
 }
 

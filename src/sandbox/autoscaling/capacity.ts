@@ -1,15 +1,18 @@
 import { hexId } from "../cloud/ids.ts";
 import type { Region } from "../cloud/region.ts";
+import { withoutKeys } from "../cloud/tags.ts";
 import type { Instance, Subnet } from "../ec2/records.ts";
 import { tagsFor } from "../ec2/template-data.ts";
 import { type Launch, whyLaunchFails } from "../limits.ts";
 import type { AutoScalingGroup, Sizes } from "./records.ts";
 
+const AT_FIRST = { instances: [], launches: 0, unpropagated: [] };
+
 export function addAutoScalingGroup(
   region: Region,
-  settings: Omit<AutoScalingGroup, "instances" | "launches">,
+  settings: Omit<AutoScalingGroup, keyof typeof AT_FIRST> & Partial<AutoScalingGroup>,
 ): AutoScalingGroup {
-  const group = { ...settings, instances: [], launches: 0 };
+  const group = { ...structuredClone(AT_FIRST), ...settings };
   region.autoScalingGroups.set(group.name, group);
   resize(region, group, group.sizes, group.createdAt);
   return group;
@@ -75,7 +78,7 @@ function launch(region: Region, group: AutoScalingGroup, { type, subnet, spot }:
     launchedAt: now,
     tags: {
       ...tagsFor("instance", launchedFrom.data.TagSpecifications),
-      ...group.tags,
+      ...withoutKeys(group.tags, group.unpropagated),
       "aws:autoscaling:groupName": group.name,
       "aws:ec2launchtemplate:id": launchedFrom.template.id,
       "aws:ec2launchtemplate:version": String(launchedFrom.number),

@@ -26,8 +26,9 @@ export interface AutoScalingGroup {
   readonly subnets: readonly Subnet[];
   readonly mix?: InstanceMix;
   readonly capacityRebalance: boolean;
-  /** All of them propagate to instances. */
-  readonly tags: TextMap;
+  tags: TextMap;
+  /** The keys of the tags that new instances do not get. */
+  unpropagated: readonly string[];
   /** How the instances of a self-managed node group join their cluster. */
   readonly kubelet?: {
     readonly cluster: string;

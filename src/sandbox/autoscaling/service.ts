@@ -9,6 +9,7 @@ import { queryProtocol, validationError } from "../wire/query.ts";
 import { handler, type Service } from "../wire/service.ts";
 import { resize, terminate } from "./capacity.ts";
 import type { AutoScalingGroup } from "./records.ts";
+import { groupNamed, taggingActions } from "./tagging.ts";
 
 const specificationOf = ({ template, number }: TemplateVersion): object => ({
   LaunchTemplateId: template.id,
@@ -52,7 +53,7 @@ function describeGroup(group: AutoScalingGroup, region: Region, withInstances: b
       ResourceId: name,
       ResourceType: "auto-scaling-group",
       ...tag,
-      PropagateAtLaunch: true,
+      PropagateAtLaunch: !group.unpropagated.includes(tag.Key),
     })),
   };
 }
@@ -69,6 +70,8 @@ function matches({ tags }: AutoScalingGroup, { Name, Values }: z.output<typeof t
 }
 
 const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/", {
+  ...taggingActions,
+
   DescribeAutoScalingGroups: handler(
     z.strictObject({
       AutoScalingGroupNames: members(z.string()).default([]),
@@ -96,8 +99,7 @@ const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/
       HonorCooldown: formBoolean.optional(),
     }),
     ({ AutoScalingGroupName: name, DesiredCapacity: desiredSize }, { region, now }) => {
-      const group = region.autoScalingGroups.get(name);
-      if (!group) throw validationError(`AutoScalingGroup name not found - ${name}`);
+      const group = groupNamed(region, name);
       const { minSize, maxSize } = group.sizes;
       const value = `New SetDesiredCapacity value ${desiredSize}`;
       if (desiredSize > maxSize) throw validationError(`${value} is above max value ${maxSize} for the group.`);
