@@ -2,6 +2,7 @@ import type { Belongings } from "./belongings.ts";
 import type { DesiredCluster } from "./desired.ts";
 import type { LiveCluster } from "./live.ts";
 import type { PlanOptions } from "./plan.ts";
+import type { TemplateFacts } from "./template-facts.ts";
 import { compareVersions, minorsBetween, pinned } from "./versions.ts";
 
 // What AWS offers, as far as one file's changes need to know it.
@@ -31,7 +32,7 @@ export interface UsersTemplate {
   readonly instanceType?: string;
 }
 
-export interface Catalog {
+export interface Catalog extends TemplateFacts {
   readonly clusterVersions: readonly Offer[];
   readonly insights: readonly Insight[];
   /** By `offerKey(add-on, minor)`. */

@@ -80,6 +80,8 @@ export interface DesiredNodeGroup {
   readonly labels?: TextMap;
   readonly taints?: readonly Taint[];
   readonly tags?: TextMap;
+  /** False keeps a managed group's tags off its Auto Scaling group and instances. */
+  readonly propagateASGTags?: boolean;
   readonly updateConfig?: UpdateConfig;
   readonly nodeRepairConfig?: NodeRepairConfig;
   readonly launchTemplate?: { readonly id: string; readonly version?: string };

@@ -40,6 +40,8 @@ export interface Machine {
   readonly ebsOptimized?: boolean;
   readonly enableDetailedMonitoring?: boolean;
   readonly bottlerocketSettings?: FreeForm;
+  /** Those that it gives instances, volumes or network interfaces. */
+  readonly tags?: TextMap;
 }
 
 /** What user data tells the kubelet. */
@@ -87,6 +89,10 @@ export interface LiveManagedGroup extends NodeGroupBase {
   readonly updateStrategy: "DEFAULT" | "MINIMAL";
   readonly nodeRepairConfig: NodeRepairConfig;
   readonly launchTemplate?: { readonly id: string; readonly version: string };
+  /** Whether the group's tool made that template or the user did. `gone` if the version has been deleted. */
+  readonly templateOrigin?: "tool" | "user" | "gone";
+  /** Undefined while it has no Auto Scaling group. */
+  readonly scalingGroupTags?: TextMap;
 }
 
 export interface LiveSelfManagedGroup extends NodeGroupBase {

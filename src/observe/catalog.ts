@@ -11,6 +11,7 @@ import { isFloating, pinned } from "../model/versions.ts";
 import { observeBelongings } from "./leaving-groups.ts";
 import { observeReferences } from "./new-groups.ts";
 import { observeImages } from "./releases.ts";
+import { observeTemplateFacts } from "./template-facts.ts";
 
 /** Asks AWS what it offers, but only about what the file may change. */
 export async function observeCatalog(
@@ -56,12 +57,21 @@ export async function observeCatalog(
     .flatMap((family) => [...references.hardware.values()].flatMap((hardware) => amiTypeOf(family, hardware) ?? []))
     .flatMap((amiType) => path.map((minor) => [amiType, minor] as const));
 
-  const [insights, images, addonVersions] = await Promise.all([
+  const [templateFacts, insights, images, addonVersions] = await Promise.all([
+    observeTemplateFacts(aws, desired, live, upgrading || !!options.upgradeNodeGroups || !!options.upgradeLatest),
     upgrading ? upgradeInsights(aws, live.identity.name) : [],
     observeImages(aws, [...ofExisting, ...ofNew]),
     Promise.all([...addons].flatMap((name) => path.map((minor) => observeAddonVersions(aws, name, minor)))),
   ]);
-  return { ...references, belongings, clusterVersions, insights, images, addonVersions: new Map(addonVersions) };
+  return {
+    ...references,
+    ...templateFacts,
+    belongings,
+    clusterVersions,
+    insights,
+    images,
+    addonVersions: new Map(addonVersions),
+  };
 }
 
 async function observeClusterVersions({ eks }: Aws): Promise<Offer[]> {

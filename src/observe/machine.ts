@@ -1,13 +1,7 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
-import {
-  DescribeLaunchTemplateVersionsCommand,
-  type LaunchTemplateVersion,
-  type ResponseLaunchTemplateData,
-} from "@aws-sdk/client-ec2";
-
-import type { Aws } from "../aws/clients.ts";
+import type { ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
+import { fromTagList } from "../aws/shapes.ts";
 import type { Machine } from "../model/live.ts";
-import { unlessMissing } from "../model/trouble.ts";
 import { bottlerocketSettingsIn } from "./user-data.ts";
 
 /** What every group of a cluster is read against. The promises are calls that are under way already. */
@@ -19,16 +13,7 @@ export interface Surroundings {
   readonly scalingGroups: Promise<readonly AutoScalingGroup[]>;
 }
 
-/** Undefined if there is no such template or version, as when it was deleted under a running group. */
-export async function templateVersion(
-  { ec2 }: Aws,
-  id: string | undefined,
-  version = "$Default",
-): Promise<LaunchTemplateVersion | undefined> {
-  if (!id) return undefined;
-  const command = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId: id, Versions: [version] });
-  return (await unlessMissing(ec2.send(command)))?.LaunchTemplateVersions?.[0];
-}
+export { templateVersion } from "../aws/launch-templates.ts";
 
 export async function machineOf(
   data: ResponseLaunchTemplateData | undefined,
@@ -37,20 +22,29 @@ export async function machineOf(
 ): Promise<Machine> {
   const stacks = await around.securityGroups;
   const ownStacks = [group.stack, around.clusterStack].filter((stack) => stack !== undefined);
+  const isImplicit = (id: string): boolean =>
+    id === around.clusterSecurityGroupId || ownStacks.some((stack) => stack === stacks.get(id));
+  return machineWith(data, group.bottlerocket, isImplicit);
+}
+
+/** `isImplicit` tells the security groups that a file need not list. */
+export function machineWith(
+  data: ResponseLaunchTemplateData | undefined,
+  bottlerocket: boolean,
+  isImplicit: (id: string) => boolean,
+): Machine {
   const onInterfaces = data?.NetworkInterfaces?.flatMap(({ Groups }) => Groups ?? []) ?? [];
   const securityGroupIds = [...new Set([...(data?.SecurityGroupIds ?? []), ...onInterfaces])].sort();
   const bottlerocketSettings = bottlerocketSettingsIn(data?.UserData);
   // Bottlerocket keeps images and pods on a second volume, which is the one that files describe.
-  const devices = group.bottlerocket || bottlerocketSettings ? ["/dev/xvdb"] : ["/dev/xvda", "/dev/sda1"];
+  const devices = bottlerocket || bottlerocketSettings ? ["/dev/xvdb"] : ["/dev/xvda", "/dev/sda1"];
   const volume = data?.BlockDeviceMappings?.find(({ DeviceName = "" }) => devices.includes(DeviceName))?.Ebs;
   const isGp3 = volume?.VolumeType === "gp3";
   const tokens = data?.MetadataOptions?.HttpTokens;
   return {
     ami: data?.ImageId,
     securityGroupIds,
-    attachIDs: securityGroupIds.filter(
-      (id) => id !== around.clusterSecurityGroupId && !ownStacks.some((stack) => stack === stacks.get(id)),
-    ),
+    attachIDs: securityGroupIds.filter((id) => !isImplicit(id)),
     volumeSize: volume?.VolumeSize,
     volumeType: volume?.VolumeType,
     volumeIOPS: volume?.Iops ?? (isGp3 ? 3000 : undefined),
@@ -60,5 +54,6 @@ export async function machineOf(
     ebsOptimized: data?.EbsOptimized,
     enableDetailedMonitoring: data && (data.Monitoring?.Enabled ?? false),
     bottlerocketSettings,
+    tags: fromTagList(data?.TagSpecifications?.flatMap(({ Tags }) => Tags ?? [])),
   };
 }

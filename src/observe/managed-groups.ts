@@ -1,13 +1,15 @@
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
+import { templateVersion } from "../aws/launch-templates.ts";
 import { withEachGroup } from "../aws/node-groups.ts";
 import { instancesOf } from "../aws/scaling-groups.ts";
-import { describeIssue, fromEksTaint } from "../aws/shapes.ts";
+import { describeIssue, fromEksTaint, fromTagList } from "../aws/shapes.ts";
 import { CUSTOM_AMI } from "../model/images.ts";
 import type { LiveManagedGroup } from "../model/live.ts";
+import { makerOf } from "../model/maker.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
-import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
+import { machineOf, type Surroundings } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 
 export function observeManagedGroups(aws: Aws, around: Surroundings): Promise<LiveManagedGroup[]> {
@@ -18,13 +20,18 @@ async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): P
   const { launchTemplate, scalingConfig, updateConfig, tags = {} } = group;
   const amiType = given(group.amiType, "the node group's AMI type");
   const stack = stackOf(tags);
-  const template = (await templateVersion(aws, launchTemplate?.id, launchTemplate?.version))?.LaunchTemplateData;
+  const found = await templateVersion(aws, launchTemplate?.id, launchTemplate?.version);
+  const template = found?.LaunchTemplateData;
   const machine = await machineOf(template, { stack, bottlerocket: amiType.startsWith("BOTTLEROCKET") }, around);
 
   // An autoscaler writes to the Auto Scaling group, and EKS catches up later. But a roll inflates that group.
   const scalingGroupName = group.resources?.autoScalingGroups?.[0]?.name;
   const scalingGroup = (await around.scalingGroups).find((each) => each.AutoScalingGroupName === scalingGroupName);
   const size = group.status === "ACTIVE" ? scalingGroup?.DesiredCapacity : undefined;
+
+  // eksctl and Rafay name a template after its stack. Like daytwo, they have it tag the instances with the group's tags.
+  const ofTool =
+    makerOf(tags) !== "other" && (found?.LaunchTemplateName === stack || makerOf(machine.tags ?? {}) !== "other");
 
   return {
     kind: "managed",
@@ -53,6 +60,8 @@ async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): P
     updateStrategy: updateConfig?.updateStrategy ?? "DEFAULT",
     nodeRepairConfig: { ...group.nodeRepairConfig, enabled: group.nodeRepairConfig?.enabled ?? false },
     launchTemplate: launchTemplate?.id ? { id: launchTemplate.id, version: launchTemplate.version ?? "" } : undefined,
+    templateOrigin: launchTemplate?.id ? (found ? (ofTool ? "tool" : "user") : "gone") : undefined,
+    scalingGroupTags: scalingGroup && fromTagList(scalingGroup.Tags),
     machine: { ...machine, volumeSize: machine.volumeSize ?? group.diskSize },
     kubelet: kubeletSettingsIn(template?.UserData, amiType === CUSTOM_AMI || (!!launchTemplate && !template)),
     instances: instancesOf(scalingGroup),

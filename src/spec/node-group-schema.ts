@@ -70,6 +70,7 @@ const commonShape = {
   labels,
   taints,
   tags,
+  propagateASGTags: flag,
   privateNetworking: flag,
   availabilityZones: zones,
   subnets: texts,
@@ -111,7 +112,7 @@ const commonShape = {
   instanceSelector: unmanaged(keys("allow cpuArchitecture deny gpus memory neuron_devices vCpus vCPUs")),
   ...unmanagedKeys(
     `additionalVolumes asgSuspendProcesses capacityReservation connectionTracking efaEnabled instanceMarketOptions
-    outpostARN placement propagateASGTags volumeName`,
+    outpostARN placement volumeName`,
   ),
 };
 

@@ -6,7 +6,7 @@ import { formInteger } from "../wire/form.ts";
 import { type Call, type Handlers, handler } from "../wire/service.ts";
 import { listing, lookUp, names, search } from "./filters.ts";
 import type { LaunchTemplate, TemplateVersion } from "./records.ts";
-import { tagSpecifications, tagsFor, templateData } from "./template-data.ts";
+import { type TemplateData, tagSpecifications, tagsFor, templateData } from "./template-data.ts";
 import { addTemplate, addVersion, findVersion, templateNamed } from "./template-store.ts";
 
 const MAX_USER_DATA_BYTES = 16_384;
@@ -32,6 +32,20 @@ function templatesBy(region: Region, ids: readonly string[], templateNames: read
     ),
   ];
 }
+
+function oneTemplate(
+  region: Region,
+  input: { LaunchTemplateId?: string; LaunchTemplateName?: string },
+): LaunchTemplate {
+  const { LaunchTemplateId: id, LaunchTemplateName: name } = input;
+  if (id && name) throw ID_AND_NAME;
+  const [template] = templatesBy(region, id ? [id] : [], name ? [name] : []);
+  if (!template) throw new AwsError(400, "MissingParameter", "Specify a launch template ID or name.");
+  return template;
+}
+
+const versionNotFound = (version: string): AwsError =>
+  new AwsError(400, "InvalidLaunchTemplateId.VersionNotFound", `Could not find launch template version ${version}`);
 
 function describeTemplate(template: LaunchTemplate, region: Region): object {
   return {
@@ -66,6 +80,15 @@ const creation = z.strictObject({
   ClientToken: z.string().max(128).optional(),
 });
 
+function checkUserData(data: TemplateData): void {
+  if (!z.base64().safeParse(data.UserData ?? "").success) {
+    throw new AwsError(400, "InvalidUserData.Malformed", "Invalid BASE64 encoding of user data.");
+  }
+  if (Buffer.byteLength(data.UserData ?? "", "base64") > MAX_USER_DATA_BYTES) {
+    throw new AwsError(400, "InvalidUserData.Malformed", `User data is limited to ${MAX_USER_DATA_BYTES} bytes.`);
+  }
+}
+
 /** Like EC2, this does not check that what the template names exists. That shows when it is used. */
 function createTemplate(input: z.output<typeof creation>, { region, now }: Call): object {
   const { LaunchTemplateName: name, LaunchTemplateData: data, TagSpecification } = input;
@@ -76,12 +99,7 @@ function createTemplate(input: z.output<typeof creation>, { region, now }: Call)
   if (templateNamed(region, name)) {
     throw new AwsError(400, "InvalidLaunchTemplateName.AlreadyExistsException", "Launch template name already in use.");
   }
-  if (!z.base64().safeParse(data.UserData ?? "").success) {
-    throw new AwsError(400, "InvalidUserData.Malformed", "Invalid BASE64 encoding of user data.");
-  }
-  if (Buffer.byteLength(data.UserData ?? "", "base64") > MAX_USER_DATA_BYTES) {
-    throw new AwsError(400, "InvalidUserData.Malformed", `User data is limited to ${MAX_USER_DATA_BYTES} bytes.`);
-  }
+  checkUserData(data);
   const misplaced = TagSpecification?.find(({ ResourceType }) => ResourceType !== "launch-template");
   if (misplaced) {
     const message = `'${misplaced.ResourceType}' is not a valid taggable resource type for this operation.`;
@@ -92,22 +110,45 @@ function createTemplate(input: z.output<typeof creation>, { region, now }: Call)
   return { LaunchTemplate: describeTemplate(template, region) };
 }
 
-export const launchTemplateHandlers: Handlers = {
-  CreateLaunchTemplate: handler(creation, (input, call) =>
+const versionCreation = z.strictObject({
+  LaunchTemplateId: z.string().optional(),
+  LaunchTemplateName: z.string().optional(),
+  SourceVersion: z.string().optional(),
+  LaunchTemplateData: templateData,
+  VersionDescription: z.string().max(255).optional(),
+  ClientToken: z.string().max(128).optional(),
+});
+
+/** Nothing is inherited without a source version. With one, each member that is given replaces the source's. */
+function createVersion(input: z.output<typeof versionCreation>, { region, now }: Call): object {
+  const { SourceVersion, LaunchTemplateData: data } = input;
+  const template = oneTemplate(region, input);
+  const source = SourceVersion === undefined ? undefined : findVersion(template, SourceVersion);
+  if (SourceVersion !== undefined && !source) throw versionNotFound(SourceVersion);
+  checkUserData(data);
+  const given = Object.fromEntries(Object.entries(data).filter(([, value]) => value !== undefined));
+  const version = addVersion(template, { ...source?.data, ...given }, now, input.VersionDescription);
+  return { LaunchTemplateVersion: describeVersion(version, region) };
+}
+
+const oncePerToken =
+  <Input extends { ClientToken?: string }>(act: (input: Input, call: Call) => object) =>
+  (input: Input, call: Call): object =>
     call.region.tokens.once(
       { action: call.action, now: call.now, token: input.ClientToken, input },
       new AwsError(400, "IdempotentParameterMismatch", "The client token was already used with other parameters."),
-      () => createTemplate(input, call),
-    ),
-  ),
+      () => act(input, call),
+    );
+
+export const launchTemplateHandlers: Handlers = {
+  CreateLaunchTemplate: handler(creation, oncePerToken(createTemplate)),
+  CreateLaunchTemplateVersion: handler(versionCreation, oncePerToken(createVersion)),
 
   // EC2 does not ask whether anything still uses it.
   DeleteLaunchTemplate: handler(
     z.strictObject({ LaunchTemplateId: z.string().optional(), LaunchTemplateName: z.string().optional() }),
-    ({ LaunchTemplateId: id, LaunchTemplateName: name }, { region }) => {
-      if (id && name) throw ID_AND_NAME;
-      const [template] = templatesBy(region, id ? [id] : [], name ? [name] : []);
-      if (!template) throw new AwsError(400, "MissingParameter", "Specify a launch template ID or name.");
+    (input, { region }) => {
+      const template = oneTemplate(region, input);
       region.launchTemplates.delete(template.id);
       return { LaunchTemplate: describeTemplate(template, region) };
     },
@@ -148,14 +189,8 @@ export const launchTemplateHandlers: Handlers = {
       const templates = acrossAccount
         ? [...region.launchTemplates.values()]
         : templatesBy(region, id ? [id] : [], name ? [name] : []);
-      const notFound = (version: string): AwsError =>
-        new AwsError(
-          400,
-          "InvalidLaunchTemplateId.VersionNotFound",
-          `Could not find launch template version ${version}`,
-        );
       const named = templates.flatMap((template) =>
-        lookUp(wanted, (version) => findVersion(template, version), notFound),
+        lookUp(wanted, (version) => findVersion(template, version), versionNotFound),
       );
       const candidates = wanted.length > 0 ? named : templates.flatMap((template) => template.versions.toReversed());
       const [versions, NextToken] = search(input, call, {

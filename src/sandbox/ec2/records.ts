@@ -16,7 +16,7 @@ export interface SecurityGroup {
   readonly vpcId: string;
   readonly name: string;
   readonly description: string;
-  readonly tags: TextMap;
+  tags: TextMap;
 }
 
 export interface NetworkInterface {
@@ -58,7 +58,7 @@ export interface Instance {
   readonly spot: boolean;
   readonly launchedFrom: TemplateVersion;
   readonly launchedAt: Date;
-  readonly tags: TextMap;
+  tags: TextMap;
 }
 
 /** As the health issue that EKS would show. */

@@ -6,6 +6,7 @@ import { toElements, type XmlDialect, xmlReply } from "../wire/xml.ts";
 import { launchTemplateHandlers } from "./launch-templates.ts";
 import { machineHandlers } from "./machines.ts";
 import { networkHandlers } from "./network.ts";
+import { taggingHandlers } from "./tagging.ts";
 
 /** Members whose element is not simply their name in lower camel case, as `Parent.Member` or, anywhere, `Member`. */
 const ELEMENT_NAMES: Readonly<Record<string, string>> = {
@@ -41,7 +42,7 @@ const dialect: XmlDialect = {
 /** EC2 speaks a variant of the query protocol that no other service shares. */
 export const ec2: Service = {
   name: "ec2",
-  decode: formDecoder({ ...networkHandlers, ...machineHandlers, ...launchTemplateHandlers }),
+  decode: formDecoder({ ...networkHandlers, ...machineHandlers, ...launchTemplateHandlers, ...taggingHandlers }),
   encode: (output, action) =>
     xmlReply(200, {
       [`${action}Response`]: {
