@@ -1,10 +1,9 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
 import { stopping, waiverFor, waivers } from "../model/finding.ts";
-import type { ClusterIdentity } from "../model/live.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
-import type { Context } from "./context.ts";
+import type { ClusterName, Context } from "./context.ts";
 import { catchUp } from "./tasksets.ts";
 
 export interface ApplyOptions {
@@ -15,7 +14,7 @@ export interface ApplyOptions {
 }
 
 /** Refuses if a taskset holds the cluster. A plan made meanwhile would be of a cluster that is still moving. */
-export async function assertFree(context: Context, cluster: DesiredCluster | ClusterIdentity): Promise<void> {
+export async function assertFree(context: Context, cluster: DesiredCluster | ClusterName): Promise<void> {
   const store = await context.store();
   const { identity } = await context.reach(cluster);
   await catchUp(context, { activeOn: identity.arn });

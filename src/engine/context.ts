@@ -1,14 +1,19 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Aws, type AwsSettings, connect } from "../aws/clients.ts";
+import { hasProfile } from "../aws/sign-in.ts";
 import type { Kube } from "../kube/client.ts";
 import { type Clock, systemClock } from "../model/clock.ts";
+import type { DesiredCluster } from "../model/desired.ts";
+import { canonical } from "../model/digest.ts";
 import { DaytwoError } from "../model/errors.ts";
+import type { SignIn } from "../model/sign-in.ts";
 import { kubeOf } from "../observe/eks-kube.ts";
-import { type FoundCluster, findCluster } from "../observe/find-cluster.ts";
+import { findCluster } from "../observe/find-cluster.ts";
 import { Sealer } from "../tasksets/sealing.ts";
 import { openSqlite } from "../tasksets/sqlite.ts";
 import { Store } from "../tasksets/store.ts";
+import { type Reached, reachAsNamed } from "./sign-in.ts";
 
 export interface Settings extends AwsSettings {
   /** Refuse any cluster that is not in this account. */
@@ -23,6 +28,8 @@ export interface ClusterName {
   readonly name: string;
   readonly region?: string;
   readonly account?: string;
+  /** Left out for the standard chain. */
+  readonly signIn?: SignIn;
 }
 
 /** What the use cases share: the settings, the way to AWS, and a database that is opened only if it is needed. */
@@ -30,9 +37,9 @@ export class Context {
   readonly #settings: Settings;
   readonly #home: string;
   #store: Promise<Store> | undefined;
-  /** By region, so that an apply signs in once, however often it looks at its cluster. */
-  readonly #connections = new Map<string | undefined, Aws>();
-  /** By ARN and endpoint, since a cluster that is made again keeps its ARN. */
+  /** By region and identity, so that an apply signs in once, however often it looks at its cluster. */
+  readonly #connections = new Map<string, Aws>();
+  /** By identity, ARN and endpoint, since a cluster that is made again keeps its ARN. */
   readonly #kubes = new Map<string, Kube>();
   readonly sealer: Sealer;
 
@@ -56,8 +63,12 @@ export class Context {
   }
 
   /** The one way to a cluster, so that nothing acts on a namesake in another account or region. */
-  async reach(cluster: ClusterName): Promise<FoundCluster & { readonly aws: Aws; readonly kube: Kube }> {
-    const { profile, endpoint } = this.#settings;
+  reach(cluster: ClusterName | DesiredCluster): Promise<Reached> {
+    if (!("source" in cluster)) return this.#reachAs(cluster, cluster.signIn);
+    return reachAsNamed(cluster, (signIn) => this.#reachAs(cluster, signIn), this.#settings);
+  }
+
+  async #reachAs(cluster: ClusterName, signIn: SignIn | undefined): Promise<Reached> {
     const agreed = (setting: "region" | "account"): string | undefined => {
       const [own, asked] = [cluster[setting], this.#settings[setting]];
       if (own && asked && own !== asked) {
@@ -70,13 +81,30 @@ export class Context {
     };
     const account = agreed("account");
     const region = agreed("region");
-    const aws = this.#connections.get(region) ?? (await connect({ profile, endpoint, region }));
-    this.#connections.set(region, aws);
+    const way = canonical({ region, signIn });
+    const aws = this.#connections.get(way) ?? (await this.#connect(region, signIn));
+    this.#connections.set(way, aws);
     const found = await findCluster(aws, cluster.name, account);
-    const key = `${found.identity.arn} ${found.described.endpoint}`;
+    const key = `${canonical({ signIn })} ${found.identity.arn} ${found.described.endpoint}`;
     const kube = this.#kubes.get(key) ?? kubeOf(aws, found);
     this.#kubes.set(key, kube);
-    return { aws, kube, ...found };
+    return { aws, kube, signIn, ...found };
+  }
+
+  async #connect(region: string | undefined, signIn: SignIn | undefined): Promise<Aws> {
+    const { profile: asked, endpoint } = this.#settings;
+    const own = signIn?.profile;
+    if (own && asked && own !== asked) {
+      throw new DaytwoError(
+        `The credentials are the AWS profile ${own}, but --profile says ${asked}. Leave it out.`,
+        "refused",
+      );
+    }
+    // The SDK would go on to the machine's own role.
+    if (own && !(await hasProfile(own))) {
+      throw new DaytwoError(`This was planned with the AWS profile ${own}, which this machine lacks. Add it.`);
+    }
+    return connect({ profile: own ?? asked, endpoint, region }, signIn?.roles);
   }
 
   async close(): Promise<void> {

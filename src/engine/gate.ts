@@ -3,11 +3,10 @@ import { sightingsOf } from "../forecast/outcome.ts";
 
 import { isClusterAutoscaler, isKarpenter } from "../model/autoscalers.ts";
 
-import type { ClusterIdentity } from "../model/live.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { observeWorkloads } from "../observe/workloads/live.ts";
 import type { Gate } from "../tasksets/gate.ts";
-import type { Context } from "./context.ts";
+import type { ClusterName, Context } from "./context.ts";
 import { snapshotOf } from "./snapshot.ts";
 
 /** An instance that is no node yet, or a node that Kubernetes or an agent still marks as not ready. */
@@ -17,7 +16,7 @@ function hasJoiningNodes({ cloud, workloads: { nodes, unread } }: Snapshot): boo
   return unread.length === 0 && Object.keys(cloud?.instances ?? {}).some((id) => !joined.has(id));
 }
 
-export function gateFor(context: Context, cluster: ClusterIdentity): Gate {
+export function gateFor(context: Context, cluster: ClusterName): Gate {
   return {
     async forecast(change, patient) {
       const snapshot = await snapshotOf(context, cluster, patient);

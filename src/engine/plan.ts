@@ -10,6 +10,7 @@ import type { Workloads } from "../model/workloads.ts";
 import { observeCatalog } from "../observe/catalog.ts";
 import { observeCloudFacts } from "../observe/cloud-facts.ts";
 import { observeCluster } from "../observe/cluster.ts";
+import { observeEvidence } from "../observe/evidence/evidence.ts";
 import { workloadsOrWhyNot } from "../observe/workloads/live.ts";
 import { movedSince } from "../plan/basis.ts";
 import { makePlan } from "../plan/make-plan.ts";
@@ -34,18 +35,22 @@ function observeFor(
 
 /** What it would take to make the cluster as desired, and what that would do to its pods. It only reads. */
 export async function plan(context: Context, desired: DesiredCluster, options: PlanOptions = {}): Promise<Plan> {
-  const { aws, kube, ...found } = await context.reach(desired);
+  const { aws, kube, signIn, confirmed, ...found } = await context.reach(desired);
   const live = await observeCluster(aws, found);
   const catalog = await observeCatalog(aws, desired, live, options);
-  const first = makePlan(desired, live, catalog, options);
-  const [cloud, workloads] = await observeFor(first, aws, kube, live);
+  const { inquiries, ...first } = makePlan(desired, live, catalog, options);
+  const [[cloud, workloads], answers] = await Promise.all([
+    observeFor(first, aws, kube, live),
+    observeEvidence(aws, kube, live, inquiries),
+  ]);
   const autoscalerRuns = !!workloads?.pods.some(({ spec }) => isClusterAutoscaler(spec));
-  const made = autoscalerRuns ? makePlan(desired, live, catalog, options, true) : first;
-  return withForecast(made, cloud, touchesPods(made) ? workloads : undefined);
+  const evidence = { ...answers, signIn, confirmed };
+  const { inquiries: _, ...made } = makePlan(desired, live, catalog, options, autoscalerRuns, evidence);
+  return withForecast({ ...made, signIn }, cloud, touchesPods(made) ? workloads : undefined);
 }
 
 async function assertUnmoved(context: Context, made: Plan): Promise<[Aws, Kube, LiveCluster]> {
-  const { aws, kube, ...found } = await context.reach(made.cluster);
+  const { aws, kube, ...found } = await context.reach({ ...made.cluster, signIn: made.signIn });
   const live = await observeCluster(aws, found);
   const moved = movedSince(made, live);
   if (moved.length === 0) return [aws, kube, live];

@@ -3,6 +3,7 @@ import { digest } from "../model/digest.ts";
 import { DaytwoError } from "../model/errors.ts";
 import { findingSchema, verdictSchema } from "../model/finding.ts";
 import { type Plan, stepSchema } from "../model/plan.ts";
+import { signInSchema } from "../model/sign-in.ts";
 import { operationNamed } from "../operations/index.ts";
 import type { Context } from "./context.ts";
 import type { InputFile } from "./files.ts";
@@ -13,6 +14,7 @@ const VERSION = 1;
 const remarkSchema = z.object({ file: z.string(), line: z.number(), path: z.string(), message: z.string() });
 const planSchema = z.object({
   cluster: z.object({ name: z.string(), region: z.string(), account: z.string(), arn: z.string() }),
+  signIn: signInSchema.optional(),
   steps: z.array(stepSchema),
   refusals: z.array(remarkSchema),
   unmanaged: z.array(remarkSchema),
@@ -26,7 +28,8 @@ const planSchema = z.object({
 const fileSchema = z.object({ daytwoPlan: z.number(), checksum: z.string(), plan: z.unknown() });
 
 export async function savePlan({ sealer }: Context, made: Plan, path: string): Promise<void> {
-  const plan = { ...made, forecast: undefined, steps: await sealer.seal(made.steps) };
+  const signIn = made.signIn && (await sealer.sealSignIn(made.signIn));
+  const plan = { ...made, signIn, forecast: undefined, steps: await sealer.seal(made.steps) };
   await saveWhole("plan", path, [
     `${JSON.stringify({ daytwoPlan: VERSION, checksum: digest(plan), plan }, null, 2)}\n`,
   ]);
@@ -51,5 +54,5 @@ export async function openPlan({ sealer }: Context, { name, text }: InputFile): 
   }
   const steps = await Promise.all(made.steps.map((step) => sealer.unseal(step)));
   if (steps.some(({ operation, input }) => !operationNamed(operation).input.safeParse(input).success)) throw damaged;
-  return { ...made, steps };
+  return { ...made, steps, signIn: made.signIn && (await sealer.unsealSignIn(made.signIn)) };
 }

@@ -6,7 +6,7 @@ import { advance } from "../tasksets/advance.ts";
 import { type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
 import { mayNeedUndoing, undoCancelled } from "../tasksets/undo.ts";
 import type { Worker } from "../tasksets/worker.ts";
-import type { Context } from "./context.ts";
+import type { ClusterName, Context } from "./context.ts";
 import { gateFor } from "./gate.ts";
 
 export type { RunOptions };
@@ -22,7 +22,13 @@ async function find(context: Context, id: string | undefined): Promise<Taskset> 
   throw new DaytwoError(`There is no taskset ${id}. \`daytwo taskset list\` shows those in this DAYTWO_HOME.`);
 }
 
-async function workerFor(context: Context, { cluster }: Taskset): Promise<Worker> {
+/** A taskset's cluster, with the identity that it was planned with. */
+async function clusterOf(context: Context, { id, cluster }: Taskset): Promise<ClusterName> {
+  return { ...cluster, signIn: await (await context.store()).signInOf(id) };
+}
+
+async function workerFor(context: Context, taskset: Taskset): Promise<Worker> {
+  const cluster = await clusterOf(context, taskset);
   const { aws, kube } = await context.reach(cluster);
   return { name: randomUUID(), store: await context.store(), aws, kube, gate: gateFor(context, cluster) };
 }
@@ -97,6 +103,6 @@ export async function cancelTaskset(context: Context, id?: string): Promise<Task
     throw new DaytwoError(`Taskset ${found.id} has ${found.status} already, so there is nothing to cancel.`);
   }
   await store.cancel(found.id);
-  await undoCancelled(store, found, () => context.reach(found.cluster));
+  await undoCancelled(store, found, async () => context.reach(await clusterOf(context, found)));
   return find(context, found.id);
 }

@@ -1,4 +1,5 @@
 import type { Place, Source } from "./place.ts";
+import type { RoleDefinition } from "./sign-in.ts";
 
 // What a cluster file asks for, whatever its format. Fields keep eksctl's names. A field that the file leaves out is
 // undefined, and no default is ever filled in here: left out means left alone.
@@ -152,7 +153,9 @@ export interface DesiredCluster {
   readonly withOIDC?: boolean;
   /** It is not managed. Only the sandbox starts from it. */
   readonly authenticationMode?: AuthenticationMode;
+  /** Of a key or an alias. Empty if the file says that there is none. */
   readonly kmsKeyArn?: string;
+  readonly encryptExistingSecrets?: boolean;
   readonly disableDefaultAddons?: boolean;
   readonly disableEBSCSIDriver?: boolean;
   /** Rafay's cluster labels, which are neither node labels nor AWS tags. */
@@ -162,6 +165,10 @@ export interface DesiredCluster {
   readonly blueprintVersion?: string;
   /** The name of Rafay's cloud credentials. */
   readonly credentials?: string;
+  /** A role that those credentials go on to assume. */
+  readonly crossAccountRoleARN?: string;
+  /** From every `Credentials` document that was given with the file. */
+  readonly roleDefinitions?: readonly RoleDefinition[];
   readonly nodeGroups: readonly DesiredNodeGroup[];
   readonly addons: readonly DesiredAddon[];
   readonly unmanaged: readonly Place[];

@@ -4,6 +4,7 @@ import type { Forecast } from "./forecast.ts";
 import type { ClusterIdentity } from "./live.ts";
 import { nodeChangeSchema } from "./node-change.ts";
 import type { Remark } from "./place.ts";
+import type { SignIn } from "./sign-in.ts";
 
 export interface PlanOptions {
   /** Delete node groups that the file leaves out. */
@@ -20,6 +21,8 @@ export interface PlanOptions {
   readonly forceEviction?: boolean;
   /** In milliseconds: how long a drain goes on while no pod leaves. */
   readonly drainTimeout?: number;
+  /** The public address that daytwo comes from, as the user states it. */
+  readonly sourceAddress?: string;
 }
 
 /** One difference, for people: something added has no `from`, something removed no `to`. Never holds a secret. */
@@ -53,6 +56,8 @@ export type Step = z.infer<typeof stepSchema>;
 
 export interface Plan {
   readonly cluster: ClusterIdentity;
+  /** The identity that it was made with, and that its tasks use. Left out for the standard chain. */
+  readonly signIn?: SignIn;
   /** In an order in which they could run one by one. */
   readonly steps: readonly Step[];
   /** If there is even one, nothing is applied. */

@@ -1,12 +1,15 @@
 import { type Catalog, upgradePath } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
+import type { Evidence, Inquiry } from "../model/evidence.ts";
 import { type Finding, verdictOf } from "../model/finding.ts";
 import type { LiveCluster } from "../model/live.ts";
 import type { Remark } from "../model/place.ts";
 import type { Plan, PlanOptions } from "../model/plan.ts";
 import type { Outcome, Situation } from "../operations/framework/operation.ts";
+import { OPENING } from "../operations/framework/operation.ts";
 import { OPERATIONS } from "../operations/index.ts";
 import { basisOf } from "./basis.ts";
+import { driftNotes } from "./drift.ts";
 import { order, type Planned, withCompany } from "./order.ts";
 import { restOfCluster } from "./rest-of-cluster.ts";
 import { restOfGroups } from "./rest-of-groups.ts";
@@ -18,7 +21,8 @@ export function makePlan(
   catalog: Catalog,
   options: PlanOptions,
   autoscalerRuns = false,
-): Plan {
+  evidence: Evidence = {},
+): Plan & { readonly inquiries: readonly Inquiry[] } {
   const path = upgradePath(desired, live, catalog.clusterVersions, options);
   const situation: Situation = {
     desired,
@@ -28,6 +32,7 @@ export function makePlan(
     path,
     finalVersion: path.at(-1) ?? live.version,
     autoscalerRuns,
+    evidence,
     replaced: new Set(),
   };
 
@@ -35,23 +40,22 @@ export function makePlan(
   const remarks: Record<"refusal" | "unmanaged", Remark[]> = { refusal: [], unmanaged: [] };
   const findings: Finding[] = [];
   const notes: string[] = [];
+  const inquiries: Inquiry[] = [];
   const take = (operation: string, outcomes: Iterable<Outcome<unknown>>): void => {
     for (const outcome of outcomes) {
       if (outcome.kind === "step") drafts.push({ ...outcome.draft, operation });
       else if (outcome.kind === "finding") findings.push(outcome.finding);
       else if (outcome.kind === "note") notes.push(outcome.message);
+      else if (outcome.kind === "inquiry") inquiries.push(outcome.inquiry);
       else remarks[outcome.kind].push(outcome.remark);
     }
   };
   for (const { id, diff } of OPERATIONS) take(id, diff(situation));
   take("", [...restOfCluster(situation), ...restOfGroups(situation)]);
+  take("", driftNotes(drafts, evidence));
 
-  const stacks = [...new Set(drafts.flatMap(({ stack }) => stack ?? []))].sort();
-  if (stacks.length > 0) {
-    notes.push(`These CloudFormation stacks will drift, as daytwo calls AWS directly: ${stacks.join(", ")}.`);
-  }
-
-  const steps = withCompany(order(drafts, path, options.parallel ?? 1));
+  const opening = Object.values(OPENING).filter((stage) => drafts.some((draft) => draft.stage === stage));
+  const steps = withCompany(order(drafts, [...opening, ...path], options.parallel ?? 1));
 
   return {
     cluster: live.identity,
@@ -63,6 +67,7 @@ export function makePlan(
     ownFindings: findings,
     findings,
     basis: basisOf(live, steps),
+    inquiries,
   };
 }
 

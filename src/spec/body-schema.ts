@@ -1,27 +1,42 @@
 import { AUTHENTICATION_MODES } from "../model/desired.ts";
+import { ENCRYPT_EXISTING_ANNOTATION } from "../model/records.ts";
 import { addon, wellKnownPolicies } from "./addon.ts";
 import { managedNodeGroup, selfManagedNodeGroup } from "./node-group.ts";
 import { addressRange, arn, clusterName, kubernetesVersion, region, tags, zones } from "./vocabulary.ts";
 import { failAt, here, list, map, object, type Reader, refine } from "./yaml/readers.ts";
 import { placeholderIn } from "./yaml/slips.ts";
+import { isBlank } from "./yaml/tree.ts";
+import { nearestOf } from "./yaml/unknown-keys.ts";
 import { flag, ignored, keys, oneOf, script, text, unmanaged, unmanagedKeys } from "./yaml/values.ts";
 
 // Every key of the body that the three formats share: eksctl's ClusterConfig, with Rafay's additions.
 
 const ACCOUNT = "daytwo.io/account";
 
-/** Annotations are free text for other tools. All that they say to daytwo is which account the cluster is in. */
-export const annotations: Reader<{ readonly account?: string }> = refine(map(script, script, ""), (all, context) => {
-  const ours = Object.entries(all).filter(([key]) => /^daytwo\.io\//i.test(key));
-  for (const [key, value] of ours) {
-    const place = context.fields.get(`${context.field}.${key}`) ?? here(context);
-    if (key.toLowerCase() !== ACCOUNT) failAt(context, place, `unknown annotation. Did you mean ${ACCOUNT}?`);
-    else if (!/^\d{12}$/.test(value)) {
-      failAt(context, place, placeholderIn(value) ?? "this is not an AWS account. Write its 12 digits.");
-    }
+export interface Annotations {
+  readonly account?: string;
+  readonly encryptExistingSecrets?: boolean;
+}
+
+/** Annotations are free text for other tools. Two of them tell daytwo what eksctl has no field for. */
+export const annotations: Reader<Annotations> = refine(map(script, script, ""), (all, context) => {
+  let read: Annotations = {};
+  for (const [key, value] of Object.entries(all).filter(([key]) => /^daytwo\.io\//i.test(key))) {
+    const problem = (message: string): undefined =>
+      failAt(context, context.fields.get(`${context.field}.${key}`) ?? here(context), message);
+    if (key.toLowerCase() === ACCOUNT) {
+      if (!/^\d{12}$/.test(value)) problem(placeholderIn(value) ?? "this is not an AWS account. Write its 12 digits.");
+      read = { ...read, account: value };
+    } else if (key.toLowerCase() === ENCRYPT_EXISTING_ANNOTATION) {
+      if (!/^(true|false)$/i.test(value)) problem('this is neither "true" nor "false". Write one of them.');
+      read = { ...read, encryptExistingSecrets: value.toLowerCase() === "true" };
+    } else problem(`unknown annotation. Did you mean ${nearestOf([ACCOUNT, ENCRYPT_EXISTING_ANNOTATION])(key).name}?`);
   }
-  return { account: ours[0]?.[1] };
+  return read;
 });
+
+/** Here an empty value is not left out: it asks for no key. */
+const keyARN: Reader<string> = (node, context) => (isBlank(node) ? "" : arn(node, context));
 
 const subnets = map(text, object({ id: text, az: text, cidr: text, ...unmanagedKeys("outpostARN") }), {});
 
@@ -71,7 +86,7 @@ export const bodyShape = {
       serviceRolePermissionsBoundary vpcResourceControllerPolicy`,
     ),
   }),
-  secretsEncryption: object({ keyARN: arn, ...unmanagedKeys("encryptExistingSecrets") }),
+  secretsEncryption: object({ keyARN, encryptExistingSecrets: flag }),
   accessConfig: object({
     authenticationMode: refine(oneOf(AUTHENTICATION_MODES), (mode, context) => {
       context.unmanaged.push(here(context));

@@ -61,6 +61,8 @@ export function clusterOf(
     authenticationMode: body.accessConfig?.authenticationMode,
     withOIDC: body.iam?.withOIDC,
     kmsKeyArn: body.secretsEncryption?.keyARN,
+    encryptExistingSecrets:
+      body.secretsEncryption?.encryptExistingSecrets ?? metadata.annotations?.encryptExistingSecrets,
     disableDefaultAddons: body.addonsConfig?.disableDefaultAddons,
     disableEBSCSIDriver: body.addonsConfig?.disableEBSCSIDriver,
     nodeGroups,

@@ -1,4 +1,5 @@
 import type { CompanionReader } from "./companions.ts";
+import { credentialsReader } from "./credentials.ts";
 
 /** One reader for each family of definitions. */
-export const COMPANION_READERS: readonly CompanionReader[] = [];
+export const COMPANION_READERS: readonly CompanionReader[] = [credentialsReader];

@@ -10,6 +10,8 @@ export interface Envelope extends Entity {
   readonly blueprint?: string;
   readonly blueprintVersion?: string;
   readonly credentials?: string;
+  readonly crossAccountRoleARN?: string;
+  readonly encryptExistingSecrets?: boolean;
 }
 
 export function wrap(cluster: DesiredCluster, envelope: Envelope): DesiredCluster {
@@ -22,6 +24,8 @@ export function wrap(cluster: DesiredCluster, envelope: Envelope): DesiredCluste
     blueprint: envelope.blueprint,
     blueprintVersion: envelope.blueprintVersion?.replace(/^latest$/i, "latest"),
     credentials: envelope.credentials,
+    crossAccountRoleARN: envelope.crossAccountRoleARN,
+    encryptExistingSecrets: cluster.encryptExistingSecrets ?? envelope.encryptExistingSecrets,
     unmanaged: [...envelope.unmanaged, ...cluster.unmanaged],
   };
 }

@@ -1,6 +1,6 @@
 import type { Source } from "../model/place.ts";
 import { annotations } from "./body-schema.ts";
-import { clusterName, textMap } from "./vocabulary.ts";
+import { clusterName, roleArn, textMap } from "./vocabulary.ts";
 import { object } from "./yaml/readers.ts";
 import { anything, each, ignored, keys, unmanaged, unmanagedKeys } from "./yaml/values.ts";
 
@@ -21,11 +21,17 @@ export const envelopeShape = {
 export const commonSpecShape = {
   type: ignored,
   systemComponentsPlacement: unmanaged(keys("daemonSetOverride nodeSelector tolerations")),
-  ...unmanagedKeys("crossAccountRoleARN location sharing"),
+  crossAccountRoleARN: roleArn,
+  ...unmanagedKeys("location sharing"),
 };
 
 /** Gives the envelope's fields the model's names, which are the same for both formats. */
 export function renamed({ place, fields }: Source, names: Readonly<Record<string, string>>): Source {
-  const entries = Object.entries({ name: "metadata.name", labels: "metadata.labels", ...names });
+  const entries = Object.entries({
+    name: "metadata.name",
+    labels: "metadata.labels",
+    crossAccountRoleARN: "spec.crossAccountRoleARN",
+    ...names,
+  });
   return { place, fields: new Map(entries.map(([name, field]) => [name, fields.get(field) ?? place])) };
 }

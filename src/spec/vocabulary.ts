@@ -24,7 +24,7 @@ export const addressRange: Reader<string> = scalar(
     .string()
     .refine(
       (range) => [z.regexes.cidrv4, z.regexes.cidrv6].some((form) => form.test(range)),
-      "is not an address range. Write one such as 203.0.113.0/24.",
+      "is not an address range. Write one such as 1.2.3.0/24.",
     ),
 );
 
@@ -48,6 +48,11 @@ export const instanceType: Reader<string> = scalar(
 );
 
 export const arn: Reader<string> = matching(/^arn:[^\s:]+:\S+$/, "is not an ARN. Write it whole, from arn: on.");
+
+export const roleArn: Reader<string> = matching(
+  /^arn:[\w-]+:iam::\d{12}:role\/\S+$/,
+  "is not a role's ARN. Write one such as arn:aws:iam::111122223333:role/NAME.",
+);
 
 const NAME = "[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?";
 const NAME_RULE = "at most 63 letters, digits, dots, hyphens and underscores, with a letter or digit at each end";

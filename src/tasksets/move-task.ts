@@ -84,7 +84,7 @@ export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease,
       task.id,
       {
         status: move.status,
-        detail: move.status === "running" ? move.detail : null,
+        detail: ("detail" in move && move.detail) || null,
         error: move.status === "failed" ? move.error : null,
         due_at: Math.round(now + pollDelay(now - moved_at) * backOff),
         finished_at: over ? now : null,

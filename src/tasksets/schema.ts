@@ -12,6 +12,8 @@ export interface TasksetRow {
   cluster_name: string;
   account: string;
   region: string;
+  /** JSON, with any external id sealed. Null for the standard chain. */
+  sign_in: string | null;
   status: TasksetStatus;
   reason: string | null;
   /** JSON. */
@@ -108,6 +110,9 @@ const MIGRATIONS: readonly ((db: Kysely<Tables>) => Promise<void>)[] = [
       .alterTable("tasks")
       .addColumn("gate", "text", (column) => column.notNull().defaultTo("{}"))
       .execute();
+  },
+  async ({ schema }) => {
+    await schema.alterTable("tasksets").addColumn("sign_in", "text").execute();
   },
 ];
 

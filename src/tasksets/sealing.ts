@@ -3,12 +3,13 @@ import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DaytwoError, messageOf } from "../model/errors.ts";
 import type { Step } from "../model/plan.ts";
+import type { RoleToAssume, SignIn } from "../model/sign-in.ts";
 
 const CIPHER = "aes-256-gcm";
 const VERSION = "v1";
 const MIN_SECRET_LENGTH = 32;
 
-/** Encrypts the inputs of sensitive steps, with a key that is kept outside the database and outside saved plans. */
+/** Encrypts sensitive inputs and external ids, with a key that is kept outside the database and outside saved plans. */
 export class Sealer {
   readonly #home: string;
   readonly #secret: string | undefined;
@@ -21,29 +22,40 @@ export class Sealer {
 
   async seal(steps: readonly Step[]): Promise<Step[]> {
     const sealed: Step[] = [];
-    for (const step of steps) sealed.push(await this.#sealOne(step));
+    for (const step of steps) sealed.push(step.sensitive ? { ...step, input: await this.#encrypt(step.input) } : step);
     return sealed;
-  }
-
-  async #sealOne(step: Step): Promise<Step> {
-    if (!step.sensitive) return step;
-    const nonce = randomBytes(12);
-    const cipher = createCipheriv(CIPHER, await this.#key(), nonce);
-    const text = Buffer.concat([cipher.update(JSON.stringify(step.input)), cipher.final()]);
-    const parts = [nonce, cipher.getAuthTag(), text].map((part) => part.toString("base64url"));
-    return { ...step, input: [VERSION, ...parts].join(".") };
   }
 
   async unseal(step: Step): Promise<Step> {
     if (!step.sensitive) return step;
+    return { ...step, input: await this.#decrypt(String(step.input), `The step ${step.id} may hold secrets, and`) };
+  }
+
+  sealSignIn(signIn: SignIn): Promise<SignIn> {
+    return withExternalIds(signIn, (id) => this.#encrypt(id));
+  }
+
+  unsealSignIn(signIn: SignIn): Promise<SignIn> {
+    const what = `The external id of the credentials ${signIn.name}`;
+    return withExternalIds(signIn, async (sealed) => String(await this.#decrypt(sealed, what)));
+  }
+
+  async #encrypt(value: unknown): Promise<string> {
+    const nonce = randomBytes(12);
+    const cipher = createCipheriv(CIPHER, await this.#key(), nonce);
+    const text = Buffer.concat([cipher.update(JSON.stringify(value)), cipher.final()]);
+    return [VERSION, ...[nonce, cipher.getAuthTag(), text].map((part) => part.toString("base64url"))].join(".");
+  }
+
+  async #decrypt(sealed: string, what: string): Promise<unknown> {
     const key = await this.#key();
-    const part = (index: number): Buffer => Buffer.from(String(step.input).split(".")[index] ?? "", "base64url");
+    const part = (index: number): Buffer => Buffer.from(sealed.split(".")[index] ?? "", "base64url");
     try {
       const decipher = createDecipheriv(CIPHER, key, part(1), { authTagLength: 16 }).setAuthTag(part(2));
-      return { ...step, input: JSON.parse(Buffer.concat([decipher.update(part(3)), decipher.final()]).toString()) };
+      return JSON.parse(Buffer.concat([decipher.update(part(3)), decipher.final()]).toString());
     } catch {
       throw new DaytwoError(
-        `The step ${step.id} may hold secrets, and was encrypted with another key. Set DAYTWO_KEY as it was where ` +
+        `${what} was encrypted with another key. Set DAYTWO_KEY as it was where ` +
           "the plan was made, or to the contents of the file `key` in that machine's DAYTWO_HOME.",
       );
     }
@@ -78,4 +90,10 @@ export class Sealer {
       );
     }
   }
+}
+
+async function withExternalIds(signIn: SignIn, change: (id: string) => Promise<string>): Promise<SignIn> {
+  const changed = async ({ arn, externalId }: RoleToAssume): Promise<RoleToAssume> =>
+    externalId === undefined ? { arn } : { arn, externalId: await change(externalId) };
+  return { ...signIn, roles: await Promise.all(signIn.roles.map(changed)) };
 }

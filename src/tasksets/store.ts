@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import type { ExpressionBuilder, Kysely, UpdateObject } from "kysely";
 import type { Clock } from "../model/clock.ts";
 import type { Plan } from "../model/plan.ts";
+import { type SignIn, signInSchema } from "../model/sign-in.ts";
 import { ACTIVE, type Taskset } from "../model/taskset.ts";
 import { Lease } from "./lease.ts";
 import { memoOf, type StoredTask, storedTask, tasksetOf } from "./rows.ts";
@@ -29,11 +30,12 @@ export class Store {
 
   /** Gives the new taskset's id, or undefined if another taskset holds the cluster. */
   async create(
-    { cluster, steps }: Pick<Plan, "cluster" | "steps">,
+    { cluster, steps, signIn }: Pick<Plan, "cluster" | "steps" | "signIn">,
     accepted: readonly string[],
   ): Promise<string | undefined> {
     const id = `ts-${randomBytes(5).toString("hex")}`;
     const sealed = await this.#sealer.seal(steps);
+    const sign_in = signIn && JSON.stringify(await this.#sealer.sealSignIn(signIn));
     return this.#db.transaction().execute(async (transaction) => {
       const created = await transaction
         .insertInto("tasksets")
@@ -46,6 +48,7 @@ export class Store {
           cluster_name: cluster.name,
           account: cluster.account,
           region: cluster.region,
+          sign_in,
           status: "pending",
           findings: "[]",
           accepted: JSON.stringify(accepted),
@@ -87,6 +90,11 @@ export class Store {
 
   async inputOf({ step }: StoredTask): Promise<unknown> {
     return (await this.#sealer.unseal(step)).input;
+  }
+
+  async signInOf(id: string): Promise<SignIn | undefined> {
+    const row = await this.#db.selectFrom("tasksets").select("sign_in").where("id", "=", id).executeTakeFirst();
+    return row?.sign_in ? this.#sealer.unsealSignIn(signInSchema.parse(JSON.parse(row.sign_in))) : undefined;
   }
 
   claim(id: string, worker: string): Promise<Lease | undefined> {

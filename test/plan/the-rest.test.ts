@@ -140,7 +140,7 @@ test("the plan names each stack that will drift, and no other", async () => {
 
   const { notes } = await world.plan(cluster({ managedNodeGroups: [group("a"), group("b", { maxSize: 9 })] }));
 
-  expect(notes).toEqual([expect.stringMatching(/will drift.*: eksctl-prod-nodegroup-b\.$/)]);
+  expect(notes).toEqual([expect.stringMatching(/eksctl-prod-nodegroup-b .*will drift/)]);
 });
 
 test("a role is the same with or without its path", async () => {

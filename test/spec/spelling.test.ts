@@ -57,7 +57,7 @@ describe("keys", () => {
 
   test("Rafay's own mix of lower and camel case draws no warning", () => {
     const spec = `cloudprovider: aws, blueprintversion: v1, cniprovider: aws-cni, cniparams: {}, proxyconfig: {},
-      crossAccountRoleARN: "arn:aws:iam::1:role/r", systemComponentsPlacement: { daemonSetOverride: {} }`;
+      crossAccountRoleARN: "arn:aws:iam::111122223333:role/r", systemComponentsPlacement: { daemonSetOverride: {} }`;
     const cluster = clusterOf(`${envelope(spec)}---\n${rafay(group("instanceSelector: { vCpus: 2 }"))}`);
     expect(cluster).toMatchObject({ credentials: "aws", blueprintVersion: "v1" });
   });
@@ -89,7 +89,8 @@ autoZonalShiftConfig: { enabled: true }
 identityMappings: { accounts: ["1"] }
 secretsEncryption: { encryptExistingSecrets: true }`),
     );
-    expect(cluster.unmanaged.map(({ line }) => line)).toEqual([6, 7, 8, 9]);
+    expect(cluster.unmanaged.map(({ line }) => line)).toEqual([6, 7, 8]);
+    expect(cluster.encryptExistingSecrets).toBe(true);
   });
 
   test("their order means nothing", () => {

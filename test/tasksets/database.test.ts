@@ -22,6 +22,7 @@ test("a database of version 1 opens, with its tasksets whole", async () => {
   const before = await world.converge(withWeb({ tags: { team: "a" } }));
   const db = await openSqlite(world.home);
   await db.schema.alterTable("tasks").dropColumn("gate").execute();
+  await db.schema.alterTable("tasksets").dropColumn("sign_in").execute();
   await db.deleteFrom("migrations").where("version", ">", 1).execute();
   await db.destroy();
 

@@ -83,7 +83,7 @@ async function planFrom(context: Context, files: readonly InputFile[], flags: Fl
     );
   }
   const made = await openPlan(context, saved);
-  await assertFree(context, made.cluster);
+  await assertFree(context, { ...made.cluster, signIn: made.signIn });
   return refreshed(context, made);
 }
 

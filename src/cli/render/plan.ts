@@ -10,7 +10,7 @@ import { assumptionLines, forecastData, verdictLines } from "./forecast.ts";
 export const clusterData = ({ name, ...rest }: ClusterIdentity): object => ({ cluster: name, ...rest });
 
 /** The plan for scripts. A step's input stays out of it, since it may hold secrets. */
-export function planData({ cluster, steps, basis: _, ownFindings: __, forecast, ...rest }: Plan): object {
+export function planData({ cluster, steps, basis: _, ownFindings: __, signIn: ___, forecast, ...rest }: Plan): object {
   const shown = steps.map(({ id, operation, target, effect, reversible, disruptive, after, changes, notes }) => ({
     id,
     operation,

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Catalog } from "../../model/catalog.ts";
 import type { DesiredCluster, DesiredNodeGroup } from "../../model/desired.ts";
+import type { Evidence, Inquiry } from "../../model/evidence.ts";
 import type { Finding } from "../../model/finding.ts";
 import {
   type LiveCluster,
@@ -25,6 +26,8 @@ export interface Situation {
   readonly finalVersion: string;
   /** Whether Cluster Autoscaler was seen in the cluster. It is looked for only if a group would shrink. */
   readonly autoscalerRuns: boolean;
+  /** The answers to what the diffs `ask`. It is empty in the first draft of a plan. */
+  readonly evidence: Evidence;
   /** The managed groups that are being replaced, and their bridges. No other step is planned for those. */
   readonly replaced: ReadonlySet<string>;
 }
@@ -34,6 +37,9 @@ export interface Situation {
  * provider that add-ons' roles trust, and the blueprint's software, which may be what lets newer nodes work.
  */
 export type Need = "capacity" | "network" | "oidc" | "blueprint";
+
+/** Stages before the first version's, for the steps that all others rest on. Each has one step, which ends it. */
+export const OPENING = { signIn: "sign-in", access: "access" } as const;
 
 /** A step before it has an id and a place in the order. */
 export interface Draft<Input = unknown> {
@@ -63,6 +69,7 @@ export type Outcome<Input = never> =
   | { readonly kind: "step"; readonly draft: Draft<Input> }
   | { readonly kind: "refusal" | "unmanaged"; readonly remark: Remark }
   | { readonly kind: "finding"; readonly finding: Finding }
+  | { readonly kind: "inquiry"; readonly inquiry: Inquiry }
   | { readonly kind: "note"; readonly message: string };
 
 export const step = <Input>(draft: Draft<Input>): Outcome<Input> => ({ kind: "step", draft });
@@ -72,6 +79,7 @@ export const unmanaged = (place: Place, message: string): Outcome => ({
   remark: { ...place, message },
 });
 export const finding = (found: Finding): Outcome => ({ kind: "finding", finding: found });
+export const ask = (inquiry: Inquiry): Outcome => ({ kind: "inquiry", inquiry });
 export const note = (message: string): Outcome => ({ kind: "note", message });
 
 export interface Operation {

@@ -47,7 +47,7 @@ export interface TaskContext<Input, M extends Memo> extends Reach {
 
 export type Move =
   | { readonly status: "running"; readonly detail: string }
-  | { readonly status: "succeeded" }
+  | { readonly status: "succeeded"; readonly detail?: string }
   | { readonly status: "failed"; readonly error: string }
   | { readonly status: "paused"; readonly reason: string; readonly findings: readonly Finding[] };
 

@@ -1,0 +1,35 @@
+import { AssumeRoleCommand, type STSClient } from "@aws-sdk/client-sts";
+import { parseKnownFiles } from "@smithy/core/config";
+import type { RoleToAssume } from "../model/sign-in.ts";
+import { hasTrouble, ServiceError } from "../model/trouble.ts";
+import { given } from "./errors.ts";
+
+export type CredentialsProvider = STSClient["config"]["credentials"];
+
+/** Whether the shared config or credentials file has a profile of this name. */
+export async function hasProfile(name: string): Promise<boolean> {
+  return Object.hasOwn(await parseKnownFiles({ ignoreCache: true }), name);
+}
+
+/** A session lasts an hour. The SDK's clients ask again shortly before it ends. */
+export function assuming(sts: STSClient, { arn, externalId }: RoleToAssume): CredentialsProvider {
+  return async () => {
+    const request = { RoleArn: arn, ExternalId: externalId, RoleSessionName: "daytwo" };
+    const { Credentials: session } = await sts.send(new AssumeRoleCommand(request)).catch((error: unknown) => {
+      if (!hasTrouble(error, "denied")) throw error;
+      const who = /User: (\S+)/.exec(error.message)?.[1] ?? "Your AWS identity";
+      const condition = externalId ? "with this external id" : "without an external id";
+      throw new ServiceError(
+        `${who} may not assume the role ${arn}. Check that the role exists, that its trust policy admits that ` +
+          `identity ${condition}, and that the identity has sts:AssumeRole.`,
+        "credentials",
+      );
+    });
+    return {
+      accessKeyId: given(session?.AccessKeyId, "the role's keys"),
+      secretAccessKey: given(session?.SecretAccessKey, "the role's keys"),
+      sessionToken: session?.SessionToken,
+      expiration: session?.Expiration,
+    };
+  };
+}
