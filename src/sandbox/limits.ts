@@ -48,9 +48,12 @@ export function imposeLimits(cloud: Cloud, limits: Limits = {}): void {
     }
   }
   for (const name of limits.strayInterfaces ?? []) {
-    const found = matching(`managed node group ${name}`, ({ clusters }) =>
-      [...clusters.values()].flatMap(({ nodeGroups }) => nodeGroups.get(name) ?? []),
-    );
+    const found = matching(`node group ${name}`, ({ clusters, autoScalingGroups }) => [
+      ...[...clusters.values()].flatMap(({ nodeGroups }) => nodeGroups.get(name) ?? []),
+      ...[...autoScalingGroups.values()]
+        .filter(({ kubelet, tags }) => kubelet && tags[`${kubelet.toolDomain}/nodegroup-name`] === name)
+        .map((autoScalingGroup) => ({ arn: autoScalingGroup.name, tags: autoScalingGroup.tags, autoScalingGroup })),
+    ]);
     for (const [region, { arn, tags, autoScalingGroup }] of found) {
       const [subnet] = autoScalingGroup.subnets;
       if (!subnet) continue;

@@ -122,7 +122,7 @@ test.each([
 test.each([
   [{ freeAddresses: { "eu-west-1a": 1 } }, "no subnet or zone eu-west-1a"],
   [{ notOffered: [{ type: "m5.lage", zone: A }] }, "no instance type m5.lage"],
-  [{ strayInterfaces: ["api"] }, "no managed node group api"],
+  [{ strayInterfaces: ["api"] }, "no node group api"],
 ])("a limit on something that does not exist is refused: %j", async (limits, message) => {
   await expect(limited(limits)).rejects.toThrow(message);
 });

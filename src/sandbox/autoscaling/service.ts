@@ -8,6 +8,7 @@ import { formBoolean, formInteger, members } from "../wire/form.ts";
 import { queryProtocol, validationError } from "../wire/query.ts";
 import { handler, type Service } from "../wire/service.ts";
 import { resize, terminate } from "./capacity.ts";
+import { lifecycleActions } from "./lifecycle.ts";
 import type { AutoScalingGroup } from "./records.ts";
 import { groupNamed, taggingActions } from "./tagging.ts";
 
@@ -71,6 +72,7 @@ function matches({ tags }: AutoScalingGroup, { Name, Values }: z.output<typeof t
 
 const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/", {
   ...taggingActions,
+  ...lifecycleActions,
 
   DescribeAutoScalingGroups: handler(
     z.strictObject({

@@ -2,7 +2,7 @@ import type { Clock } from "../../model/clock.ts";
 import { AddonCatalog } from "../catalog/addons.ts";
 import type { Cluster } from "../eks/records.ts";
 import { Faults } from "../faults.ts";
-import type { OidcProvider, Role } from "../iam/records.ts";
+import type { InstanceProfile, OidcProvider, Role } from "../iam/records.ts";
 import { Region } from "./region.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -17,6 +17,8 @@ export class Cloud {
   readonly addonCatalog = new AddonCatalog();
   /** By ARN, since a seed may name a role of another account. */
   readonly roles = new Map<string, Role>();
+  /** By name. */
+  readonly instanceProfiles = new Map<string, InstanceProfile>();
   readonly oidcProviders = new Map<string, OidcProvider>();
   readonly #regions = new Map<string, Region>();
 

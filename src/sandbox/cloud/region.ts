@@ -1,6 +1,7 @@
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
 import { newestAmis, type StockAmi } from "../catalog/amis.ts";
 import type { Stack } from "../cloudformation/records.ts";
+import type { GroupRule } from "../ec2/group-rules.ts";
 import type { Image, Instance, LaunchTemplate, NetworkInterface, SecurityGroup, Subnet } from "../ec2/records.ts";
 import type { Cluster } from "../eks/records.ts";
 import { IdempotencyTokens } from "./idempotency.ts";
@@ -24,8 +25,11 @@ export class Region {
   readonly domain: string;
   readonly clusters = new Map<string, Cluster>();
   readonly autoScalingGroups = new Map<string, AutoScalingGroup>();
+  /** By name, how many instances a deleted Auto Scaling group had launched. */
+  readonly launchesOfDeleted = new Map<string, number>();
   readonly subnets = new Map<string, Subnet>();
   readonly securityGroups = new Map<string, SecurityGroup>();
+  readonly groupRules = new Map<string, GroupRule>();
   readonly launchTemplates = new Map<string, LaunchTemplate>();
   /** Only those that no instance has. */
   readonly interfaces = new Map<string, NetworkInterface>();

@@ -1,3 +1,5 @@
+import { removeAutoScalingGroup } from "../autoscaling/lifecycle.ts";
+import { securityGroupsOf } from "../ec2/template-data.ts";
 import { startNodeGroupDeletion } from "../eks/node-groups/delete.ts";
 import type { Cluster, NodeGroup } from "../eks/records.ts";
 import { findRole, profilesOf } from "../iam/roles.ts";
@@ -50,12 +52,22 @@ function remove(call: Call, resource: StackResource): string | undefined {
   const { cloud, region } = call;
   const { type, id } = resource;
   if (type === "AWS::EKS::Nodegroup") return nodeGroupOf(call, resource)?.[1].issues[0]?.message;
-  if (type === "AWS::AutoScaling::AutoScalingGroup") region.autoScalingGroups.delete(id);
+  if (type === "AWS::AutoScaling::AutoScalingGroup") removeAutoScalingGroup(region, id);
+  if (type === "AWS::IAM::InstanceProfile") cloud.instanceProfiles.delete(id);
+  if (type === "AWS::EKS::AccessEntry") {
+    const [principalArn = "", clusterName = ""] = id.split("|");
+    region.clusters.get(clusterName)?.accessEntries.delete(principalArn);
+  }
   if (type === "AWS::EC2::LaunchTemplate") region.launchTemplates.delete(id);
   if (type === "AWS::EC2::SecurityGroup") {
-    const isUsed = [...region.interfaces.values()].some(({ securityGroupId }) => securityGroupId === id);
+    const rules = [...region.groupRules.values()];
+    const isUsed =
+      [...region.interfaces.values()].some(({ securityGroupId }) => securityGroupId === id) ||
+      region.instances.some(({ launchedFrom }) => securityGroupsOf(launchedFrom.data).includes(id)) ||
+      rules.some(({ groupId, referencedId }) => referencedId === id && groupId !== id);
     if (isUsed) return `resource ${id} has a dependent object`;
     region.securityGroups.delete(id);
+    for (const rule of rules) if (rule.groupId === id) region.groupRules.delete(rule.id);
   }
   const role = type === "AWS::IAM::Role" ? findRole(cloud, id) : undefined;
   if (role && profilesOf(cloud, role).length > 0) {

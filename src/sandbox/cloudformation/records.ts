@@ -9,6 +9,8 @@ export interface StackResource {
     | "AWS::AutoScaling::AutoScalingGroup"
     | "AWS::EC2::LaunchTemplate"
     | "AWS::EC2::SecurityGroup"
+    | "AWS::EKS::AccessEntry"
+    | "AWS::IAM::InstanceProfile"
     | "AWS::IAM::Role";
   readonly logicalId: string;
   readonly id: string;

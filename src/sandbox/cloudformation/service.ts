@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Region } from "../cloud/region.ts";
 import { tagList } from "../cloud/tags.ts";
-import { formBoolean } from "../wire/form.ts";
+import { formBoolean, members } from "../wire/form.ts";
 import { queryProtocol, validationError } from "../wire/query.ts";
 import { handler, type Service } from "../wire/service.ts";
 import { startStackDeletion } from "./deletion.ts";
@@ -24,12 +24,16 @@ function stackNamed(region: Region, nameOrId: string): Stack {
   return stack;
 }
 
-const describeStack = (stack: Stack): object => ({
+const summaryOf = (stack: Stack): object => ({
   StackId: stack.id,
   StackName: stack.name,
   CreationTime: stack.createdAt,
   StackStatus: stack.status,
   StackStatusReason: stack.reason,
+});
+
+const describeStack = (stack: Stack): object => ({
+  ...summaryOf(stack),
   EnableTerminationProtection: stack.isProtected,
   Tags: tagList(stack.tags),
 });
@@ -43,6 +47,17 @@ export const cloudFormation: Service = {
       const [stacks, NextToken] = page(found, { token, size: PAGE_SIZE });
       return { Stacks: stacks.map(describeStack), NextToken };
     }),
+
+    ListStacks: handler(
+      z.strictObject({ ...paged, StackStatusFilter: members(z.string()).default([]) }),
+      ({ StackStatusFilter: wanted, NextToken: token }, { region, page }) => {
+        const found = [...region.stacks.values()].filter(
+          ({ status }) => wanted.length === 0 || wanted.includes(status),
+        );
+        const [stacks, NextToken] = page(found, { token, size: PAGE_SIZE });
+        return { StackSummaries: stacks.map(summaryOf), NextToken };
+      },
+    ),
 
     ListStackResources: handler(ofStack.extend(paged), ({ StackName, NextToken: token }, { region, page }) => {
       const stack = stackNamed(region, StackName);

@@ -47,6 +47,14 @@ export function gatherStacks(cloud: Cloud, region: Region): void {
   const claimed = new Set(
     cloud.regions.flatMap(({ stacks }) => [...stacks.values()].flatMap((stack) => stack.resources.map(({ id }) => id))),
   );
+  for (const { name: cluster, accessEntries } of region.clusters.values()) {
+    for (const { principalArn, tags } of accessEntries.values()) {
+      gather(tags, "AWS::EKS::AccessEntry", "AccessEntry", `${principalArn}|${cluster}`);
+    }
+  }
+  for (const { name, tags } of cloud.instanceProfiles.values()) {
+    if (!claimed.has(name)) gather(tags, "AWS::IAM::InstanceProfile", "NodeInstanceProfile", name);
+  }
   for (const { name, tags, trustPolicy } of cloud.roles.values()) {
     if (claimed.has(name)) continue;
     gather(tags, "AWS::IAM::Role", trustPolicy.includes("ec2.") ? "NodeInstanceRole" : "ServiceRole", name);

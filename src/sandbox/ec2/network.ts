@@ -4,6 +4,7 @@ import { freeAddresses } from "../limits.ts";
 import { AwsError } from "../wire/aws-error.ts";
 import { type Handlers, handler } from "../wire/service.ts";
 import { listing, lookUp, names, search } from "./filters.ts";
+import { groupRuleHandlers } from "./group-rules.ts";
 import { tagSpecifications, tagsFor } from "./template-data.ts";
 
 const groupText = z.string().regex(/^[\w .\-:/()#,@[\]+=&;{}!$*]{1,255}$/);
@@ -12,6 +13,8 @@ const noSuchInterface = (id: string): AwsError =>
   new AwsError(400, "InvalidNetworkInterfaceID.NotFound", `The networkInterface ID '${id}' does not exist`);
 
 export const networkHandlers: Handlers = {
+  ...groupRuleHandlers,
+
   DescribeSubnets: handler(listing().extend({ SubnetId: names }), (input, call) => {
     const { region } = call;
     const [subnets, NextToken] = search(input, call, {

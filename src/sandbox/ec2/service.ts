@@ -28,6 +28,7 @@ const ELEMENT_NAMES: Readonly<Record<string, string>> = {
   Reservations: "reservationSet",
   SecurityGroups: "securityGroupInfo",
   "SecurityGroups.Description": "groupDescription",
+  SecurityGroupRules: "securityGroupRuleSet",
   Subnets: "subnetSet",
   Tags: "tagSet",
 };

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { TextMap } from "../../model/desired.ts";
+import type { Cloud } from "../cloud/cloud.ts";
 import { uuid } from "../cloud/ids.ts";
 import type { Region } from "../cloud/region.ts";
+import type { Role } from "../iam/records.ts";
 import { type Routes, route } from "../wire/rest-json.ts";
 import type { Call } from "../wire/service.ts";
 import { inUse, invalidParameter, invalidRequest, notFound } from "./errors.ts";
@@ -11,6 +13,8 @@ import { clientRequestToken, clusterNamed, idempotent, ofCluster, pageOf, paging
 export interface AccessEntry {
   readonly arn: string;
   readonly principalArn: string;
+  /** The very role that it was made for, where the sandbox has that. */
+  readonly principal?: Role;
   readonly type: string;
   readonly username: string;
   readonly kubernetesGroups: readonly string[];
@@ -25,11 +29,12 @@ const ENTRY = "/clusters/{clusterName}/access-entries/{principalArn}";
 const ofEntry = ofCluster.extend({ principalArn: z.string() });
 
 export function addAccessEntry(
+  cloud: Cloud,
   region: Region,
   cluster: Cluster,
   wanted: Pick<AccessEntry, "principalArn"> & Partial<AccessEntry>,
-  createdAt: Date,
 ): AccessEntry {
+  const createdAt = cloud.now();
   const { principalArn, type = "STANDARD" } = wanted;
   const [, kind = "role", name = ""] = /:(role|user)\/(?:.*\/)?([^/]+)$/.exec(principalArn) ?? [];
   const id = uuid(cluster.arn, principalArn, createdAt.getTime());
@@ -39,6 +44,7 @@ export function addAccessEntry(
   const entry = {
     arn: region.arn("eks", `access-entry/${cluster.name}/${kind}/${region.account}/${name}/${id}`),
     principalArn,
+    principal: cloud.roles.get(principalArn),
     type,
     username: wanted.username ?? (isNode ? "system:node:{{EC2PrivateDNSName}}" : person),
     kubernetesGroups: wanted.kubernetesGroups ?? (isNode ? ["system:nodes"] : []),
@@ -64,7 +70,7 @@ function entryNamed(call: Call, { clusterName, principalArn }: z.output<typeof o
   throw notFound("The specified principalArn could not be found. You can view your available access entries.");
 }
 
-function describeEntry(clusterName: string, { arn, policies: _, ...entry }: AccessEntry): object {
+function describeEntry(clusterName: string, { arn, policies: _, principal: __, ...entry }: AccessEntry): object {
   return { ...entry, clusterName, accessEntryArn: arn, modifiedAt: entry.createdAt };
 }
 
@@ -107,7 +113,7 @@ export const accessEntryRoutes: Routes = {
       if (cluster.accessEntries.has(principalArn)) {
         throw inUse("The specified access entry resource is already in use on this cluster.");
       }
-      return { accessEntry: describeEntry(clusterName, addAccessEntry(call.region, cluster, input, call.now)) };
+      return { accessEntry: describeEntry(clusterName, addAccessEntry(call.cloud, call.region, cluster, input)) };
     }),
   ),
 

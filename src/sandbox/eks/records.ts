@@ -14,6 +14,7 @@ import type { NodeRepairConfig, TextMap } from "../../model/desired.ts";
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
 import type { StockAmi } from "../catalog/amis.ts";
 import type { TemplateVersion } from "../ec2/records.ts";
+import type { InstanceProfile } from "../iam/records.ts";
 import type { NodeTaint } from "../kubernetes/schemas.ts";
 import type { Kubernetes } from "../kubernetes/work.ts";
 import type { AccessEntry } from "./access-entries.ts";
@@ -106,6 +107,12 @@ export interface Cluster extends Resource {
   readonly authenticationMode: AuthenticationMode;
   /** By the principal's ARN. */
   readonly accessEntries: Map<string, AccessEntry>;
+  /** By role, what is yet to be written to aws-auth. */
+  readonly mappingsDue: Map<string, "add" | "remove">;
+  /** The account's, by which a node proves its role. */
+  readonly instanceProfiles: ReadonlyMap<string, InstanceProfile>;
+  /** The user data of its seeded groups, which joins whatever it holds. */
+  readonly seededUserData: Set<string>;
   readonly roleArn: string;
   readonly oidcIssuer: string;
   readonly kmsKeyArn?: string;

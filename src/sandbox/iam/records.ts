@@ -17,6 +17,15 @@ export interface Role {
   readonly visibleAt: Date;
 }
 
+export interface InstanceProfile {
+  readonly arn: string;
+  readonly name: string;
+  readonly tags: TextMap;
+  readonly createdAt: Date;
+  readonly visibleAt: Date;
+  role?: Role;
+}
+
 export interface OidcProvider {
   /** Without `https://`. */
   readonly url: string;

@@ -6,16 +6,23 @@ import { AwsError } from "../wire/aws-error.ts";
 import { formInteger, members } from "../wire/form.ts";
 import { type Handlers, handler } from "../wire/service.ts";
 import { checkPolicy, policyName } from "./policies.ts";
-import type { Role } from "./records.ts";
+import type { InstanceProfile, Role } from "./records.ts";
 
 const MAX_ATTACHED_POLICIES = 10;
 const MAX_INLINE_POLICY_CHARACTERS = 10_240;
 
-const entityName = z.string().regex(/^[\w+=,.@-]+$/);
+export const entityName = z.string().regex(/^[\w+=,.@-]+$/);
+export const iamPath = z
+  .string()
+  .regex(/^\/([!-~]+\/)?$/)
+  .default("/");
 const ofRole = z.strictObject({ RoleName: entityName.max(64) });
 const ofPolicy = ofRole.extend({ PolicyName: entityName.max(128) });
-const pagedByRole = ofRole.extend({ Marker: z.string().optional(), MaxItems: formInteger(1, 1000).default(100) });
-const tag = z.strictObject({ Key: tagKey.regex(TAG_CHARACTERS), Value: tagValue.regex(TAG_CHARACTERS) });
+export const pagedByRole = ofRole.extend({
+  Marker: z.string().optional(),
+  MaxItems: formInteger(1, 1000).default(100),
+});
+export const tag = z.strictObject({ Key: tagKey.regex(TAG_CHARACTERS), Value: tagValue.regex(TAG_CHARACTERS) });
 
 export const noSuchEntity = (message: string): AwsError => new AwsError(404, "NoSuchEntity", message);
 const noSuchPolicy = (name: string): AwsError => noSuchEntity(`The role policy with name ${name} cannot be found.`);
@@ -24,27 +31,33 @@ const limitExceeded = (message: string): AwsError => new AwsError(409, "LimitExc
 export const findRole = (cloud: Cloud, name: string): Role | undefined =>
   [...cloud.roles.values()].find((role) => role.name.toLowerCase() === name.toLowerCase());
 
-function roleNamed(cloud: Cloud, name: string): Role {
+export function roleNamed(cloud: Cloud, name: string): Role {
   const role = findRole(cloud, name);
   if (!role) throw noSuchEntity(`The role with name ${name} cannot be found.`);
   return role;
 }
 
-/** The ARNs of the instance profiles that hold a role: EKS's, one for each managed group, and those that seeds made. */
-export function profilesOf(cloud: Cloud, role: Role): string[] {
-  const arns = cloud.regions.flatMap((region) => [
-    ...[...region.clusters.values()]
-      .flatMap(({ nodeGroups }) => [...nodeGroups.values()])
+/** The instance profiles that hold a role. EKS has one for each managed group. */
+export function profilesOf(cloud: Cloud, role: Role): InstanceProfile[] {
+  const ofEks = cloud.clusters().flatMap(({ region, cluster }) =>
+    [...cluster.nodeGroups.values()]
       .filter(({ nodeRole }) => nodeRole.endsWith(`/${role.name}`))
-      .map(({ arn }) => region.iamArn(`instance-profile/eks-${arn.split("/").at(-1)}`)),
-    ...[...region.autoScalingGroups.values()]
-      .flatMap(({ template }) => template.data.IamInstanceProfile?.Arn ?? [])
-      .filter((arn) => arn.endsWith(`/${role.name}`)),
-  ]);
-  return [...new Set(arns)];
+      .map(({ arn, createdAt }) => {
+        const name = `eks-${arn.split("/").at(-1)}`;
+        return {
+          arn: region.iamArn(`instance-profile/${name}`),
+          name,
+          role,
+          tags: {},
+          createdAt,
+          visibleAt: createdAt,
+        };
+      }),
+  );
+  return [...ofEks, ...[...cloud.instanceProfiles.values()].filter((profile) => profile.role === role)];
 }
 
-function describeRole(role: Role): object {
+export function describeRole(role: Role): object {
   return {
     Path: role.path,
     RoleName: role.name,
@@ -68,10 +81,7 @@ export const roleHandlers: Handlers = {
   CreateRole: handler(
     ofRole.extend({
       AssumeRolePolicyDocument: z.string(),
-      Path: z
-        .string()
-        .regex(/^\/([!-~]+\/)?$/)
-        .default("/"),
+      Path: iamPath,
       Description: z.string().max(1000).optional(),
       MaxSessionDuration: formInteger(3600, 43_200).optional(),
       PermissionsBoundary: z.string().min(20).optional(),
@@ -160,20 +170,6 @@ export const roleHandlers: Handlers = {
     if (role.inlinePolicies.size > 0) throw conflict("delete policies");
     cloud.roles.delete(role.arn);
     return {};
-  }),
-
-  ListInstanceProfilesForRole: handler(pagedByRole, ({ RoleName, Marker: token, MaxItems: size }, { cloud, page }) => {
-    const role = roleNamed(cloud, RoleName);
-    const [arns, Marker] = page(profilesOf(cloud, role), { token, size });
-    const InstanceProfiles = arns.map((Arn) => ({
-      Arn,
-      Path: Arn.replace(/^[^/]*|[^/]*$/g, ""),
-      InstanceProfileName: Arn.split("/").at(-1),
-      InstanceProfileId: `AIPA${hexId(17, Arn).toUpperCase()}`,
-      CreateDate: role.createdAt,
-      Roles: [describeRole(role)],
-    }));
-    return { InstanceProfiles, IsTruncated: Marker !== undefined, Marker };
   }),
 
   ListRolePolicies: handler(pagedByRole, ({ RoleName, Marker: token, MaxItems: size }, { cloud, page }) => {

@@ -3,12 +3,14 @@ import { hexId } from "../cloud/ids.ts";
 import { tagList } from "../cloud/tags.ts";
 import { queryProtocol } from "../wire/query.ts";
 import { handler, type Service } from "../wire/service.ts";
+import { instanceProfileHandlers } from "./instance-profiles.ts";
 import { noSuchEntity, roleHandlers } from "./roles.ts";
 
 export const iam: Service = {
   name: "iam",
   ...queryProtocol("https://iam.amazonaws.com/doc/2010-05-08/", {
     ...roleHandlers,
+    ...instanceProfileHandlers,
 
     ListOpenIDConnectProviders: handler(z.strictObject({}), (_, { cloud }) => ({
       OpenIDConnectProviderList: [...cloud.oidcProviders.keys()].map((Arn) => ({ Arn })),

@@ -36,9 +36,11 @@ export function templateDataFor(
     seedSecurityGroup(seed, vpcId, { id, name: `attached-${id}` }),
   );
   const Tags = tagList({ Name: instanceName(seed, group), ...toolTags(seed, group) });
+  const UserData = userData(seed, cluster, group, image);
+  if (UserData && (image.customId || group.kind === "self-managed")) cluster.seededUserData.add(UserData);
   return {
     ImageId: image.customId,
-    UserData: userData(seed, cluster, group, image),
+    UserData,
     SecurityGroupIds: [...new Set([clusterSecurityGroupId, ...attached])],
     EbsOptimized: group.ebsOptimized,
     Monitoring: monitored === undefined ? undefined : { Enabled: monitored },

@@ -4,10 +4,12 @@ import type { InstanceMix, Sizes } from "../autoscaling/records.ts";
 import { hexId } from "../cloud/ids.ts";
 import type { Subnet } from "../ec2/records.ts";
 import { addNodeGroup } from "../eks/node-groups/provision.ts";
+import { admitManagedRole } from "../eks/nodes/node-access.ts";
 import type { Cluster } from "../eks/records.ts";
 import { type SeededImage, seedImage } from "./images.ts";
 import { instanceName, seedTemplate, templateDataFor } from "./launch-template.ts";
 import { type Network, subnetsFor } from "./network.ts";
+import { seedNodeAccess } from "./node-access.ts";
 import { seedNodeRole } from "./roles.ts";
 import { listed, nodeLabels, type Seed, stackName, stackTags } from "./seed.ts";
 
@@ -45,6 +47,7 @@ function sizesOf(group: DesiredNodeGroup): Sizes {
 function seedManaged(seed: Seed, cluster: Cluster, group: DesiredNodeGroup, { image, ...parts }: Parts): void {
   const template = seedTemplate(seed, group, templateDataFor(seed, cluster, group, image));
   const { maxUnavailable = 1, maxUnavailablePercentage } = group.updateConfig ?? {};
+  admitManagedRole(seed.cloud, seed.region, cluster, parts.nodeRole);
   addNodeGroup(
     seed.region,
     cluster,
@@ -96,7 +99,7 @@ function seedSelfManaged(seed: Seed, cluster: Cluster, group: DesiredNodeGroup, 
       ...templateDataFor(seed, cluster, group, image),
       ImageId: image.customId ?? region.publish(image.stock),
       InstanceType: instanceTypes[0],
-      IamInstanceProfile: { Arn: parts.nodeRole.replace(":role/", ":instance-profile/") },
+      IamInstanceProfile: { Arn: seedNodeAccess(seed, cluster, group, parts.nodeRole) },
     }),
     kubelet: {
       cluster: cluster.name,

@@ -77,9 +77,8 @@ export function seedNodeRole(seed: Seed, group: DesiredNodeGroup): string {
   const { iam = {} } = group;
   const trust = trustOf(`ec2.${seed.region.domain}`);
   const workerPolicies = WORKER_POLICIES.map((name) => awsPolicy(seed, name));
-  if (iam.instanceRoleARN) {
-    return seedRole(seed, iam.instanceRoleARN, trust, { attachedPolicies: new Set(workerPolicies) });
-  }
+  const given = iam.instanceRoleARN ?? iam.instanceProfileARN?.replace(":instance-profile/", ":role/");
+  if (given) return seedRole(seed, given, trust, { attachedPolicies: new Set(workerPolicies) });
 
   const attachedPolicies = new Set(listed(iam.attachPolicyARNs) ?? workerPolicies);
   const inlinePolicies = new Map<string, string>();

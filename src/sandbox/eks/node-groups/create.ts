@@ -10,6 +10,8 @@ import { whyNotOffered } from "../../limits.ts";
 import { type Routes, route } from "../../wire/rest-json.ts";
 import type { Call } from "../../wire/service.ts";
 import { accessDenied, inUse, invalidParameter, limitExceeded } from "../errors.ts";
+import { canBootstrap } from "../nodes/membership.ts";
+import { admitManagedRole, isAdmittedByEntry } from "../nodes/node-access.ts";
 import { keepNodesInStep } from "../nodes/registration.ts";
 import type { Cluster, Failure, NodeGroup, NodeImage } from "../records.ts";
 import { clientRequestToken, clusterNamed, idempotent, ofCluster, tags } from "../requests.ts";
@@ -110,7 +112,13 @@ function canRunNodes(role: Role): boolean {
   return names.includes("AmazonEKSWorkerNodePolicy") && names.some((name) => /^AmazonEC2ContainerRegistry/.test(name));
 }
 
-function startFailure(region: Region, group: NodeGroup, role: Role, sabotaged: boolean): Failure | undefined {
+function startFailure(
+  region: Region,
+  cluster: Cluster,
+  group: NodeGroup,
+  role: Role,
+  sabotaged: boolean,
+): Failure | undefined {
   const fault = userDataFault(group.image);
   if (fault) return { code: "Ec2LaunchTemplateInvalidConfiguration", message: fault };
   const { autoScalingGroup: scaling } = group;
@@ -119,7 +127,8 @@ function startFailure(region: Region, group: NodeGroup, role: Role, sabotaged: b
     if (refusals[0] && refusals.every(Boolean)) return refusals[0];
   }
   if (scaling.launchFailure) return scaling.launchFailure;
-  if (!sabotaged && canRunNodes(role)) return undefined;
+  const mayJoin = isAdmittedByEntry(cluster, role) !== false && canBootstrap(region, cluster, group.image);
+  if (!sabotaged && canRunNodes(role) && mayJoin) return undefined;
   const resourceIds = scaling.instances.map(({ id }) => id);
   return { code: "NodeCreationFailure", message: "Instances failed to join the kubernetes cluster", resourceIds };
 }
@@ -149,10 +158,11 @@ function createNodeGroup(input: Creation, call: Call): object {
   const asGiven = { capacityType, nodeRole, remoteAccess, labels, taints, tags, updateConfig, nodeRepairConfig };
   const settings = { ...asGiven, name, sizes: input.scalingConfig, subnets, image, instanceTypes, diskSize };
   const group = addNodeGroup(region, cluster, settings, call.now);
+  admitManagedRole(call.cloud, region, cluster, nodeRole);
   group.status = "CREATING";
   group.joined = false;
   call.cloud.begin(call.action, (sabotaged, at) => {
-    const failure = startFailure(region, group, role, sabotaged);
+    const failure = startFailure(region, cluster, group, role, sabotaged);
     group.status = failure ? "CREATE_FAILED" : "ACTIVE";
     group.issues = failure ? [failure] : [];
     group.modifiedAt = at;

@@ -1,6 +1,7 @@
 import { type Routes, route } from "../../wire/rest-json.ts";
 import type { Call } from "../../wire/service.ts";
 import { inUse } from "../errors.ts";
+import { dismissManagedRole } from "../nodes/node-access.ts";
 import { keepNodesInStep } from "../nodes/registration.ts";
 import type { Cluster, NodeGroup } from "../records.ts";
 import { clusterNamed, nodeGroupNamed, ofNodeGroup } from "../requests.ts";
@@ -31,6 +32,7 @@ export function startNodeGroupDeletion(call: Call, cluster: Cluster, group: Node
     }
     cluster.nodeGroups.delete(group.name);
     cluster.deletedGroups.push(group.name);
+    dismissManagedRole(cluster, group.nodeRole);
     region.autoScalingGroups.delete(name);
     region.launchTemplates.delete(template.template.id);
     keepNodesInStep(cloud, region, cluster);

@@ -1,7 +1,12 @@
 import type { AutoScalingGroup } from "../../autoscaling/records.ts";
+import { parseMinor } from "../../catalog/kubernetes-versions.ts";
 import type { Region } from "../../cloud/region.ts";
-import type { Instance } from "../../ec2/records.ts";
-import type { Cluster, NodeGroup } from "../records.ts";
+import type { Instance, TemplateVersion } from "../../ec2/records.ts";
+import { profileIn } from "../../iam/instance-profiles.ts";
+import type { Work } from "../../kubernetes/work.ts";
+import type { Cluster, NodeGroup, NodeImage } from "../records.ts";
+import { type Bootstrap, bootstrapOf } from "./bootstrap.ts";
+import { admitted } from "./node-access.ts";
 import type { Membership } from "./node-object.ts";
 
 const EFFECTS = { NO_SCHEDULE: "NoSchedule", PREFER_NO_SCHEDULE: "PreferNoSchedule", NO_EXECUTE: "NoExecute" } as const;
@@ -26,25 +31,63 @@ function ofManaged(group: NodeGroup, { launchedFrom }: Instance): Membership {
   };
 }
 
-function ofSelfManaged(kubelet: NonNullable<AutoScalingGroup["kubelet"]>, { id, spot }: Instance): Membership {
-  const own = { [`${kubelet.toolDomain}/instance-id`]: id, "node-lifecycle": spot ? "spot" : "on-demand" };
-  return { ...kubelet, labels: { ...kubelet.labels, ...own }, capsPods: false };
+/** By launch template version, since Nodes are looked at with every request. */
+const bootstraps = new WeakMap<TemplateVersion, Map<Cluster, Bootstrap | undefined>>();
+
+function bootstrapFrom(region: Region, cluster: Cluster, template: TemplateVersion): Bootstrap | undefined {
+  const known = bootstraps.get(template) ?? new Map<Cluster, Bootstrap | undefined>();
+  const { ImageId = "", UserData = "" } = template.data;
+  const image = region.images.get(ImageId);
+  if (!known.has(cluster)) bootstraps.set(template, known.set(cluster, image && bootstrapOf(UserData, image, cluster)));
+  return known.get(cluster);
+}
+
+const isSeeded = (cluster: Cluster, { data }: TemplateVersion): boolean =>
+  cluster.seededUserData.has(data.UserData ?? "");
+
+/** EKS tells a node how to join, unless it runs a custom image. */
+export const canBootstrap = (region: Region, cluster: Cluster, { ami, template }: NodeImage): boolean =>
+  !!ami || !template || isSeeded(cluster, template) || !!bootstrapFrom(region, cluster, template);
+
+/** Undefined unless its user data makes it join this cluster. */
+function ofSelfManaged(
+  region: Region,
+  cluster: Cluster,
+  { kubelet }: AutoScalingGroup,
+  instance: Instance,
+): Membership | undefined {
+  const { id, spot, launchedFrom } = instance;
+  const seeded = kubelet?.cluster === cluster.name ? kubelet : undefined;
+  const told = seeded && isSeeded(cluster, launchedFrom) ? seeded : bootstrapFrom(region, cluster, launchedFrom);
+  if (!told) return undefined;
+  const own = seeded && { [`${seeded.toolDomain}/instance-id`]: id, "node-lifecycle": spot ? "spot" : "on-demand" };
+  const named = /[-_](1\.\d\d)(?![.\d])/.exec(region.images.get(launchedFrom.data.ImageId ?? "")?.name ?? "")?.[1];
+  const minor = parseMinor(named) ?? seeded?.minor ?? cluster.minor;
+  return { labels: { ...told.labels, ...own }, taints: told.taints, minor, capsPods: false };
 }
 
 /** Every instance that should be a Node of the cluster. Those of a group that failed to start never joined. */
-export function membersOf(region: Region, cluster: Cluster): [Instance, Membership][] {
+export function* membersOf(region: Region, cluster: Cluster): Work<[Instance, Membership][]> {
   const managed = [...cluster.nodeGroups.values()]
     .filter(({ joined }) => joined)
     .flatMap((group) =>
-      group.autoScalingGroup.instances.map((instance): [Instance, Membership] => [
-        instance,
-        ofManaged(group, instance),
-      ]),
+      group.autoScalingGroup.instances
+        .filter(({ launchedFrom }) =>
+          canBootstrap(region, cluster, group.imageHistory.get(launchedFrom) ?? group.image),
+        )
+        .map((instance): [Instance, Membership] => [instance, ofManaged(group, instance)]),
     );
-  const selfManaged = [...region.autoScalingGroups.values()].flatMap(({ kubelet, instances }) =>
-    kubelet?.cluster === cluster.name
-      ? instances.map((instance): [Instance, Membership] => [instance, ofSelfManaged(kubelet, instance)])
-      : [],
+  const applicants = [...region.autoScalingGroups.values()].flatMap((group) =>
+    group.instances.flatMap((instance) => {
+      const role = profileIn(cluster, instance.launchedFrom.data)?.role;
+      const membership = role && ofSelfManaged(region, cluster, group, instance);
+      return membership ? [{ instance, membership, role }] : [];
+    }),
   );
-  return [...managed, ...selfManaged];
+  const roles = yield* admitted(
+    cluster,
+    applicants.map(({ role }) => role),
+  );
+  const selfManaged = applicants.filter(({ role }) => roles.has(role));
+  return [...managed, ...selfManaged.map(({ instance, membership }): [Instance, Membership] => [instance, membership])];
 }

@@ -5,7 +5,8 @@ import { bodyOf } from "../../kubernetes/api.ts";
 import type { Node, NodeTaint } from "../../kubernetes/schemas.ts";
 import { list, pause, perform, unlessGone, type Work } from "../../kubernetes/work.ts";
 import type { Cluster, Registration } from "../records.ts";
-import { membersOf } from "./membership.ts";
+import { canBootstrap, membersOf } from "./membership.ts";
+import { writeMappings } from "./node-access.ts";
 import { type Membership, nodeObject, privateDnsName } from "./node-object.ts";
 
 const POLL_MS = 50;
@@ -18,7 +19,8 @@ export function* syncNodes(region: Region, cluster: Cluster): Work {
   cluster.syncingNodes = true;
   try {
     const { registrations } = cluster;
-    const members = membersOf(region, cluster);
+    yield* writeMappings(cluster);
+    const members = yield* membersOf(region, cluster);
     const names = new Set([...registrations.values()].map(({ name }) => name));
     for (const [instance, membership] of members) {
       const known = registrations.get(instance.id);
@@ -72,6 +74,10 @@ export function keepNodesInStep(cloud: Cloud, region: Region, cluster: Cluster):
 /** Whether every instance became a Node that takes pods within the time. */
 export function* untilNodesJoin(region: Region, cluster: Cluster, timeoutMs: number): Work<boolean> {
   yield* syncNodes(region, cluster);
+  const images = [...cluster.nodeGroups.values()].flatMap(({ joined, autoScalingGroup, imageHistory }) =>
+    joined ? autoScalingGroup.instances.flatMap(({ launchedFrom }) => imageHistory.get(launchedFrom) ?? []) : [],
+  );
+  if (!images.every((image) => canBootstrap(region, cluster, image))) return false;
   const isJoining = ({ spec, status }: Node): boolean =>
     (status.conditions ?? []).some(({ reason }) => reason === "KubeletReady") &&
     (spec.taints ?? []).some(({ key }) => key === "node.kubernetes.io/not-ready");

@@ -78,7 +78,8 @@ function* install(item: KubeObject, resource: Resource, namespaces: Set<string>)
   // An object that was exported from a cluster still has that cluster's identity.
   const body = merged(item, { metadata: { uid: null, resourceVersion: null } });
   const reply = yield { method: "POST", path: `${path}?fieldValidation=Strict`, body };
-  const isBuiltIn = item.kind === "Namespace" || (item.kind === "ServiceAccount" && name === "default");
+  const isBuiltIn =
+    item.kind === "Namespace" || ["ServiceAccount/default", "ConfigMap/aws-auth"].includes(`${item.kind}/${name}`);
   bodyOf(reply.status === 409 && isBuiltIn ? yield { method: "PATCH", path: `${path}/${name}`, body } : reply);
 }
 
