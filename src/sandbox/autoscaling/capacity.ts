@@ -3,10 +3,11 @@ import type { Region } from "../cloud/region.ts";
 import { withoutKeys } from "../cloud/tags.ts";
 import type { Instance, Subnet } from "../ec2/records.ts";
 import { tagsFor } from "../ec2/template-data.ts";
+import { findVersion } from "../ec2/template-store.ts";
 import { type Launch, whyLaunchFails } from "../limits.ts";
 import type { AutoScalingGroup, Sizes } from "./records.ts";
 
-const AT_FIRST = { instances: [], launches: 0, unpropagated: [] };
+const AT_FIRST = { instances: [], launches: 0, unpropagated: [], suspended: [], protected: [] };
 
 export function addAutoScalingGroup(
   region: Region,
@@ -21,9 +22,13 @@ export function addAutoScalingGroup(
 /** Instances come and go at once, whatever runs on them. Zones are kept in balance. */
 export function resize(region: Region, group: AutoScalingGroup, sizes: Sizes, now: Date): void {
   group.sizes = sizes;
-  while (group.instances.length > sizes.desiredSize) removeOne(group);
+  if (group.follows) group.template = findVersion(group.template.template, group.follows) ?? group.template;
+  for (let left = group.instances.length - sizes.desiredSize; left > 0; left--) {
+    const unprotected = group.instances.filter(({ id }) => !group.protected.includes(id));
+    if (!group.suspended.includes("Terminate")) removeOne(group, unprotected);
+  }
   group.launchFailure = undefined;
-  while (group.instances.length < sizes.desiredSize && !group.launchFailure) {
+  while (group.instances.length < sizes.desiredSize && !group.launchFailure && !group.suspended.includes("Launch")) {
     const choices = choicesOf(group);
     const choice = choices.find((each) => !whyLaunchFails(region, each));
     if (choice) group.instances.push(launch(region, group, choice, now));
@@ -68,6 +73,7 @@ function choicesOf(group: AutoScalingGroup): Launch[] {
 function launch(region: Region, group: AutoScalingGroup, { type, subnet, spot }: Launch, now: Date): Instance {
   const { template: launchedFrom } = group;
   const id = region.id("i", group.name, group.launches++);
+  if (group.protectsNew) group.protected = [...group.protected, id];
   return {
     id,
     type,
@@ -86,13 +92,16 @@ function launch(region: Region, group: AutoScalingGroup, { type, subnet, spot }:
   };
 }
 
-/** Whether the group will have its share of On-Demand instances even if the next one is Spot. */
-function needsSpot({ mix, instances }: AutoScalingGroup): boolean {
-  if (!mix) return false;
+/** How many of so many instances are to be On-Demand. */
+export function onDemandShare({ mix }: AutoScalingGroup, count: number): number {
+  if (!mix) return count;
   const { OnDemandBaseCapacity: base, OnDemandPercentageAboveBaseCapacity: percentage } = mix.distribution;
-  const share = base + Math.ceil((Math.max(0, instances.length + 1 - base) * percentage) / 100);
-  return instances.filter(({ spot }) => !spot).length >= share;
+  return Math.min(count, base + Math.ceil((Math.max(0, count - base) * percentage) / 100));
 }
+
+/** Whether the group will have its share of On-Demand instances even if the next one is Spot. */
+const needsSpot = (group: AutoScalingGroup): boolean =>
+  group.instances.filter(({ spot }) => !spot).length >= onDemandShare(group, group.instances.length + 1);
 
 function addressIn({ cidr }: Subnet, instanceId: string): string {
   const [a = 10, b = 0, c = 0, d = 0, prefix = 24] = cidr.match(/\d+/g)?.map(Number) ?? [];

@@ -16,11 +16,11 @@ import { addAutoScalingGroup, resize } from "./capacity.ts";
 import type { AutoScalingGroup, InstanceMix } from "./records.ts";
 import { groupNamed } from "./tagging.ts";
 
-const specification = z
+export const specification = z
   .strictObject({ LaunchTemplateId: z.string(), LaunchTemplateName: z.string(), Version: z.string() })
   .partial();
 
-const policy = z.strictObject({
+export const policy = z.strictObject({
   LaunchTemplate: z.strictObject({
     LaunchTemplateSpecification: specification,
     Overrides: members(z.strictObject({ InstanceType: z.string() })).default([]),
@@ -39,7 +39,7 @@ const policy = z.strictObject({
     .prefault({}),
 });
 
-const ofGroup = z.strictObject({ AutoScalingGroupName: z.string().regex(/^[!-9;-~][ -9;-~]{0,254}$/) });
+export const ofGroup = z.strictObject({ AutoScalingGroupName: z.string().regex(/^[!-9;-~][ -9;-~]{0,254}$/) });
 
 const creation = ofGroup.extend({
   LaunchTemplate: specification.optional(),
@@ -54,7 +54,7 @@ const creation = ofGroup.extend({
   ).default([]),
 });
 
-function mixOf({ LaunchTemplate, InstancesDistribution: wanted }: z.output<typeof policy>): InstanceMix {
+export function mixOf({ LaunchTemplate, InstancesDistribution: wanted }: z.output<typeof policy>): InstanceMix {
   const instanceTypes = LaunchTemplate.Overrides.map(({ InstanceType }) => InstanceType);
   const hasPools = wanted.SpotAllocationStrategy === "lowest-price";
   if (wanted.SpotInstancePools && !hasPools) {
@@ -68,7 +68,7 @@ function mixOf({ LaunchTemplate, InstancesDistribution: wanted }: z.output<typeo
   };
 }
 
-function templateOf(region: Region, wanted: z.output<typeof specification>): TemplateVersion {
+export function templateOf(region: Region, wanted: z.output<typeof specification>): TemplateVersion {
   const { LaunchTemplateId: id, LaunchTemplateName: name } = wanted;
   const template = id ? region.launchTemplates.get(id) : templateNamed(region, name);
   const version = template && findVersion(template, wanted.Version);
@@ -77,7 +77,7 @@ function templateOf(region: Region, wanted: z.output<typeof specification>): Tem
 }
 
 /** Auto Scaling tries the template out before it takes the group. */
-function whyUnusable(
+export function whyUnusable(
   { cloud, region, now }: Call,
   { data }: TemplateVersion,
   types: readonly string[],

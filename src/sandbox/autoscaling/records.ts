@@ -24,8 +24,14 @@ export interface AutoScalingGroup {
   readonly name: string;
   readonly createdAt: Date;
   readonly subnets: readonly Subnet[];
-  readonly mix?: InstanceMix;
-  readonly capacityRebalance: boolean;
+  mix?: InstanceMix;
+  /** Whether it has yet to replace instances for a change of its purchase options. */
+  changingMix?: boolean;
+  capacityRebalance: boolean;
+  suspended: readonly string[];
+  /** The ids of the instances that are protected from scale-in, and whether new ones are. */
+  protected: readonly string[];
+  protectsNew?: boolean;
   tags: TextMap;
   /** The keys of the tags that new instances do not get. */
   unpropagated: readonly string[];
@@ -39,6 +45,8 @@ export interface AutoScalingGroup {
     readonly toolDomain: string;
   };
   template: TemplateVersion;
+  /** `$Latest` or `$Default`, if it names its template's version so. */
+  follows?: string;
   sizes: Sizes;
   instances: Instance[];
   /** Why it has fewer instances than it should. It tries again when its size is next set. */

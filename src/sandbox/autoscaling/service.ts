@@ -9,13 +9,15 @@ import { queryProtocol, validationError } from "../wire/query.ts";
 import { handler, type Service } from "../wire/service.ts";
 import { resize, terminate } from "./capacity.ts";
 import { lifecycleActions } from "./lifecycle.ts";
+import { rebalanceSoon } from "./rebalancing.ts";
 import type { AutoScalingGroup } from "./records.ts";
 import { groupNamed, taggingActions } from "./tagging.ts";
+import { updatingActions } from "./updating.ts";
 
-const specificationOf = ({ template, number }: TemplateVersion): object => ({
+const specificationOf = ({ template, number }: TemplateVersion, follows?: string): object => ({
   LaunchTemplateId: template.id,
   LaunchTemplateName: template.name,
-  Version: String(number),
+  Version: follows ?? String(number),
 });
 
 function describeGroup(group: AutoScalingGroup, region: Region, withInstances: boolean): object {
@@ -23,10 +25,10 @@ function describeGroup(group: AutoScalingGroup, region: Region, withInstances: b
   return {
     AutoScalingGroupName: name,
     AutoScalingGroupARN: region.arn("autoscaling", `autoScalingGroup:${uuid(name)}:autoScalingGroupName/${name}`),
-    LaunchTemplate: mix ? undefined : specificationOf(group.template),
+    LaunchTemplate: mix ? undefined : specificationOf(group.template, group.follows),
     MixedInstancesPolicy: mix && {
       LaunchTemplate: {
-        LaunchTemplateSpecification: specificationOf(group.template),
+        LaunchTemplateSpecification: specificationOf(group.template, group.follows),
         Overrides: mix.instanceTypes.map((InstanceType) => ({ InstanceType })),
       },
       InstancesDistribution: mix.distribution,
@@ -40,7 +42,8 @@ function describeGroup(group: AutoScalingGroup, region: Region, withInstances: b
     CreatedTime: group.createdAt,
     AvailabilityZones: [...new Set(subnets.map(({ zone }) => zone))],
     VPCZoneIdentifier: subnets.map(({ id }) => id).join(","),
-    SuspendedProcesses: [],
+    SuspendedProcesses: group.suspended.map((ProcessName) => ({ ProcessName, SuspensionReason: "User suspended" })),
+    NewInstancesProtectedFromScaleIn: !!group.protectsNew,
     Instances: (withInstances ? group.instances : []).map((instance) => ({
       InstanceId: instance.id,
       InstanceType: instance.type,
@@ -48,7 +51,7 @@ function describeGroup(group: AutoScalingGroup, region: Region, withInstances: b
       LifecycleState: "InService",
       HealthStatus: "Healthy",
       LaunchTemplate: specificationOf(instance.launchedFrom),
-      ProtectedFromScaleIn: false,
+      ProtectedFromScaleIn: group.protected.includes(instance.id),
     })),
     Tags: tagList(group.tags).map((tag) => ({
       ResourceId: name,
@@ -73,6 +76,7 @@ function matches({ tags }: AutoScalingGroup, { Name, Values }: z.output<typeof t
 const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/", {
   ...taggingActions,
   ...lifecycleActions,
+  ...updatingActions,
 
   DescribeAutoScalingGroups: handler(
     z.strictObject({
@@ -113,7 +117,8 @@ const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/
 
   TerminateInstanceInAutoScalingGroup: handler(
     z.strictObject({ InstanceId: z.string(), ShouldDecrementDesiredCapacity: formBoolean }),
-    ({ InstanceId: id, ShouldDecrementDesiredCapacity: decrement }, { region, now }) => {
+    ({ InstanceId: id, ShouldDecrementDesiredCapacity: decrement }, call) => {
+      const { region, now } = call;
       const groups = [...region.autoScalingGroups.values()];
       const group = groups.find(({ instances }) => instances.some((instance) => instance.id === id));
       if (!group) throw validationError(`Instance Id not found - No managed instance found for instance ID: ${id}`);
@@ -125,6 +130,7 @@ const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/
         );
       }
       terminate(region, group, id, decrement, now);
+      rebalanceSoon(call, group);
       return {
         Activity: {
           ActivityId: uuid("terminate", id),
