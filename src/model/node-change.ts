@@ -46,7 +46,8 @@ const onGroup = z.object({
 export const nodeChangeSchema = z.discriminatedUnion("kind", [
   onGroup.extend({ kind: z.literal("create"), definition: groupDefinitionSchema }),
   onGroup.extend({ kind: z.literal("scale"), desired: z.number() }),
-  onGroup.extend({ kind: z.literal("roll") }),
+  /** `regroups` says that the new nodes have other security groups. */
+  onGroup.extend({ kind: z.literal("roll"), regroups: z.boolean().optional() }),
   onGroup.extend({ kind: z.literal("delete") }),
   /** By way of a bridge group. Without a definition, the new group is like the old. */
   onGroup.extend({ kind: z.literal("replace"), definition: groupDefinitionSchema.optional() }),

@@ -5,10 +5,11 @@ import type { Change } from "./plan.ts";
 /** A version of the user's own launch template that a managed group is to move to. */
 export interface NextVersion {
   readonly machine: Machine;
-  readonly instanceType?: string;
+  /** Set if it names another than the version that the group runs. */
+  readonly newInstanceType?: string;
   /** How it differs from the version that the group runs. */
   readonly changes: readonly Change[];
-  /** What it holds that EKS does not allow in a node group's template. */
+  /** Why EKS would reject it, each as in "a version with a subnet". */
   readonly forbidden: readonly string[];
 }
 

@@ -29,15 +29,17 @@ export function changesBetween(from: ResponseLaunchTemplateData, to: ResponseLau
     }));
 }
 
-/** What EKS sets itself, and so rejects in a managed group's template. */
-export function forbiddenIn(data: ResponseLaunchTemplateData): string[] {
+/** EKS rejects what it sets itself, and the instance type has to stay where it is: in the template or on the group. */
+export function forbiddenIn(data: ResponseLaunchTemplateData, running: ResponseLaunchTemplateData): string[] {
   const market = data.InstanceMarketOptions?.MarketType;
   return Object.entries({
-    "an instance profile": data.IamInstanceProfile?.Arn ?? data.IamInstanceProfile?.Name,
-    "a subnet": data.NetworkInterfaces?.some(({ SubnetId }) => SubnetId),
-    "a shutdown behavior": data.InstanceInitiatedShutdownBehavior,
-    hibernation: data.HibernationOptions?.Configured,
-    "a Spot request": market === "spot",
-    "security groups beside network interfaces": data.SecurityGroupIds?.length && data.NetworkInterfaces?.length,
+    "with an instance profile": data.IamInstanceProfile?.Arn ?? data.IamInstanceProfile?.Name,
+    "with a subnet": data.NetworkInterfaces?.some(({ SubnetId }) => SubnetId),
+    "with a shutdown behavior": data.InstanceInitiatedShutdownBehavior,
+    "with hibernation": data.HibernationOptions?.Configured,
+    "with a Spot request": market === "spot",
+    "with an instance type, since the group has its own": data.InstanceType && !running.InstanceType,
+    "without an instance type, since the group has none of its own": running.InstanceType && !data.InstanceType,
+    "with security groups beside network interfaces": data.SecurityGroupIds?.length && data.NetworkInterfaces?.length,
   }).flatMap(([what, present]) => (present ? [what] : []));
 }

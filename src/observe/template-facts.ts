@@ -34,9 +34,9 @@ export async function observeTemplateFacts(
     const present = live.nodeGroups.find(({ name }) => name === wanted.name);
     const next = nextVersions.get(wanted.name);
     const [from, to] = [customAmiOf(present?.machine ?? {}), customAmiOf(next?.machine ?? wanted)];
-    if (to && to !== from) ids.push(to, ...(from ? [from] : []));
-    else if (!next?.instanceType) continue;
-    const named = [wanted.instanceTypes, wanted.instancesDistribution?.instanceTypes, next?.instanceType];
+    if ((!to || to === from) && !next?.newInstanceType) continue;
+    ids.push(...[from, to].flatMap((id) => id ?? []));
+    const named = [wanted.instanceTypes, wanted.instancesDistribution?.instanceTypes, next?.newInstanceType];
     types.push(...[...named, present?.instanceTypes].flatMap((each) => each ?? []));
   }
   const regrouped = managed.some((group) =>
@@ -88,9 +88,9 @@ async function nextVersionOf(
   const isImplicit = (each: string): boolean => each === live.securityGroupId || ofStacks.includes(each);
   const next = {
     machine: machineWith(data, !!machine.bottlerocketSettings, isImplicit),
-    instanceType: data.InstanceType,
+    newInstanceType: data.InstanceType === from?.LaunchTemplateData?.InstanceType ? undefined : data.InstanceType,
     changes: changesBetween(from?.LaunchTemplateData ?? {}, data),
-    forbidden: forbiddenIn(data),
+    forbidden: forbiddenIn(data, from?.LaunchTemplateData ?? data),
   };
   return [[name, next]];
 }

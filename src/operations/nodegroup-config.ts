@@ -12,6 +12,7 @@ import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
 import { managedPairs, operation, step } from "./framework/operation.ts";
 import { succeeded } from "./framework/task.ts";
 import { labelRefusals, taintRefusals } from "./group-rules.ts";
+import { repairAfter, repairChanges, repairNotes, repairOf, repairSchema } from "./node-repair.ts";
 
 const input = z.object({
   setLabels: textMapSchema.default({}),
@@ -20,6 +21,8 @@ const input = z.object({
   taints: z.array(taintSchema).default([]),
   removeTaints: z.array(taintSchema).default([]),
   updateConfig: updateConfigSchema.optional(),
+  /** Only what the file says. The rest is read when the step runs. */
+  repair: repairSchema.optional(),
 });
 type Input = z.infer<typeof input>;
 
@@ -29,7 +32,7 @@ const lacking = (wanted: readonly Taint[], present: readonly Taint[]): Taint[] =
 const showPace = ({ maxUnavailable, maxUnavailablePercentage: percentage }: UpdateConfig = {}): string | undefined =>
   percentage === undefined ? maxUnavailable?.toString() : `${percentage}%`;
 
-/** Changes a managed group's labels, taints and the pace of its rolls. */
+/** Changes a managed group's labels, taints and auto repair, and the pace of its rolls. */
 export const nodegroupConfig = operation({
   id: "nodegroup.config",
   input,
@@ -43,6 +46,9 @@ export const nodegroupConfig = operation({
       const removed = present.taints.filter((taint) => !taints.some((other) => isSameSlot(taint, other)));
       yield* labelRefusals(wanted, labels.set);
       yield* taintRefusals(wanted, added);
+
+      const repairs = repairChanges(wanted.nodeRepairConfig ?? {}, present.nodeRepairConfig);
+      const repair = repairs.length > 0 ? yield* repairOf(wanted) : undefined;
 
       const [from, to] = [showPace(present.updateConfig), showPace(wanted.updateConfig)];
       const pace: Change[] = to !== undefined && to !== from ? [{ field: "maxUnavailable", from, to }] : [];
@@ -70,6 +76,7 @@ export const nodegroupConfig = operation({
           return { field: "taints", from: before && showTaint(before), to: showTaint(taint) };
         }),
         ...removed.map((taint) => ({ field: "taints", from: showTaint(taint) })),
+        ...repairs,
         ...(together ? pace : []),
       ];
       if (changes.length === 0) continue;
@@ -84,7 +91,9 @@ export const nodegroupConfig = operation({
           taints: added.length + removed.length > 0 ? [...taints] : [],
           removeTaints: removed,
           updateConfig: together ? updateConfig : undefined,
+          repair,
         },
+        notes: repair && repairNotes(repairAfter(repair, present.nodeRepairConfig), situation),
         stage: finalVersion,
         awaits: repels ? ["capacity"] : [],
         disruptive: evicts,
@@ -122,7 +131,10 @@ export const nodegroupConfig = operation({
 function whatIsLeft(
   input: Input,
   group: Nodegroup,
-): { request: Pick<UpdateNodegroupConfigRequest, "labels" | "taints" | "updateConfig">; partial: boolean } {
+): {
+  request: Pick<UpdateNodegroupConfigRequest, "labels" | "taints" | "updateConfig" | "nodeRepairConfig">;
+  partial: boolean;
+} {
   const labels = mapDifference("", input.setLabels, group.labels ?? {}, (key) => !input.removeLabels.includes(key));
   const present = group.taints?.map(fromEksTaint) ?? [];
   const add = lacking(input.taints, present);
@@ -130,6 +142,7 @@ function whatIsLeft(
   // EKS refuses one key in both lists. Adding first never leaves the nodes open to pods that were kept off.
   const remove = extra.filter(({ key }) => !add.some((taint) => taint.key === key));
   const pace = input.updateConfig && showPace(input.updateConfig) !== showPace(group.updateConfig);
+  const { repair = {} } = input;
   return {
     request: {
       labels:
@@ -141,6 +154,10 @@ function whatIsLeft(
           ? { addOrUpdateTaints: unlessEmpty(add.map(toEksTaint)), removeTaints: unlessEmpty(remove.map(toEksTaint)) }
           : undefined,
       updateConfig: pace ? { ...input.updateConfig, updateStrategy: group.updateConfig?.updateStrategy } : undefined,
+      nodeRepairConfig:
+        repairChanges(repair, group.nodeRepairConfig).length > 0
+          ? repairAfter(repair, group.nodeRepairConfig)
+          : undefined,
     },
     partial: extra.some(({ key }) => input.taints.some((taint) => taint.key === key)),
   };

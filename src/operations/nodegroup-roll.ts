@@ -1,110 +1,171 @@
-import { UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
-import { z } from "zod";
-import { given } from "../aws/errors.ts";
-
-import { heldPods } from "../kube/held-pods.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
-import type { LiveManagedGroup } from "../model/live.ts";
+import { CUSTOM_AMI } from "../model/images.ts";
+import { isWrecked, type LiveManagedGroup } from "../model/live.ts";
 import { maxUnavailableOf, surgeOf } from "../model/node-change.ts";
-
+import { placeOf } from "../model/place.ts";
+import type { Change } from "../model/plan.ts";
 import { compareVersions } from "../model/versions.ts";
-import { plural, some } from "../model/words.ts";
+import { plural } from "../model/words.ts";
+import { customRouteOf } from "./custom-route.ts";
 import { departureStage, prunedGroups, sizeOf } from "./draining/departures.ts";
-import { eksUpdate } from "./framework/eks-update.ts";
-import { groupNames, otherGroupsUpdating, whenGroupIsSettled } from "./framework/group-state.ts";
-import { note, operation, refuse, type Situation, step, unreplacedGroups } from "./framework/operation.ts";
-import { succeeded, waiting } from "./framework/task.ts";
-import { type Image, isOlder, routeOf } from "./roll-route.ts";
+import {
+  note,
+  type Outcome,
+  operation,
+  refuse,
+  type Situation,
+  step,
+  unreplacedGroups,
+} from "./framework/operation.ts";
+import { type Image, pinOf, routeOf } from "./roll-route.ts";
+import { type RollInput, rollInput, rollTask } from "./roll-task.ts";
+import { editOf } from "./template/edit-of.ts";
+import { beyondRolling } from "./template/in-place.ts";
+import { nextVersionOf } from "./template/next-version.ts";
 
-const input = z.object({
-  version: z.string(),
-  release: z.string().optional(),
-  parallel: z.number(),
-  force: z.boolean().optional(),
-});
+/** What a group's last roll does to its launch template. */
+interface TemplateMove {
+  readonly template: RollInput["template"];
+  readonly changes: readonly Change[];
+  readonly notes?: readonly string[];
+  readonly imageId?: string;
+  readonly regroups: boolean;
+  readonly sensitive?: boolean;
+}
 
-/** Replaces a managed group's nodes with ones of another Kubernetes version or AMI release. */
+interface Route {
+  readonly rolls: readonly { stage: string; image?: Image; changes: Change[]; level?: boolean }[];
+  /** The group's minor afterwards, if it is known. */
+  readonly end?: string;
+}
+
+/** Replaces a managed group's nodes with ones of another version, image or launch template, all in one roll. */
 export const nodegroupRoll = operation({
   id: "nodegroup.roll",
-  input,
+  input: rollInput,
 
   *diff(situation) {
     const { desired, live, options, path, finalVersion } = situation;
     const force = options.forceEviction;
     for (const present of unreplacedGroups(situation)) {
-      const wanted = desired.nodeGroups.find(({ name }) => name === present.name);
+      const { name } = present;
+      const wanted = desired.nodeGroups.find((group) => group.name === name && group.kind === "managed");
       const pruned = prunedGroups(situation).includes(present);
       if (pruned && departureStage(situation) === live.version) continue;
+      if (wanted && beyondRolling(wanted, present, situation)) continue;
+      const move = wanted && (yield* templateMoveOf(wanted, present, situation));
       // A group that is about to go rolls only as far as the control plane needs.
-      const route = routeOf(wanted, present, pruned ? { ...situation, options: {} } : situation);
-      if ("message" in route) {
-        yield refuse(route, route.message);
+      const around = pruned ? { ...situation, options: {} } : situation;
+      const route = yield* (present.amiType === CUSTOM_AMI ? withCustomImage : withStockImage)(
+        wanted,
+        present,
+        move,
+        around,
+      );
+      if (!route) continue;
+      if (route.rolls.length > 0 && isWrecked(present)) {
+        yield refuse(
+          wanted?.source.place ?? placeOf(desired, "metadata.version"),
+          `${name} would have to roll, but it is ${present.status}. Delete it first, with \`aws eks delete-nodegroup\`.`,
+        );
         continue;
       }
 
-      let from: Image = { version: present.version, release: present.releaseVersion };
-      for (const { stage, ...to } of route) {
+      for (const roll of route.rolls) {
+        const { stage, image, changes, level } = roll;
+        const joined = roll === route.rolls.at(-1) ? move : undefined;
         yield step({
-          target: present.name,
+          target: name,
           effect: "roll",
-          changes: [
-            { field: "version", from: from.version, to: to.version },
-            { field: "releaseVersion", from: from.release, to: to.release ?? "the newest" },
-          ].filter((change) => change.from !== change.to),
-          input: { ...to, parallel: options.parallel ?? 1, force },
-          nodes: { kind: "roll", group: present.name, force },
+          changes: [...changes.filter(({ from, to }) => from !== to), ...(joined?.changes ?? [])],
+          input: { ...image, template: joined?.template, parallel: options.parallel ?? 1, force },
+          nodes: { kind: "roll", group: name, force, regroups: joined?.regroups || undefined },
           stage,
           awaits: ["capacity", "network", "blueprint"],
           irreversible: true,
           disruptive: true,
+          sensitive: joined?.sensitive,
           stack: present.stack,
           notes: [
             extentOf(wanted, present, situation),
-            to.version !== stage || stage === finalVersion
-              ? []
-              : `Every managed group has to be at ${stage} before the control plane moves on.`,
+            level && stage !== finalVersion
+              ? `Every managed group has to be at ${stage} before the control plane moves on.`
+              : [],
             force ? "EKS deletes a pod that is still there after 15 minutes." : [],
+            joined?.notes ?? [],
           ].flat(),
         });
-        from = to;
       }
-      if (!pruned && path.length > 1 && compareVersions(from.version, finalVersion) < 0) {
-        yield note(
-          `${present.name} stays at ${from.version}. To take it to ${finalVersion}, give it that version, or use --upgrade-node-groups.`,
-        );
+      if (!pruned && path.length > 1 && route.end && compareVersions(route.end, finalVersion) < 0) {
+        const how =
+          present.amiType === CUSTOM_AMI ? "an ami for that version" : "that version, or use --upgrade-node-groups";
+        yield note(`${name} stays at ${route.end}. To take it to ${finalVersion}, give it ${how}.`);
       }
     }
   },
 
-  task: eksUpdate<z.infer<typeof input>>({
-    type: "VersionUpdate",
-    of: "nodegroup",
-
-    // EKS names no pod, neither while it waits for one nor when it gives up.
-    async holdup({ kube, target }, { status, errors = [] }) {
-      const rolling = status === "InProgress";
-      const evicting = rolling || errors.some(({ errorCode }) => errorCode === "PodEvictionFailure");
-      const held = evicting ? await heldPods(kube, target, rolling) : [];
-      return held.length > 0 ? `No disruption is allowed for ${some(held)}.` : undefined;
-    },
-
-    look: (context) =>
-      whenGroupIsSettled(context, async (group) => {
-        const { version, release: releaseVersion, force } = context.input;
-        const present = { version: given(group.version, "the group's version"), release: group.releaseVersion };
-        if (!isOlder(present, context.input)) return succeeded;
-        // A roll that a cancelled taskset or another machine began counts against `--parallel` too.
-        const busy = await otherGroupsUpdating(context);
-        if (busy.length >= context.input.parallel) return waiting(`waiting for the update of ${busy.join(", ")}`);
-        // Without a version, EKS would take the group to the control plane's.
-        const request = { ...groupNames(context), version, releaseVersion, force };
-        return {
-          send: (clientRequestToken) =>
-            context.aws.eks.send(new UpdateNodegroupVersionCommand({ ...request, clientRequestToken })),
-        };
-      }),
-  }),
+  task: rollTask,
 });
+
+function* templateMoveOf(
+  wanted: DesiredNodeGroup,
+  present: LiveManagedGroup,
+  situation: Situation,
+): Generator<Outcome, TemplateMove | undefined> {
+  const planned = yield* editOf(wanted, present, situation);
+  const next = yield* nextVersionOf(wanted, present, situation);
+  const source = present.launchTemplate;
+  if (!source) return undefined;
+  if (!planned) return next && { ...next, template: { ...source, to: next.version } };
+  const { edit, changes, notes } = planned;
+  const { imageId, securityGroupIds, settings } = edit;
+  return {
+    template: { ...source, to: edit },
+    changes,
+    notes,
+    imageId,
+    regroups: !!securityGroupIds,
+    sensitive: !!settings,
+  };
+}
+
+function* withStockImage(
+  wanted: DesiredNodeGroup | undefined,
+  present: LiveManagedGroup,
+  move: TemplateMove | undefined,
+  situation: Situation,
+): Generator<Outcome, Route | undefined> {
+  const stops = routeOf(wanted, present, situation);
+  if ("message" in stops) {
+    yield refuse(stops, stops.message);
+    return undefined;
+  }
+  const start: Image = { version: present.version, release: present.releaseVersion };
+  const rolls = stops.map(({ stage, ...image }, index) => {
+    const before = stops[index - 1] ?? start;
+    const changes = [
+      { field: "version", from: before.version, to: image.version },
+      { field: "releaseVersion", from: before.release, to: image.release ?? "the newest" },
+    ];
+    return { stage, image, changes, level: image.version === stage };
+  });
+  const templateOnly = move ? [{ stage: situation.live.version, image: start, changes: [] }] : [];
+  return { rolls: rolls.length > 0 ? rolls : templateOnly, end: (stops.at(-1) ?? start).version };
+}
+
+function* withCustomImage(
+  wanted: DesiredNodeGroup | undefined,
+  present: LiveManagedGroup,
+  move: TemplateMove | undefined,
+  situation: Situation,
+): Generator<Outcome, Route | undefined> {
+  const pin = wanted && pinOf(wanted, CUSTOM_AMI);
+  if (pin && "message" in pin) yield refuse(pin, pin.message);
+  const route = yield* customRouteOf(wanted, present, move?.imageId, situation);
+  if (!route) return undefined;
+  const { stage, from, to } = route;
+  return { rolls: move ? [{ stage, changes: to ? [{ field: "version", from, to }] : [], level: true }] : [], end: to };
+}
 
 /** How many nodes a group has when it rolls, by which time its size and pace are the file's. */
 function extentOf(wanted: DesiredNodeGroup | undefined, present: LiveManagedGroup, situation: Situation): string {

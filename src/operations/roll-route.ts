@@ -1,7 +1,7 @@
 import { offerKey } from "../model/catalog.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
 import { CUSTOM_AMI, familyOf, isReleaseOf, minorOfRelease } from "../model/images.ts";
-import { isWrecked, type LiveManagedGroup } from "../model/live.ts";
+import type { LiveManagedGroup } from "../model/live.ts";
 import { placeOf, type Remark } from "../model/place.ts";
 import { compareVersions, isFloating, minorOf, pinned } from "../model/versions.ts";
 import type { Situation } from "./framework/operation.ts";
@@ -37,7 +37,7 @@ export function pinOf(group: DesiredNodeGroup, amiType: string): (Partial<Image>
 }
 
 /**
- * The fewest rolls that keep a group level with the control plane before each hop, and leave it where its own fields
+ * The fewest rolls that keep a group with one of EKS's images level with the control plane before each hop, and leave it where its own fields
  * say. Or why there are none.
  */
 export function routeOf(
@@ -86,11 +86,9 @@ export function routeOf(
   for (const { stage, version } of stops) {
     const image = catalog.images.get(offerKey(amiType, version));
     if (!image && version !== start.version) {
-      const why =
-        amiType === CUSTOM_AMI
-          ? "it runs a custom AMI, which daytwo cannot change yet. Upgrade that group first"
-          : `EKS has no ${familyOf(amiType)} image for that version. Move its pods to a group of another amiFamily, and delete it`;
-      return no(`${name} would have to go from ${start.version} to ${version}, but ${why}.`);
+      return no(
+        `${name} would have to go from ${start.version} to ${version}, but EKS has no ${familyOf(amiType)} image for that version. Give it another amiFamily.`,
+      );
     }
     // A Bottlerocket release is built for many minors. Stopping at a newer one on the way would mean going back.
     const usePin = version === end || minorOfRelease(pin.release, amiType) === undefined;
@@ -108,11 +106,6 @@ export function routeOf(
       return no(`EKS's newest release for ${version} is ${image.release}. Write that one, or an earlier one.`);
     }
     if (isOlder(start, roll)) rolls.push(roll);
-  }
-  if (rolls.length > 0 && isWrecked(present)) {
-    return no(
-      `${name} would have to roll, but it is ${present.status}. Delete it first, with \`aws eks delete-nodegroup\`.`,
-    );
   }
   return rolls;
 }

@@ -17,6 +17,7 @@ import { note, type Outcome, refuse, type Situation, unmanaged } from "../operat
 import { autoscalerOwnsSize, isOwnedOrInherited, typeFieldOf } from "../operations/group-rules.ts";
 import { subnetCalled } from "../operations/new-group/placement.ts";
 import { bottlerocketSettings, GENERATED_SETTINGS, isUnder } from "../operations/new-group/user-data.ts";
+import { beyondRolling } from "../operations/template/in-place.ts";
 import { compare, compareMaps, NEVER, NOT_MANAGED, NOT_YET } from "./comparison.ts";
 
 const REPLACE =
@@ -55,7 +56,7 @@ export function* restOfGroups(situation: Situation): Generator<Outcome> {
       );
     } else {
       yield* eitherKind(wanted, present, situation);
-      yield* present.kind === "managed" ? managed(wanted, present) : selfManaged(wanted, present, situation);
+      yield* present.kind === "managed" ? managed(wanted, present, situation) : selfManaged(wanted, present, situation);
     }
   }
 
@@ -88,6 +89,8 @@ function* eitherKind(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation
     // Zero stands for "the default" in files that Rafay exports.
     yield* compare(at(field), wanted[field] === 0 ? undefined : wanted[field], machine[field], NEVER);
   }
+  yield* placement(wanted, present, situation);
+  if (present.kind === "managed") return;
   if (wanted.ami?.startsWith("ami-")) yield* compare(at("ami"), wanted.ami, machine.ami ?? "EKS's own image", NOT_YET);
 
   const listed = wanted.securityGroups?.attachIDs;
@@ -96,8 +99,8 @@ function* eitherKind(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation
       situation.live.securityGroupId,
       ...machine.securityGroupIds.filter((id) => !machine.attachIDs.includes(id)),
     ];
-    // A self-managed group's other security groups may come from `vpc`, so only a managed group's list is whole.
-    const attached = machine.attachIDs.filter((id) => present.kind === "managed" || listed.includes(id));
+    // A self-managed group's other security groups may come from `vpc`.
+    const attached = machine.attachIDs.filter((id) => listed.includes(id));
     yield* compare(
       at("securityGroups.attachIDs"),
       listed.filter((id) => !implicit.includes(id)),
@@ -105,7 +108,6 @@ function* eitherKind(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation
       NOT_YET,
     );
   }
-  yield* placement(wanted, present, situation);
   yield* bottlerocket(wanted, present);
 }
 
@@ -151,7 +153,7 @@ function* bottlerocket(wanted: DesiredNodeGroup, { machine }: LiveNodeGroup): Ge
   }
 }
 
-function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup): Generator<Outcome> {
+function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup, situation: Situation): Generator<Outcome> {
   const at = (field: string): Place => placeOf(wanted, field);
   const { status, healthIssues, amiType, launchTemplate } = present;
   const state = [`The node group ${present.name} is ${status}.`, ...healthIssues].join(" ");
@@ -173,22 +175,13 @@ function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup): Generato
     yield* compare(at("ami"), "EKS's own image", present.machine.ami ?? "a custom one", REPLACE);
   }
   yield* compare(at("launchTemplate.id"), wanted.launchTemplate?.id, launchTemplate?.id ?? "none", REPLACE);
-  if (launchTemplate && launchTemplate.id === wanted.launchTemplate?.id) {
-    yield* compare(at("launchTemplate.version"), wanted.launchTemplate.version, launchTemplate.version, NOT_YET);
+  const field = beyondRolling(wanted, present, situation);
+  if (field) {
+    const why = launchTemplate
+      ? "A group cannot move between EKS's own images and custom ones."
+      : "The group has no launch template.";
+    yield refuse(at(field), `${why} ${REPLACE}`);
   }
-
-  const { nodeRepairConfigOverrides: overrides, ...repair } = wanted.nodeRepairConfig ?? {};
-  const repairNow = new Map(Object.entries(present.nodeRepairConfig));
-  for (const [field, value] of Object.entries(repair)) {
-    yield* compare(at(`nodeRepairConfig.${field}`), value, repairNow.get(field) ?? "none", NOT_YET);
-  }
-  const overridesNow = present.nodeRepairConfig.nodeRepairConfigOverrides ?? [];
-  yield* compare(
-    at("nodeRepairConfig.nodeRepairConfigOverrides"),
-    overrides?.map(canonical),
-    overridesNow.map(canonical),
-    NOT_YET,
-  );
 }
 
 function* selfManaged(

@@ -54,6 +54,11 @@ const releaseVersion = scalar(
     ),
 );
 
+/** eksctl's examples have other words for two of EKS's actions. */
+const repairAction = refine(oneOf(["Replace", "Reboot", "NoAction", "Terminate", "Restart"]), (action): string =>
+  action === "Terminate" ? "Replace" : action === "Restart" ? "Reboot" : action,
+);
+
 export const GROUP_NAME: RegExp = /^[0-9A-Za-z][\w.-]{0,254}$/;
 const percentage = count(1, 100);
 
@@ -140,7 +145,7 @@ export const managedShape = {
         nodeMonitoringCondition: text,
         nodeUnhealthyReason: text,
         minRepairWaitTimeMins: count(0),
-        repairAction: text,
+        repairAction,
       }),
     ),
   }),

@@ -41,29 +41,11 @@ test.each([
   ["securityGroups.attachIDs", { securityGroups: { attachIDs: ["sg-0123"] } }],
   ["iam.instanceRoleARN", { iam: { instanceRoleARN: "arn:aws:iam::111122223333:role/other" } }],
   ["launchTemplate.id", { launchTemplate: { id: "lt-0123" } }],
-  ["nodeRepairConfig.enabled", { nodeRepairConfig: { enabled: true } }],
 ])("a difference in a managed group's %s is refused, and no difference is not", async (field, fields) => {
   const { refusals } = await (await worldOf(withWeb())).plan(withWeb(fields), { allowReplace: true });
   expect(pathsOf(refusals)).toEqual([`managedNodeGroups[web].${field}`]);
 
   expect(await (await worldOf(withWeb(fields))).plan(withWeb(fields))).toMatchObject({ steps: [], refusals: [] });
-});
-
-test.each([
-  ["securityGroups.attachIDs", { securityGroups: { attachIDs: ["sg-1"] } }, { securityGroups: { attachIDs: [] } }],
-  [
-    "launchTemplate.version",
-    { launchTemplate: { id: "lt-1", version: "2" } },
-    { launchTemplate: { id: "lt-1", version: "1" } },
-  ],
-  ["bottlerocket", { bottlerocket: { settings: { motd: "a" } } }, { bottlerocket: { settings: { motd: "b" } } }],
-  ["bottlerocket", { bottlerocket: { settings: { motd: "a" } } }, { bottlerocket: { settings: {} } }],
-  ["bottlerocket", { bottlerocket: { enableAdminContainer: true } }, { bottlerocket: { enableAdminContainer: false } }],
-])("changing or removing a managed group's %s is refused (%#)", async (field, before, after) => {
-  const world = await worldOf(withWeb({ amiFamily: "Bottlerocket", ...before }));
-
-  expect(await world.refusals(withWeb(before))).toEqual([]);
-  expect(pathsOf((await world.plan(withWeb(after))).refusals)).toEqual([`managedNodeGroups[web].${field}`]);
 });
 
 test.each([

@@ -54,6 +54,11 @@ export const notes = {
     "a DaemonSet's pod does not fit on a new node",
     "Lower its requests, or use a larger instance type.",
   ),
+  systemPodsRegrouped: note(
+    "system-pods-change-security-groups",
+    "system pods move to nodes with other security groups, so access to the cluster may be lost briefly",
+    "Check that the new security groups let their traffic through.",
+  ),
   systemPods: note(
     "system-pods-only-here",
     "all pods run on the group being replaced, so the cluster may be briefly unreachable",

@@ -48,7 +48,10 @@ function seedManaged(seed: Seed, cluster: Cluster, group: DesiredNodeGroup, { im
   const template = seedTemplate(seed, group, templateDataFor(seed, cluster, group, image));
   const { maxUnavailable = 1, maxUnavailablePercentage } = group.updateConfig ?? {};
   admitManagedRole(seed.cloud, seed.region, cluster, parts.nodeRole);
-  addNodeGroup(
+  // Rafay lets a file list the cluster's own security group only for a group that it took over from another tool.
+  const imported =
+    seed.file.format !== "eksctl" && group.securityGroups?.attachIDs?.includes(cluster.vpc.clusterSecurityGroupId);
+  const { autoScalingGroup } = addNodeGroup(
     seed.region,
     cluster,
     {
@@ -62,12 +65,13 @@ function seedManaged(seed: Seed, cluster: Cluster, group: DesiredNodeGroup, { im
         value: value || undefined,
         effect: EFFECTS[effect],
       })),
-      tags: stackTags(seed, group),
+      tags: imported ? { ...seed.file.tags, ...group.tags } : stackTags(seed, group),
       updateConfig: maxUnavailablePercentage ? { maxUnavailablePercentage } : { maxUnavailable },
       nodeRepairConfig: group.nodeRepairConfig,
     },
     seed.now,
   );
+  if (group.propagateASGTags) autoScalingGroup.tags = { ...group.tags, ...autoScalingGroup.tags };
 }
 
 function distributionOf(wanted: InstancesDistribution): InstanceMix["distribution"] {
