@@ -7,14 +7,21 @@ export { KubeError };
 
 export type Query = Readonly<Record<string, string>>;
 
+type Method = "POST" | "PUT" | "PATCH" | "APPLY" | "DELETE";
+
+const PATCH_TYPES: Readonly<Record<string, string>> = {
+  PATCH: "application/merge-patch+json",
+  APPLY: "application/apply-patch+yaml",
+};
+
 /** Failures are `KubeError`. A path begins with `/api` or `/apis`. */
 export interface Kube {
   get<T>(path: string): Promise<T>;
   /** The items of a list, which do not state their kind. */
   pages<T>(path: string, query?: Query): AsyncIterable<T[]>;
   list<T>(path: string, query?: Query): Promise<T[]>;
-  /** Unlike a read, it is tried only once. `PATCH` is a merge patch. */
-  send<T>(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T>;
+  /** Unlike a read, it is tried only once. `PATCH` is a merge patch, and `APPLY` a server-side apply. */
+  send<T>(method: Method, path: string, body?: unknown): Promise<T>;
 }
 
 /** Where an API server is, and the agent and headers by which it is trusted and signed in to. */
@@ -92,11 +99,12 @@ export class KubeClient implements Kube {
     return pages.flat();
   }
 
-  send<T>(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
+  send<T>(method: Method, path: string, body?: unknown): Promise<T> {
     return this.#call(method, path, body === undefined ? undefined : JSON.stringify(body));
   }
 
-  async #call<T>(method: string, path: string, body?: string): Promise<T> {
+  async #call<T>(verb: Method | "GET", path: string, body?: string): Promise<T> {
+    const method = verb === "APPLY" ? "PATCH" : verb;
     const now = this.#clock.now();
     if (!this.#signedIn || now - this.#signedIn.at >= SIGN_IN_EVERY_MS) {
       this.#signedIn = { route: this.#signIn(), at: now };
@@ -114,7 +122,7 @@ export class KubeClient implements Kube {
       "accept-encoding": "gzip",
       "user-agent": "daytwo",
       ...(body && {
-        "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+        "content-type": PATCH_TYPES[verb] ?? "application/json",
         "content-length": Buffer.byteLength(body),
       }),
     };

@@ -1,4 +1,5 @@
 import type { Belongings } from "./belongings.ts";
+import type { SyncFacts } from "./blueprint/inventory.ts";
 import type { DesiredCluster } from "./desired.ts";
 import type { LiveCluster } from "./live.ts";
 import type { PlanOptions } from "./plan.ts";
@@ -46,6 +47,8 @@ export interface Catalog extends TemplateFacts {
   readonly templates: ReadonlyMap<string, UsersTemplate>;
   /** By name, for each managed group that `--prune` would delete. */
   readonly belongings: ReadonlyMap<string, Belongings>;
+  /** Left out unless the blueprint has to be synced. */
+  readonly sync?: SyncFacts;
 }
 
 export const offerKey = (name: string, minor: string): string => `${name}/${minor}`;

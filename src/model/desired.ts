@@ -1,3 +1,5 @@
+import type { Blueprint } from "./blueprint/definition.ts";
+import type { Placement } from "./blueprint/placement.ts";
 import type { Place, Source } from "./place.ts";
 import type { RoleDefinition } from "./sign-in.ts";
 
@@ -163,6 +165,9 @@ export interface DesiredCluster {
   readonly blueprint?: string;
   /** Free text, or `latest`. */
   readonly blueprintVersion?: string;
+  /** Every version of every blueprint that the files define. */
+  readonly blueprints?: readonly Blueprint[];
+  readonly placement?: Placement;
   /** The name of Rafay's cloud credentials. */
   readonly credentials?: string;
   /** A role that those credentials go on to assume. */

@@ -1,11 +1,18 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import type { Place } from "../model/place.ts";
+import type { Open } from "./blueprint/disk.ts";
 import type { Reader } from "./yaml/readers.ts";
 
 /** Reports a problem that shows only once all files are read. */
 export interface Objections {
   error(place: Place, message: string): void;
   warn(place: Place, message: string): void;
+}
+
+export interface Given {
+  readonly clusters: readonly DesiredCluster[];
+  /** For the files that definitions name. */
+  readonly open: Open;
 }
 
 /** Reads one family of Rafay's definitions, which a cluster refers to by name, in the same file or in another. */
@@ -18,5 +25,9 @@ export interface CompanionReader<Definition = unknown> {
    * Checks the definitions of all files together, even if there are none, and gives what they add to a cluster. It is
    * not called while any file has an error, since a definition that could not be read would be called missing.
    */
-  link(definitions: readonly Definition[], object: Objections): (cluster: DesiredCluster) => Partial<DesiredCluster>;
+  link(
+    definitions: readonly Definition[],
+    object: Objections,
+    given: Given,
+  ): (cluster: DesiredCluster) => Partial<DesiredCluster>;
 }

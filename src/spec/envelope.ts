@@ -1,3 +1,4 @@
+import type { Placement } from "../model/blueprint/placement.ts";
 import type { DesiredCluster, TextMap } from "../model/desired.ts";
 import type { Problem } from "../model/place.ts";
 import type { Entity } from "./yaml/readers.ts";
@@ -9,6 +10,7 @@ export interface Envelope extends Entity {
   readonly labels?: TextMap;
   readonly blueprint?: string;
   readonly blueprintVersion?: string;
+  readonly placement?: Placement;
   readonly credentials?: string;
   readonly crossAccountRoleARN?: string;
   readonly encryptExistingSecrets?: boolean;
@@ -23,6 +25,7 @@ export function wrap(cluster: DesiredCluster, envelope: Envelope): DesiredCluste
     labels: envelope.labels,
     blueprint: envelope.blueprint,
     blueprintVersion: envelope.blueprintVersion?.replace(/^latest$/i, "latest"),
+    placement: envelope.placement,
     credentials: envelope.credentials,
     crossAccountRoleARN: envelope.crossAccountRoleARN,
     encryptExistingSecrets: cluster.encryptExistingSecrets ?? envelope.encryptExistingSecrets,

@@ -1,8 +1,9 @@
 import type { Source } from "../model/place.ts";
 import { annotations } from "./body-schema.ts";
+import { placement } from "./placement.ts";
 import { clusterName, roleArn, textMap } from "./vocabulary.ts";
 import { object } from "./yaml/readers.ts";
-import { anything, each, ignored, keys, unmanaged, unmanagedKeys } from "./yaml/values.ts";
+import { anything, each, ignored, unmanagedKeys } from "./yaml/values.ts";
 
 // What the `Cluster` documents of Rafay's two formats share.
 
@@ -20,7 +21,7 @@ export const envelopeShape = {
 
 export const commonSpecShape = {
   type: ignored,
-  systemComponentsPlacement: unmanaged(keys("daemonSetOverride nodeSelector tolerations")),
+  systemComponentsPlacement: placement,
   crossAccountRoleARN: roleArn,
   ...unmanagedKeys("location sharing"),
 };
@@ -31,6 +32,7 @@ export function renamed({ place, fields }: Source, names: Readonly<Record<string
     name: "metadata.name",
     labels: "metadata.labels",
     crossAccountRoleARN: "spec.crossAccountRoleARN",
+    placement: "spec.systemComponentsPlacement",
     ...names,
   });
   return { place, fields: new Map(entries.map(([name, field]) => [name, fields.get(field) ?? place])) };

@@ -31,6 +31,7 @@ export const v1Envelope: Reader<Envelope> = refine(
     labels: metadata.labels,
     blueprint: spec?.blueprint,
     blueprintVersion: spec?.blueprintversion,
+    placement: spec?.systemComponentsPlacement,
     credentials: spec?.cloudprovider,
   }),
 );

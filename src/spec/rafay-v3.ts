@@ -1,7 +1,9 @@
+import { recordIn } from "../model/blueprint/record.ts";
 import type { DesiredCluster } from "../model/desired.ts";
-import type { Recorded } from "../model/live.ts";
+import type { LiveCluster } from "../model/live.ts";
 import { type Body, body, clusterOf, requireMetadata } from "./body.ts";
 import type { Envelope } from "./envelope.ts";
+import { writePlacement } from "./placement.ts";
 import { commonSpecShape, envelopeShape, renamed } from "./rafay-envelope.ts";
 import { type Context, entity, object, type Reader, refine } from "./yaml/readers.ts";
 import type { Tree } from "./yaml/tree.ts";
@@ -38,6 +40,7 @@ export const v3Envelope: Reader<Envelope & { readonly config?: Body }> = refine(
     labels: metadata.labels,
     blueprint: spec?.blueprintConfig?.name,
     blueprintVersion: spec?.blueprintConfig?.version,
+    placement: spec?.systemComponentsPlacement,
     credentials: spec?.cloudCredentials,
     config: spec?.config,
   }),
@@ -48,7 +51,7 @@ export function readRafayV3(document: Tree, context: Context): DesiredCluster | 
   return envelope?.config && clusterOf("rafay-v3", envelope.config, context, envelope);
 }
 
-export function writeRafayV3(name: string, recorded: Recorded | undefined, body: object): object {
+export function writeRafayV3({ identity: { name }, recorded, tags }: LiveCluster, body: object): object {
   const { labels = {}, blueprint, blueprintVersion, credentials } = recorded ?? {};
   return {
     apiVersion: RAFAY_V3_API,
@@ -57,6 +60,7 @@ export function writeRafayV3(name: string, recorded: Recorded | undefined, body:
     spec: {
       type: "aws-eks",
       blueprintConfig: blueprint && { name: blueprint, version: blueprintVersion },
+      systemComponentsPlacement: writePlacement(recordIn(tags).placement),
       cloudCredentials: credentials,
       config: body,
     },

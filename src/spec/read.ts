@@ -1,5 +1,6 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import type { Place, Problem } from "../model/place.ts";
+import { type Open, openOnDisk } from "./blueprint/disk.ts";
 import { COMPANION_READERS } from "./companion-readers.ts";
 import type { CompanionReader, Objections } from "./companions.ts";
 import { type Role, roleOf, unlisted } from "./documents.ts";
@@ -30,7 +31,7 @@ interface Part extends Reading {
 }
 
 /** Reads files of any format together, and finds all of their problems at once. */
-export function readFiles(inputs: readonly InputFile[]): Reading {
+export function readFiles(inputs: readonly InputFile[], open: Open = openOnDisk): Reading {
   const parts = inputs.map(readPart);
   const own = parts.flatMap(({ problems }) => problems);
   const { clusters, problems } = wrapByName(
@@ -48,7 +49,7 @@ export function readFiles(inputs: readonly InputFile[]): Reading {
   const companions = parts.flatMap((part) => part.companions);
   const links = COMPANION_READERS.map((reader) => {
     const definitions = companions.filter((found) => found.reader === reader).map(({ definition }) => definition);
-    return reader.link(definitions, objections);
+    return reader.link(definitions, objections, { clusters, open });
   });
   const linked = clusters.map((cluster) => Object.assign({}, cluster, ...links.map((link) => link(cluster))));
   return { clusters: linked, problems: [...own, ...problems] };

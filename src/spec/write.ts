@@ -34,7 +34,7 @@ export function documentOf(live: LiveCluster, format: OutputFormat): object {
     nodeGroups: some(groups.flatMap((group) => (group.kind === "self-managed" ? [selfManaged(group, live)] : []))),
     addons: some(live.addons.filter(isSound).map(({ status: _, hasPodIdentity: __, ...addon }) => addon)),
   };
-  return format === "eksctl" ? writeEksctl(body) : writeRafayV3(name, live.recorded, body);
+  return format === "eksctl" ? writeEksctl(body) : writeRafayV3(live, body);
 }
 
 /** YAML 1.1, which eksctl reads, so that `yes` and `on` are quoted. */

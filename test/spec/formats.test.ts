@@ -175,13 +175,14 @@ test("a Rafay v3 file gives the envelope and the body, with their lines", () => 
     blueprint: "base",
     blueprintVersion: "1.10",
     credentials: "prod-role",
+    placement: expect.objectContaining({ nodeSelector: { role: "system" } }),
     nodeGroups: [{ name: "web", kind: "managed", version: "1.32" }],
     addons: [],
   });
   const lines = { name: 4, labels: 6, blueprint: 11, blueprintVersion: 12, credentials: 13, "metadata.version": 19 };
   expect(linesOf(cluster)).toMatchObject(lines);
   expect(cluster.nodeGroups[0].source.place).toEqual({ file, line: 21, path: "spec.config.managedNodeGroups[web]" });
-  expect(cluster.unmanaged).toEqual([{ file, line: 14, path: "spec.systemComponentsPlacement" }]);
+  expect(linesOf(cluster).placement).toBe(14);
 });
 
 test("a Rafay v1 file joins its two documents, with their lines", () => {

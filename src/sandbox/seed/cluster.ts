@@ -1,3 +1,4 @@
+import { tagsOf } from "../../model/blueprint/record.ts";
 import type { DesiredAddon, DesiredCluster, TextMap } from "../../model/desired.ts";
 import { LAST_AL2_MINOR } from "../catalog/amis.ts";
 import { DEFAULT_MINOR, NEWEST_MINOR, parseMinor } from "../catalog/kubernetes-versions.ts";
@@ -75,7 +76,12 @@ function controlPlane(seed: Seed, { vpcId, subnets }: Network, kubernetes: Kuber
     tags: { "aws:eks:cluster-name": file.name, [`kubernetes.io/cluster/${file.name}`]: "owned" },
   };
   return {
-    ...newResource(file.name, arn, { ...stackTags(seed), ...rafayTags(file) }, now),
+    ...newResource(
+      file.name,
+      arn,
+      { ...stackTags(seed), ...rafayTags(file), ...tagsOf({ placement: file.placement }) },
+      now,
+    ),
     minor: minorOf(file),
     endpoint: kubernetes.access.url,
     certificateAuthority: btoa(kubernetes.access.ca),
