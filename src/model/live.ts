@@ -28,6 +28,7 @@ export interface Size {
 export interface Machine {
   /** Set on a managed group only if the image is a custom one. */
   readonly ami?: string;
+  readonly instanceType?: string;
   readonly securityGroupIds: readonly string[];
   /** Those of `securityGroupIds` that neither EKS nor the cluster's stacks made. */
   readonly attachIDs: readonly string[];

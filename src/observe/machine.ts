@@ -43,6 +43,7 @@ export function machineWith(
   const tokens = data?.MetadataOptions?.HttpTokens;
   return {
     ami: data?.ImageId,
+    instanceType: data?.InstanceType,
     securityGroupIds,
     attachIDs: securityGroupIds.filter((id) => !isImplicit(id)),
     volumeSize: volume?.VolumeSize,

@@ -29,9 +29,12 @@ async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): P
   const scalingGroup = (await around.scalingGroups).find((each) => each.AutoScalingGroupName === scalingGroupName);
   const size = group.status === "ACTIVE" ? scalingGroup?.DesiredCapacity : undefined;
 
-  // eksctl and Rafay name a template after its stack. Like daytwo, they have it tag the instances with the group's tags.
+  // A tool names its template after itself or after the stack, or at least has it put the tool's tags on instances.
   const ofTool =
-    makerOf(tags) !== "other" && (found?.LaunchTemplateName === stack || makerOf(machine.tags ?? {}) !== "other");
+    makerOf(tags) !== "other" &&
+    (found?.LaunchTemplateName === stack ||
+      found?.LaunchTemplateName?.startsWith("daytwo-") ||
+      makerOf(machine.tags ?? {}) !== "other");
 
   return {
     kind: "managed",

@@ -6,6 +6,7 @@ import { hasAutoscalerTag, isOwnedLabel, isOwnedTag, without } from "../model/ow
 import { writeEksctl } from "./eksctl.ts";
 import { GROUP_NAME } from "./node-group-schema.ts";
 import { writeRafayV3 } from "./rafay-v3.ts";
+import { propagatesTags, repairField, templateFields } from "./write-managed.ts";
 import { slipIn } from "./yaml/slips.ts";
 
 export type OutputFormat = "eksctl" | "rafay";
@@ -78,11 +79,13 @@ function managed(group: LiveManagedGroup, live: LiveCluster, format: OutputForma
     ...(instanceTypes.length > 1 ? { instanceTypes } : { instanceType: instanceTypes[0] }),
     spot: group.spot || undefined,
     ...common(group, live),
+    ...templateFields(group, live, format === "eksctl"),
+    propagateASGTags: propagatesTags(group, live),
     iam: { instanceRoleARN: group.roleArn },
     labels: readable(without(group.labels, isOwnedLabel)),
     taints: some(group.taints.map(({ key, value, effect }) => ({ key, value: value || undefined, effect }))),
     updateConfig: (updateConfig.maxUnavailable ?? updateConfig.maxUnavailablePercentage) && updateConfig,
-    nodeRepairConfig: group.nodeRepairConfig.enabled ? group.nodeRepairConfig : undefined,
+    nodeRepairConfig: repairField(group),
   };
 }
 

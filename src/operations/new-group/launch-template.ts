@@ -5,13 +5,12 @@ import { collect } from "../../aws/paging.ts";
 import { toTagList } from "../../aws/shapes.ts";
 import type { DesiredNodeGroup, TextMap } from "../../model/desired.ts";
 import { placeOf } from "../../model/place.ts";
+import { MAX_SECURITY_GROUPS } from "../../model/security-groups.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
+import { listingRefusals } from "../template/security-groups.ts";
 import { resourceName, resourceTags } from "./naming.ts";
 import { userDataOfNew } from "./user-data.ts";
-
-/** EC2's default quota for one network interface. */
-const MAX_SECURITY_GROUPS = 5;
 
 const dataSchema = z.object({
   BlockDeviceMappings: z.array(
@@ -78,6 +77,7 @@ export function* templateOfNew(
     return found && { id: group.launchTemplate.id, version: found.version };
   }
 
+  yield* listingRefusals(group, live.securityGroupId, "daytwo");
   const attached = group.securityGroups?.attachIDs ?? [];
   // With any security group in the template, EKS no longer adds the cluster's, and nodes would not join.
   const securityGroups = [...new Set([live.securityGroupId ?? [], attached].flat())];

@@ -8,8 +8,12 @@ import { finding, type Outcome, refuse, type Situation } from "../framework/oper
 
 const FIELD = "securityGroups.attachIDs";
 
-export function* listingRefusals(wanted: DesiredNodeGroup, maker: Maker, { live }: Situation): Generator<Outcome> {
-  const id = wanted.securityGroups?.attachIDs?.find((each) => each === live.securityGroupId);
+export function* listingRefusals(
+  wanted: DesiredNodeGroup,
+  clusterGroupId: string | undefined,
+  maker: Maker,
+): Generator<Outcome> {
+  const id = wanted.securityGroups?.attachIDs?.find((each) => each === clusterGroupId);
   if (id && (maker === "daytwo" || maker === "Rafay")) {
     yield refuse(
       placeOf(wanted, FIELD),
@@ -27,7 +31,7 @@ export function* securityGroupEditOf(
   const { live } = situation;
   const listed = wanted.securityGroups?.attachIDs;
   const maker = makerOf(present.tags);
-  yield* listingRefusals(wanted, maker, situation);
+  yield* listingRefusals(wanted, live.securityGroupId, maker);
   const after = securityGroupsAfter(listed, present, live);
   if (!after) return undefined;
   const place = placeOf(wanted, FIELD);

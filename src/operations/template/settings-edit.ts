@@ -1,3 +1,4 @@
+import { ADMIN_ENABLED, dotted, GENERATED_SETTINGS, isUnder, type Leaf, leavesOf } from "../../model/bottlerocket.ts";
 import type { DesiredNodeGroup, FreeForm } from "../../model/desired.ts";
 import { canonical } from "../../model/digest.ts";
 import { messageOf } from "../../model/errors.ts";
@@ -6,19 +7,15 @@ import type { LiveManagedGroup } from "../../model/live.ts";
 import { placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
 import { type Outcome, refuse } from "../framework/operation.ts";
-import { bottlerocketSettings, GENERATED_SETTINGS, isUnder } from "../new-group/user-data.ts";
-import { editedToml, leavesOf, type SettingsEdit } from "./settings.ts";
+import { bottlerocketSettings } from "../new-group/user-data.ts";
+import { editedToml, type SettingsEdit } from "./settings.ts";
 
 const MAX_BYTES = 16 * 1024;
-const ADMIN = "host-containers.admin.enabled";
 
 /** Other fields of the group stand for these, so `settings` may set them but does not remove them. */
-const OF_OTHER_FIELDS = ["kubernetes.max-pods", ADMIN, "host-containers.admin.user-data"];
+const OF_OTHER_FIELDS = ["kubernetes.max-pods", ADMIN_ENABLED, "host-containers.admin.user-data"];
 
-const dotted = (path: readonly string[]): string =>
-  path.map((key) => (key.includes(".") ? JSON.stringify(key) : key)).join(".");
-
-const byPath = (settings: FreeForm): Map<string, SettingsEdit["set"][number]> =>
+const byPath = (settings: FreeForm): Map<string, Leaf> =>
   new Map(leavesOf(settings).map((leaf) => [dotted(leaf.path), leaf]));
 
 /** Only switches and the kubelet's numbers cannot be secrets. */
@@ -36,7 +33,7 @@ export function* settingsEditOf(
   const want = byPath(bottlerocketSettings({ ...wanted, maxPodsPerNode: undefined }));
   const have = byPath(machine.bottlerocketSettings ?? {});
   // The admin container is off unless it is turned on.
-  const present = (name: string): unknown => have.get(name)?.value ?? (name === ADMIN ? false : undefined);
+  const present = (name: string): unknown => have.get(name)?.value ?? (name === ADMIN_ENABLED ? false : undefined);
   const set = [...want].filter(([name, { value }]) => canonical(value) !== canonical(present(name)));
   const remove = [...have].filter(
     ([name]) =>
@@ -72,7 +69,7 @@ export function* settingsEditOf(
   return { settings, changes };
 }
 
-function faultOf(set: SettingsEdit["set"], custom: boolean): string | undefined {
+function faultOf(set: Leaf[], custom: boolean): string | undefined {
   try {
     const toml = editedToml("", { set, remove: [] });
     if (Buffer.byteLength(toml) > MAX_BYTES) return "EC2 takes at most 16 KB of user data. Shorten this.";
