@@ -1,12 +1,14 @@
 import type { Aws } from "../aws/clients.ts";
 import type { Kube } from "../kube/client.ts";
 import { isClusterAutoscaler } from "../model/autoscalers.ts";
+import { courseOf } from "../model/blueprint/course.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { LiveCluster } from "../model/live.ts";
 import type { Plan, PlanOptions } from "../model/plan.ts";
 import type { CloudFacts } from "../model/snapshot.ts";
 import type { Workloads } from "../model/workloads.ts";
+import { observeSync } from "../observe/blueprint.ts";
 import { observeCatalog } from "../observe/catalog.ts";
 import { observeCloudFacts } from "../observe/cloud-facts.ts";
 import { observeCluster } from "../observe/cluster.ts";
@@ -14,6 +16,7 @@ import { observeEvidence } from "../observe/evidence/evidence.ts";
 import { workloadsOrWhyNot } from "../observe/workloads/live.ts";
 import { movedSince } from "../plan/basis.ts";
 import { makePlan } from "../plan/make-plan.ts";
+import { withPlacementChecked } from "../plan/placement-check.ts";
 import { changesOf, needsRoom, touchesPods, withForecast } from "../plan/with-forecast.ts";
 import { documentOf, type OutputFormat } from "../spec/write.ts";
 import type { Context } from "./context.ts";
@@ -37,7 +40,9 @@ function observeFor(
 export async function plan(context: Context, desired: DesiredCluster, options: PlanOptions = {}): Promise<Plan> {
   const { aws, kube, signIn, confirmed, ...found } = await context.reach(desired);
   const live = await observeCluster(aws, found);
-  const catalog = await observeCatalog(aws, desired, live, options);
+  const course = courseOf(desired, live, options);
+  const [offers, sync] = await Promise.all([observeCatalog(aws, desired, live, options), observeSync(kube, course)]);
+  const catalog = { ...offers, sync };
   const { inquiries, ...first } = makePlan(desired, live, catalog, options);
   const [[cloud, workloads], answers] = await Promise.all([
     observeFor(first, aws, kube, live),
@@ -46,7 +51,9 @@ export async function plan(context: Context, desired: DesiredCluster, options: P
   const autoscalerRuns = !!workloads?.pods.some(({ spec }) => isClusterAutoscaler(spec));
   const evidence = { ...answers, signIn, confirmed };
   const { inquiries: _, ...made } = makePlan(desired, live, catalog, options, autoscalerRuns, evidence);
-  return withForecast({ ...made, signIn }, cloud, touchesPods(made) ? workloads : undefined);
+  const nodes = sync && "nodes" in sync ? sync.nodes : workloads?.nodes;
+  const checked = withPlacementChecked(made, desired, course, cloud, nodes);
+  return withForecast({ ...checked, signIn }, cloud, touchesPods(made) ? workloads : undefined);
 }
 
 async function assertUnmoved(context: Context, made: Plan): Promise<[Aws, Kube, LiveCluster]> {

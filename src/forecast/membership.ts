@@ -11,7 +11,10 @@ export interface Selection {
 }
 
 /** Which group each node is in: by its instance where AWS was asked, or else by its labels. */
-export function membershipOf({ cloud }: Snapshot, selection?: Selection): (node: Node) => string | undefined {
+export function membershipOf(
+  { cloud }: Pick<Snapshot, "cloud">,
+  selection?: Selection,
+): (node: Node) => string | undefined {
   const byInstance = new Map(cloud?.groups.flatMap(({ name, instanceIds }) => instanceIds.map((id) => [id, name])));
   return ({ labels, instanceId }) => {
     if (selection && matches(selection.selector, labels)) return selection.name;

@@ -6,7 +6,7 @@ export interface Status {
   readonly reason?: string;
   readonly metadata?: { readonly continue?: string };
   readonly details?: {
-    readonly causes?: readonly { readonly reason?: string; readonly message?: string }[];
+    readonly causes?: readonly { readonly reason?: string; readonly message?: string; readonly field?: string }[];
     readonly retryAfterSeconds?: number;
   };
 }

@@ -1,6 +1,8 @@
 import { DaytwoError } from "../model/errors.ts";
 import { addonCreate } from "./addon-create.ts";
 import { addonUpdate } from "./addon-update.ts";
+import { clusterBlueprint } from "./cluster-blueprint.ts";
+import { clusterPlacement } from "./cluster-placement.ts";
 import { clusterUpgrade } from "./cluster-upgrade.ts";
 import type { Operation } from "./framework/operation.ts";
 import { nodegroupConfig } from "./nodegroup-config.ts";
@@ -22,6 +24,8 @@ export const OPERATIONS: readonly Operation[] = [
   addonUpdate,
   nodegroupRoll,
   nodegroupDelete,
+  clusterBlueprint(nodegroupRoll),
+  clusterPlacement(nodegroupRoll),
   clusterUpgrade,
 ];
 

@@ -95,6 +95,7 @@ export const nodegroupConfig = operation({
         },
         notes: repair && repairNotes(repairAfter(repair, present.nodeRepairConfig), situation),
         stage: finalVersion,
+        provides: "labels",
         awaits: repels ? ["capacity"] : [],
         disruptive: evicts,
         nodes: {

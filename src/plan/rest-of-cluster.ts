@@ -55,14 +55,11 @@ export function* restOfCluster(situation: Situation): Generator<Outcome> {
 
 /** Rafay keeps these in its own controller. They can be compared only where the cluster's tags record them. */
 function* rafayRecords({ desired, live: { recorded } }: Situation): Generator<Outcome> {
-  const blueprintVersion = desired.blueprintVersion === "latest" ? undefined : desired.blueprintVersion;
   const wanted = {
     labels: desired.labels,
-    blueprint: desired.blueprint,
-    blueprintVersion,
     credentials: desired.credentials,
   };
-  for (const field of ["labels", "blueprint", "blueprintVersion", "credentials"] as const) {
+  for (const field of ["labels", "credentials"] as const) {
     const place = placeOf(desired, field);
     if (wanted[field] === undefined) continue;
     if (!recorded) yield unmanaged(place, "Only Rafay's controller knows the present value, so it is not compared.");

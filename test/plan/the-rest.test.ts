@@ -65,9 +65,9 @@ test.each([
   expect(await (await worldOf(withOwn(fields))).plan(withOwn(fields))).toMatchObject({ steps: [], refusals: [] });
 });
 
-test("Rafay's labels, blueprint and credentials are refused where the cluster records others", async () => {
-  const file = (name) => rafay(cluster(), { labels: { env: name }, blueprintConfig: { name }, cloudCredentials: name });
-  const paths = ["metadata.labels", "spec.blueprintConfig.name", "spec.cloudCredentials"];
+test("Rafay's labels and credentials are refused where the cluster records others", async () => {
+  const file = (name) => rafay(cluster(), { labels: { env: name }, cloudCredentials: name });
+  const paths = ["metadata.labels", "spec.cloudCredentials"];
   const world = await worldOf(file("a"));
 
   expect(await world.refusals(file("a"))).toEqual([]);

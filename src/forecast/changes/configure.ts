@@ -15,7 +15,7 @@ import type { Groups } from "./groups.ts";
 type Change = Extract<NodeChange, { kind: "configure" }>;
 type Settings = { readonly labels: TextMap; readonly taints: readonly Taint[] };
 
-function changed({ labels, taints }: Settings, change: Change): { labels: TextMap; taints: Taint[] } {
+export function changed({ labels, taints }: Settings, change: Change): { labels: TextMap; taints: Taint[] } {
   const kept = Object.entries(labels).filter(([key]) => !change.removeLabels.includes(key));
   const touched = [...change.addTaints, ...change.removeTaints];
   return {

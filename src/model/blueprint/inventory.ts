@@ -16,7 +16,7 @@ export const RELEASE = { apiVersion: "helm.sh/v3", kind: "Release" };
 
 const itemSchema = refSchema.extend({
   addon: z.string(),
-  /** The last sync that wanted it. Once a sync has been through all of its add-ons, the rest is what it drops. */
+  /** The last sync that wanted it, or empty. Once a sync has been through its add-ons, the rest is what it drops. */
   wantedBy: z.string(),
   /** It was there before daytwo, which therefore never deletes it. */
   adopted: z.boolean().optional(),

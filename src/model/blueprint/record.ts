@@ -13,6 +13,8 @@ const MAX_VALUE_LENGTH = 256;
 
 /** In place of the digest from the start of a sync to its end, so that going back to the old version is a change too. */
 export const UNFINISHED = "unfinished";
+/** The same, for the first sync of a blueprint that Rafay installed. */
+export const TAKING_OVER = `${UNFINISHED}-takeover`;
 
 /** What EKS takes as the value of a tag. */
 export const RECORDABLE = /^[\p{L}\p{N}_.:/=+\-@ ]{1,256}$/u;

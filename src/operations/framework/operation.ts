@@ -34,9 +34,10 @@ export interface Situation {
 
 /**
  * What one step gives the cluster that another needs: room for pods, the add-ons that make nodes Ready, the OIDC
- * provider that add-ons' roles trust, and the blueprint's software, which may be what lets newer nodes work.
+ * provider that add-ons' roles trust, the blueprint's software, which may be what lets newer nodes work, and the
+ * labels and taints of nodes, by which that software is placed.
  */
-export type Need = "capacity" | "network" | "oidc" | "blueprint";
+export type Need = "capacity" | "network" | "oidc" | "blueprint" | "labels";
 
 /** Stages before the first version's, for the steps that all others rest on. Each has one step, which ends it. */
 export const OPENING = { signIn: "sign-in", access: "access" } as const;

@@ -13,6 +13,7 @@ export interface ApiReply {
 }
 
 export const MERGE_PATCH = "application/merge-patch+json";
+export const APPLY_PATCH = "application/apply-patch+yaml";
 export const STRATEGIC_PATCH = "application/strategic-merge-patch+json";
 
 export const contentTypeOf = ({ method, contentType }: ApiRequest): string =>

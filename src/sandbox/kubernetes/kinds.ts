@@ -47,8 +47,9 @@ const SERVED = {
   "storage.k8s.io/v1": "*StorageClass:sc *CSINode *CSIDriver",
   "scheduling.k8s.io/v1": "*PriorityClass:pc",
   "coordination.k8s.io/v1": "Lease",
-  "networking.k8s.io/v1": "Ingress:ing NetworkPolicy:netpol",
+  "networking.k8s.io/v1": "Ingress:ing NetworkPolicy:netpol *IngressClass",
   "rbac.authorization.k8s.io/v1": "Role RoleBinding *ClusterRole *ClusterRoleBinding",
+  "apiextensions.k8s.io/v1": "*CustomResourceDefinition:crd",
   "admissionregistration.k8s.io/v1": "*MutatingWebhookConfiguration *ValidatingWebhookConfiguration",
 };
 

@@ -1,12 +1,14 @@
 import { z } from "zod";
-import { type ApiReply, type ApiRequest, contentTypeOf } from "../api.ts";
-import { KINDS, SCALABLE_KINDS } from "../kinds.ts";
+import { APPLY_PATCH, type ApiReply, type ApiRequest, contentTypeOf } from "../api.ts";
+import { SCALABLE_KINDS } from "../kinds.ts";
 import { isMap, merged } from "../merge-patch.ts";
 import { type KubeObject, podSchema, replicatedSchema } from "../schemas.ts";
 import { noSuchPath, notFound, StatusError } from "../status.ts";
 import { actionOf, type Target, targetOf } from "../target.ts";
 import { addBuiltIns } from "./admission.ts";
+import { applied } from "./applying.ts";
 import { checkEviction } from "./budgets.ts";
+import { kindsIn } from "./custom-kinds.ts";
 import { discover } from "./discovery.ts";
 import { listPage } from "./listing.ts";
 import { reconcile } from "./reconcile.ts";
@@ -54,9 +56,10 @@ export class MemoryApiServer {
   #answer(request: ApiRequest, target: Target): ApiReply {
     const { verb, namespace, name, resource } = target;
     const store = this.#store;
-    const document = verb === "get" && discover(target.pathname, this.#settings.minor());
+    const kinds = kindsIn(store);
+    const document = verb === "get" && discover(target.pathname, this.#settings.minor(), kinds);
     if (document) return ok(document);
-    const kind = KINDS.find((each) => each.resource === resource && each.apiVersion === target.apiVersion);
+    const kind = kinds.find((each) => each.resource === resource && each.apiVersion === target.apiVersion);
     if (!kind || (namespace ? !kind.namespaced : kind.namespaced && request.method !== "GET")) throw noSuchPath();
     const write = { store, kind, target };
     // Controllers wait for a run of creations to end, so that new nodes, or new workloads, are dealt with together.
@@ -68,6 +71,9 @@ export class MemoryApiServer {
     if (verb === "list") return ok(listPage(store, kind, target, this.#settings.maxPageSize));
     if (!name) throw unserved(target);
     const item = store.get(kind.kind, namespace, name);
+    if (verb === "patch" && !target.subresource && contentTypeOf(request) === APPLY_PATCH) {
+      return { status: item ? 200 : 201, body: applied(write, item, request.body) };
+    }
     if (!item) throw notFound(kind.resource, name);
     return target.subresource ? answerForPart(write, item, request) : answerForWhole(write, item, request);
   }

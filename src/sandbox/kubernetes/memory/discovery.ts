@@ -1,7 +1,6 @@
-import { apiPath, KINDS, type Kind, SCALABLE_KINDS } from "../kinds.ts";
+import { apiPath, type Kind, SCALABLE_KINDS } from "../kinds.ts";
 
 const VERBS = ["create", "delete", "get", "list", "patch", "update"];
-const API_VERSIONS = [...new Set(KINDS.map(({ apiVersion }) => apiVersion))];
 
 function describe({ kind, resource: name, namespaced, shortNames }: Kind): object[] {
   const part = { singularName: "", namespaced, version: "v1" };
@@ -26,18 +25,19 @@ function describeGroup(groupVersion: string): object {
 }
 
 /** The document that tells clients what is served at or below a path, if there is one. */
-export function discover(pathname: string, minor: number): object | undefined {
+export function discover(pathname: string, minor: number, kinds: readonly Kind[]): object | undefined {
+  const apiVersions = [...new Set(kinds.map(({ apiVersion }) => apiVersion))];
   if (pathname === "/version") return { major: "1", minor: String(minor), gitVersion: `v1.${minor}.0-sandbox` };
   if (pathname === "/api") return { kind: "APIVersions", versions: ["v1"] };
   if (pathname === "/apis") {
     return {
       kind: "APIGroupList",
       apiVersion: "v1",
-      groups: API_VERSIONS.filter((each) => each !== "v1").map(describeGroup),
+      groups: apiVersions.filter((each) => each !== "v1").map(describeGroup),
     };
   }
-  const groupVersion = API_VERSIONS.find((each) => apiPath(each) === pathname);
+  const groupVersion = apiVersions.find((each) => apiPath(each) === pathname);
   if (!groupVersion) return undefined;
-  const resources = KINDS.filter(({ apiVersion }) => apiVersion === groupVersion).flatMap(describe);
+  const resources = kinds.filter(({ apiVersion }) => apiVersion === groupVersion).flatMap(describe);
   return { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources };
 }

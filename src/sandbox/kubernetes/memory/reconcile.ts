@@ -4,6 +4,7 @@ import { runJob } from "./controllers/jobs.ts";
 import { runPods, taintCordonedNodes } from "./controllers/nodes.ts";
 import { runDeployment, runReplicaSet, runStatefulSet } from "./controllers/replicas.ts";
 import { bindVolumes } from "./controllers/volumes.ts";
+import { establishDefinitions } from "./custom-kinds.ts";
 import { schedule } from "./scheduler.ts";
 import type { Store } from "./store.ts";
 
@@ -14,6 +15,7 @@ const MAX_ROUNDS = 500;
 export function reconcile(store: Store): void {
   for (let round = 0, seen = -1; round < MAX_ROUNDS && seen !== store.version; round++) {
     seen = store.version;
+    establishDefinitions(store);
     taintCordonedNodes(store);
     for (const set of store.all("DaemonSet")) runDaemonSet(store, set);
     for (const set of store.all("StatefulSet")) runStatefulSet(store, set);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { canonical } from "../../../model/digest.ts";
 import { MERGE_PATCH, STRATEGIC_PATCH } from "../api.ts";
 import { type Kind, schemaOf } from "../kinds.ts";
 import { isMap, merged, withoutNulls } from "../merge-patch.ts";
@@ -80,6 +81,9 @@ export function create(write: Write, body: unknown): KubeObject {
 export function replace(write: Write, old: KubeObject, body: unknown): KubeObject {
   const item = { ...validated(write, body), status: old.status };
   checkIdentity(write, old, item.metadata);
+  const fixed = write.kind.kind === "Job" ? "template" : write.kind.apiVersion === "apps/v1" ? "selector" : undefined;
+  const [before, after] = [old, item].map(({ spec }: KubeObject) => canonical(fixed && isMap(spec) && spec[fixed]));
+  if (before !== after) throw invalid(write.kind, old.metadata.name, `spec.${fixed}`, "field is immutable");
   return write.target.dryRun ? item : write.store.put(item);
 }
 

@@ -1,0 +1,134 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { type FileHandle, mkdir, mkdtemp, open, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve, sep } from "node:path";
+import { text } from "node:stream/consumers";
+import type { Chart } from "../../model/blueprint/definition.ts";
+import { DaytwoError, messageOf } from "../../model/errors.ts";
+import { type PostRender, type PostRenderer, servePostRenderer } from "./post-renderer.ts";
+
+/** How helm reaches the cluster. */
+export interface HelmAccess {
+  readonly major: number;
+  readonly server: string;
+  /** In base64. */
+  readonly certificateAuthority: string;
+  readonly token: string;
+}
+
+export interface HelmCall {
+  readonly args: readonly string[];
+  readonly chart?: Chart;
+  readonly postRender?: PostRender;
+  /** Helm is stopped when it aborts. */
+  readonly signal: AbortSignal;
+  started?(pid: number): void;
+}
+
+export interface HelmResult {
+  readonly ok: boolean;
+  /** Both may hold secrets. */
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** The user's settings for repositories and registries stay. Nothing that chooses a cluster or an identity does. */
+function environmentOf(folder: string, { token }: HelmAccess): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(HELM_(KUBE|DRIVER|DEBUG|NAMESPACE|NO_PLUGINS)|DAYTWO_)/.test(name),
+  );
+  return {
+    ...Object.fromEntries(inherited),
+    KUBECONFIG: join(folder, "kubeconfig"),
+    KUBECACHEDIR: join(folder, "cache"),
+    HELM_PLUGINS: join(folder, "plugins"),
+    HELM_KUBETOKEN: token,
+  };
+}
+
+const kubeconfigOf = ({ server, certificateAuthority }: HelmAccess): object => ({
+  apiVersion: "v1",
+  kind: "Config",
+  clusters: [{ name: "eks", cluster: { server, "certificate-authority-data": certificateAuthority } }],
+  contexts: [{ name: "eks", context: { cluster: "eks" } }],
+  "current-context": "eks",
+});
+
+/** Gives the arguments that name the chart. */
+async function layOut({ source }: Chart, folder: string): Promise<string[]> {
+  if ("repository" in source) {
+    const { repository, name, version } = source;
+    const where = repository.startsWith("oci:")
+      ? [`${repository.replace(/\/+$/, "")}/${name}`]
+      : [name, `--repo=${repository}`];
+    return [...where, `--version=${version}`];
+  }
+  const root = join(folder, "archive" in source ? "chart.tgz" : "chart");
+  for (const { path, data } of "archive" in source ? [{ path: "", data: source.archive }] : source.files) {
+    const target = resolve(root, path);
+    if (!`${target}${sep}`.startsWith(root + sep)) throw new DaytwoError(`${path} is outside its chart. Plan again.`);
+    await mkdir(dirname(target), { recursive: true });
+    await writeFile(target, Buffer.from(data, "base64"));
+  }
+  return [root];
+}
+
+/** A file that has lost its name before it has any contents, so that not even a crash leaves it behind. */
+async function nameless(folder: string, contents: string): Promise<FileHandle> {
+  const path = join(folder, "values");
+  const file = await open(path, "wx+", 0o600);
+  await rm(path);
+  await file.write(contents, 0);
+  return file;
+}
+
+/** Runs helm once, with no shell. The token goes in its environment, and values in files that it inherits. */
+export async function runHelm(
+  access: HelmAccess,
+  { args, chart, postRender, signal, started }: HelmCall,
+): Promise<HelmResult> {
+  const folder = await mkdtemp(join(tmpdir(), "daytwo-helm-"));
+  const exiting = new AbortController();
+  const cleanUp = (): void => {
+    exiting.abort();
+    rmSync(folder, { recursive: true, force: true });
+  };
+  process.once("exit", cleanUp);
+  const values: FileHandle[] = [];
+  let renderer: PostRenderer | undefined;
+  try {
+    await writeFile(join(folder, "kubeconfig"), JSON.stringify(kubeconfigOf(access)), { mode: 0o600 });
+    for (const contents of chart?.values ?? []) values.push(await nameless(folder, contents));
+    renderer = postRender && (await servePostRenderer(folder, access.major, postRender));
+    const all = [
+      ...args,
+      ...(chart ? await layOut(chart, folder) : []),
+      ...values.map((_, index) => `--values=/dev/fd/${3 + index}`),
+      ...(renderer?.args ?? []),
+    ];
+    // Helm would take a folder of the chart's name, where it runs, for the chart.
+    const cwd = await mkdtemp(join(folder, "empty-"));
+    const child = spawn("helm", all, {
+      cwd,
+      env: environmentOf(folder, access),
+      stdio: ["ignore", "pipe", "pipe", ...values.map(({ fd }) => fd)],
+    });
+    for (const each of [signal, exiting.signal]) each.addEventListener("abort", () => child.kill());
+    if (child.pid) started?.(child.pid);
+    const [[code], stdout = "", stderr = ""] = await Promise.all([
+      once(child, "close"),
+      ...[child.stdout, child.stderr].map((stream) => (stream ? text(stream) : "")),
+    ]).catch((error: unknown) => {
+      throw new DaytwoError(`helm could not be run: ${messageOf(error)}. Check that it is on PATH.`);
+    });
+    if (renderer?.errors.length) throw renderer.errors[0];
+    return { ok: code === 0, stdout, stderr };
+  } finally {
+    process.off("exit", cleanUp);
+    renderer?.close();
+    await Promise.all(values.map((file) => file.close()));
+    cleanUp();
+  }
+}

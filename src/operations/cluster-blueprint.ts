@@ -1,0 +1,19 @@
+import { courseIn, decide, inaction } from "./blueprint/decision.ts";
+import { syncInput } from "./blueprint/input.ts";
+import { syncBlueprint } from "./blueprint/sync.ts";
+import { type Operation, operation } from "./framework/operation.ts";
+
+/** Changes the blueprint, its version or its contents, and with them any placement. It goes before the steps of `roll`. */
+export const clusterBlueprint = (roll: Operation): Operation =>
+  operation({
+    id: "cluster.blueprint",
+    input: syncInput,
+
+    *diff(situation) {
+      const course = courseIn(situation);
+      yield* inaction(situation, course);
+      if (course.action === "sync" || course.action === "record") yield* decide(situation, course, roll);
+    },
+
+    task: syncBlueprint,
+  });
