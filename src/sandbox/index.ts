@@ -46,6 +46,8 @@ export interface Sandbox {
   addInsight(insight: AddedInsight & { readonly cluster: string }): () => void;
   /** As if someone had edited the add-on's objects by hand, which makes `resolveConflicts` matter. */
   editAddon(cluster: string, addon: string): void;
+  /** From now on the sandbox's user can only assume roles, and sees nothing without one. */
+  confineUser(): void;
   close(): Promise<void>;
 }
 
@@ -101,6 +103,9 @@ async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sa
       return () => {
         for (const cluster of clusters) cluster.addedInsights.delete(insight);
       };
+    },
+    confineUser() {
+      cloud.sessions.userIsConfined = true;
     },
     editAddon(name, addon) {
       // An update whose time has passed was over before this edit.

@@ -9,6 +9,7 @@ import { cloudFormation } from "./cloudformation/service.ts";
 import { ec2 } from "./ec2/service.ts";
 import { eks } from "./eks/service.ts";
 import { iam } from "./iam/service.ts";
+import { kms } from "./kms/service.ts";
 import { serviceQuotas } from "./servicequotas/service.ts";
 import { ssm } from "./ssm/service.ts";
 import { sts } from "./sts/service.ts";
@@ -30,10 +31,10 @@ interface ServerOptions {
   readonly onRequest?: (request: RequestSummary) => void;
 }
 
-const SERVICES: readonly Service[] = [eks, ec2, autoScaling, cloudFormation, iam, serviceQuotas, ssm, sts];
-const CREDENTIAL_SCOPE = /Credential=[^/]*\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request/;
+const SERVICES: readonly Service[] = [eks, ec2, autoScaling, cloudFormation, iam, kms, serviceQuotas, ssm, sts];
+const CREDENTIAL_SCOPE = /Credential=([^/]*)\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request/;
 /** An EKS path with no handler has its method and path for a name. */
-const READING_ACTION = /^(Describe|List|Get|GET )/;
+const READING_ACTION = /^(Describe|List|Get|GET |AssumeRole$)/;
 
 /** Serves every service on one port. A request's signature is not checked; its scope names the service and region. */
 export async function serve(
@@ -43,7 +44,7 @@ export async function serve(
   async function respond(incoming: IncomingMessage): Promise<Reply | "hang" | "disconnect"> {
     const { method = "GET", url = "/", headers } = incoming;
     const body = await text(incoming);
-    const [, region, name] = CREDENTIAL_SCOPE.exec(headers.authorization ?? "") ?? [];
+    const [, keyId = "", region, name] = CREDENTIAL_SCOPE.exec(headers.authorization ?? "") ?? [];
     if (!region) return jsonError(new AwsError(403, "MissingAuthenticationToken", "Missing Authentication Token"));
     const service = SERVICES.find((candidate) => candidate.name === name);
     if (!service) {
@@ -59,6 +60,7 @@ export async function serve(
     const reply = answer(service, request, {
       cloud,
       region: cloud.region(region),
+      session: cloud.sessions.find(keyId),
       tinyPages: latencyMs === undefined,
       fault,
     });

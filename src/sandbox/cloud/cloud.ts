@@ -3,6 +3,7 @@ import { AddonCatalog } from "../catalog/addons.ts";
 import type { Cluster } from "../eks/records.ts";
 import { Faults } from "../faults.ts";
 import type { InstanceProfile, OidcProvider, Role } from "../iam/records.ts";
+import { Sessions } from "../sts/sessions.ts";
 import { Region } from "./region.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -14,6 +15,7 @@ export class Cloud {
   readonly lagMs: number;
   readonly timeline: Timeline;
   readonly faults = new Faults();
+  readonly sessions = new Sessions();
   readonly addonCatalog = new AddonCatalog();
   /** By ARN, since a seed may name a role of another account. */
   readonly roles = new Map<string, Role>();

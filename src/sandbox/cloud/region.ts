@@ -4,6 +4,7 @@ import type { Stack } from "../cloudformation/records.ts";
 import type { GroupRule } from "../ec2/group-rules.ts";
 import type { Image, Instance, LaunchTemplate, NetworkInterface, SecurityGroup, Subnet } from "../ec2/records.ts";
 import type { Cluster } from "../eks/records.ts";
+import type { Key } from "../kms/records.ts";
 import { IdempotencyTokens } from "./idempotency.ts";
 import { hexId } from "./ids.ts";
 
@@ -34,6 +35,10 @@ export class Region {
   /** Only those that no instance has. */
   readonly interfaces = new Map<string, NetworkInterface>();
   readonly stacks = new Map<string, Stack>();
+  /** By the ARN of each key, and of each alias. */
+  readonly keys = new Map<string, Key>();
+  /** By `VPC ATTRIBUTE`. One that is not here is on. */
+  readonly vpcAttributes = new Map<string, boolean>();
   readonly images = new Map<string, Image>();
   /** Instance types that a seed names, which exist whether or not EC2 has them. */
   readonly seededInstanceTypes = new Set<string>();

@@ -8,6 +8,7 @@ import { formBoolean } from "../wire/form.ts";
 import { type Handlers, handler } from "../wire/service.ts";
 import { listing, lookUp, names, search } from "./filters.ts";
 import type { Image, Instance } from "./records.ts";
+import { publicAddressOf } from "./routing.ts";
 import { securityGroupsOf } from "./template-data.ts";
 
 const EKS_AMI_ACCOUNT = "602401143452";
@@ -47,6 +48,7 @@ function describeInstance(instance: Instance, region: Region): object {
     SubnetId: instance.subnet.id,
     VpcId: instance.subnet.vpcId,
     PrivateIpAddress: instance.privateIp,
+    PublicIpAddress: instance.subnet.public ? publicAddressOf(instance.id) : undefined,
     PrivateDnsName: `ip-${instance.privateIp.replaceAll(".", "-")}.${region.name}.compute.internal`,
     SecurityGroups: securityGroupsOf(data).map((id) => ({
       GroupId: id,

@@ -6,6 +6,7 @@ import { toElements, type XmlDialect, xmlReply } from "../wire/xml.ts";
 import { launchTemplateHandlers } from "./launch-templates.ts";
 import { machineHandlers } from "./machines.ts";
 import { networkHandlers } from "./network.ts";
+import { routingHandlers } from "./routing.ts";
 import { taggingHandlers } from "./tagging.ts";
 
 /** Members whose element is not simply their name in lower camel case, as `Parent.Member` or, anywhere, `Member`. */
@@ -25,6 +26,12 @@ const ELEMENT_NAMES: Readonly<Record<string, string>> = {
   "LaunchTemplateData.TagSpecifications": "tagSpecificationSet",
   LaunchTemplateVersions: "launchTemplateVersionSet",
   "NetworkInterfaces.Groups": "groupSet",
+  NatGateways: "natGatewaySet",
+  NatGatewayAddresses: "natGatewayAddressSet",
+  "Instances.PublicIpAddress": "ipAddress",
+  RouteTables: "routeTableSet",
+  "RouteTables.Associations": "associationSet",
+  "RouteTables.Routes": "routeSet",
   Reservations: "reservationSet",
   SecurityGroups: "securityGroupInfo",
   "SecurityGroups.Description": "groupDescription",
@@ -43,7 +50,13 @@ const dialect: XmlDialect = {
 /** EC2 speaks a variant of the query protocol that no other service shares. */
 export const ec2: Service = {
   name: "ec2",
-  decode: formDecoder({ ...networkHandlers, ...machineHandlers, ...launchTemplateHandlers, ...taggingHandlers }),
+  decode: formDecoder({
+    ...networkHandlers,
+    ...routingHandlers,
+    ...machineHandlers,
+    ...launchTemplateHandlers,
+    ...taggingHandlers,
+  }),
   encode: (output, action) =>
     xmlReply(200, {
       [`${action}Response`]: {

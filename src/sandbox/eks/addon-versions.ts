@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { schemaOfAddon } from "../catalog/addon-schemas.ts";
 import type { AddonCatalog } from "../catalog/addons.ts";
 import { versionOf } from "../catalog/kubernetes-versions.ts";
 import { hexId } from "../cloud/ids.ts";
 import { type Routes, repeated, route } from "../wire/rest-json.ts";
+import { invalidParameter } from "./errors.ts";
 import { pageOf, paging } from "./requests.ts";
 
 function describeVersions(catalog: AddonCatalog, name: string, minors: readonly number[]): object[] {
@@ -31,6 +33,18 @@ function describeVersions(catalog: AddonCatalog, name: string, minors: readonly 
 }
 
 export const addonVersionRoutes: Routes = {
+  DescribeAddonConfiguration: route(
+    "GET /addons/configuration-schemas",
+    z.strictObject({ addonName: z.string(), addonVersion: z.string() }),
+    ({ addonName, addonVersion }, { cloud }) => {
+      if (!cloud.addonCatalog.listings.get(addonName)?.releases.some(([version]) => version === addonVersion)) {
+        throw invalidParameter("Addon version specified is not supported");
+      }
+      const schema = z.toJSONSchema(schemaOfAddon(addonName), { target: "draft-7" });
+      return { addonName, addonVersion, configurationSchema: JSON.stringify(schema) };
+    },
+  ),
+
   DescribeAddonVersions: route(
     "GET /addons/supported-versions",
     z.strictObject({

@@ -2,6 +2,7 @@ import type { ErrorCode, ResolveConflicts } from "@aws-sdk/client-eks";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import type { TextMap } from "../../model/desired.ts";
+import { schemaOfAddon } from "../catalog/addon-schemas.ts";
 import { versionOf } from "../catalog/kubernetes-versions.ts";
 import { uuid } from "../cloud/ids.ts";
 import type { Region } from "../cloud/region.ts";
@@ -58,6 +59,13 @@ function isConfiguration(text: string): boolean {
   return (
     document.errors.length === 0 && z.record(z.string(), z.unknown()).nullable().safeParse(document.toJS()).success
   );
+}
+
+function checkValues(name: string, text = ""): void {
+  const [issue] = schemaOfAddon(name).safeParse(parseDocument(text).toJS() ?? {}).error?.issues ?? [];
+  if (!issue) return;
+  const reason = `Json schema validation failed with error: [$.${issue.path.join(".")}: ${issue.message}]`;
+  throw invalidParameter(`ConfigurationValue provided in request is not supported: ${reason}`);
 }
 
 const settings = ofAddon.extend({
@@ -124,6 +132,7 @@ export const addonRoutes: Routes = {
       const existing = cluster.addons.get(name);
       if (existing && existing.status !== "CREATE_FAILED") throw inUse("Addon already exists.");
       const version = offeredVersion(call, cluster, name, input.addonVersion);
+      checkValues(name, configurationValues);
       const wanted = { name, version, configurationValues, serviceAccountRoleArn, tags };
       const addon = addAddon(call.region, cluster, wanted, call.now);
       addon.status = "CREATING";
@@ -156,6 +165,7 @@ export const addonRoutes: Routes = {
         throw inUse(`Addon ${name} cannot be updated as it is currently in ${state} state`);
       }
       const version = addonVersion === undefined ? addon.version : offeredVersion(call, cluster, name, addonVersion);
+      checkValues(name, configurationValues);
       return startUpdate(call, addon, {
         type: "AddonUpdate",
         params: {

@@ -115,7 +115,7 @@ export interface Cluster extends Resource {
   readonly seededUserData: Set<string>;
   readonly roleArn: string;
   readonly oidcIssuer: string;
-  readonly kmsKeyArn?: string;
+  kmsKeyArn?: string;
   readonly vpc: {
     readonly vpcId: string;
     readonly subnetIds: readonly string[];

@@ -4,6 +4,7 @@ import type { Service } from "../wire/service.ts";
 import { accessEntryRoutes } from "./access-entries.ts";
 import { addonVersionRoutes } from "./addon-versions.ts";
 import { addonRoutes } from "./addons.ts";
+import { clusterConfigRoutes } from "./cluster-config.ts";
 import { clusterRoutes } from "./clusters.ts";
 import { accessDenied, badRequest, invalidParameter } from "./errors.ts";
 import { insightRoutes } from "./insights.ts";
@@ -19,6 +20,7 @@ export const eks: Service = {
   name: "eks",
   ...restJsonProtocol({
     ...clusterRoutes,
+    ...clusterConfigRoutes,
     ...updateRoutes,
     ...insightRoutes,
     ...nodeGroupReadRoutes,

@@ -42,14 +42,33 @@ export function checkPolicy(document: string, kind: "trust" | "permissions"): vo
   }
 }
 
+const ASSUMING = ["sts:AssumeRole", "sts:*", "*"];
+
 export function trusts(role: Role, service: string): boolean {
   return (statementsOf(role.trustPolicy) ?? []).some(
     ({ Effect, Action, Principal }) =>
       Effect === "Allow" &&
-      Action?.some((action) => ["sts:AssumeRole", "sts:*", "*"].includes(action)) &&
+      Action?.some((action) => ASSUMING.includes(action)) &&
       Principal !== "*" &&
       Principal?.Service?.includes(service),
   );
+}
+
+const conditionSchema = z.strictObject({ StringEquals: z.strictObject({ "sts:ExternalId": words }).optional() });
+
+/** Whether a role's trust policy admits a user or another role. The one condition that can be met is an external id. */
+export function letsAssume(role: Role, callerArn: string, externalId: string | undefined): boolean {
+  const names = ["*", callerArn, callerArn.replace(/[^:]*$/, "root"), callerArn.split(":")[4]];
+  const effects = (statementsOf(role.trustPolicy) ?? []).flatMap(({ Effect, Action, Principal, Condition = {} }) => {
+    const { success, data } = conditionSchema.safeParse(Condition);
+    const applies =
+      Action?.some((action) => ASSUMING.includes(action)) &&
+      (Principal === "*" || Principal?.AWS?.some((name) => names.includes(name))) &&
+      success &&
+      (data.StringEquals?.["sts:ExternalId"]?.includes(externalId ?? "") ?? true);
+    return applies ? Effect : [];
+  });
+  return effects.includes("Allow") && !effects.includes("Deny");
 }
 
 export const policyName = (arn: string): string => arn.slice(arn.lastIndexOf("/") + 1);

@@ -29,6 +29,7 @@ export interface InstanceProfile {
 export interface OidcProvider {
   /** Without `https://`. */
   readonly url: string;
+  readonly clientIds: readonly string[];
   readonly createdAt: Date;
   readonly tags: TextMap;
 }

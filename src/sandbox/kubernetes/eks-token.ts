@@ -6,16 +6,19 @@ const REQUIRED = ["algorithm", "credential", "date", "expires", "signature", "si
 );
 const ALLOWED = ["action", "version", "x-amz-security-token", "x-amz-user-agent", ...REQUIRED];
 
-/** Checks all that EKS does of a presigned GetCallerIdentity, but for its scheme, host and signature. */
-export function isEksToken(token: string, now: number): boolean {
+/**
+ * Checks all that EKS does of a presigned GetCallerIdentity, but for its scheme, host and signature. Gives the
+ * credential that a sound one was signed with.
+ */
+export function signerOf(token: string, now: number): string | undefined {
   const text = Buffer.from(TOKEN.exec(token)?.[1] ?? "", "base64url").toString();
-  if (token.length > MAX_LENGTH || !URL.canParse(text)) return false;
+  if (token.length > MAX_LENGTH || !URL.canParse(text)) return undefined;
   const { pathname, searchParams } = new URL(text);
   const query = new Map([...searchParams].map(([key, value]) => [key.toLowerCase(), value]));
   const date = query.get("x-amz-date") ?? "";
   const signedAt = Date.parse(date.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ)$/, "$1-$2-$3:$4:$5"));
   const expires = Number(query.get("x-amz-expires"));
-  return (
+  const isSound =
     pathname === "/" &&
     query.size === searchParams.size &&
     [...query.keys()].every((key) => ALLOWED.includes(key)) &&
@@ -24,6 +27,6 @@ export function isEksToken(token: string, now: number): boolean {
     (query.get("x-amz-signedheaders") ?? "").toLowerCase().split(";").includes("x-k8s-aws-id") &&
     expires >= 0 &&
     expires * 1000 <= LIFE_MS &&
-    Math.abs(now - signedAt) <= LIFE_MS
-  );
+    Math.abs(now - signedAt) <= LIFE_MS;
+  return isSound ? query.get("x-amz-credential") : undefined;
 }

@@ -8,8 +8,9 @@ import { setTimeout } from "node:timers/promises";
 import type { Fault, Faults } from "../faults.ts";
 import type { Access } from "./access.ts";
 import type { ApiReply } from "./api.ts";
+import { EVERYTHING, type Rights, review } from "./authorization.ts";
 import type { Certificate } from "./certificate.ts";
-import { isEksToken } from "./eks-token.ts";
+import { signerOf } from "./eks-token.ts";
 import { noSuchPath, StatusError } from "./status.ts";
 import { actionOf, isMutating, type Target, targetOf } from "./target.ts";
 import type { Kubernetes } from "./work.ts";
@@ -21,7 +22,11 @@ interface Options {
   readonly onRequest?: (request: { service: string; action: string; mutating: boolean }) => void;
   /** The Kubernetes of a cluster, brought up to the present. */
   find(region: string, name: string): Kubernetes | undefined;
+  /** Undefined if the cluster does not know the identity. */
+  rightsOf(region: string, name: string, credential: string): Rights | undefined;
 }
+
+const ANYTHING = { verb: "*", resource: "clusterroles" };
 
 export interface Endpoint {
   urlOf(region: string, name: string): string;
@@ -29,7 +34,14 @@ export interface Endpoint {
 }
 
 /** One TLS port in front of every cluster's Kubernetes, of either kind. It signs callers in, logs, and injects faults. */
-export async function serveKubernetes({ certificate, faults, latencyMs, onRequest, find }: Options): Promise<Endpoint> {
+export async function serveKubernetes({
+  certificate,
+  faults,
+  latencyMs,
+  onRequest,
+  find,
+  rightsOf,
+}: Options): Promise<Endpoint> {
   async function respond(incoming: IncomingMessage, outgoing: ServerResponse): Promise<unknown> {
     const { method = "GET", url = "", headers } = incoming;
     const [, region = "", name = "", path = "/"] = /^\/([^/]+)\/([^/?]+)(\/.*)?$/.exec(url) ?? [];
@@ -47,13 +59,18 @@ export async function serveKubernetes({ certificate, faults, latencyMs, onReques
     const { access, upstream } = kubernetes;
     const token = /^Bearer (.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
     // The SDK signs by the system's clock, whatever the sandbox's says.
-    const isAdmin = token === access.token || isEksToken(token, Date.now());
-    if (fault === "expired-token" || !(isAdmin || (upstream && token))) throw new StatusError(401, "Unauthorized");
-    throwInjectedError(fault, target);
+    const signer = signerOf(token, Date.now());
+    const rights = token === access.token ? EVERYTHING : signer && rightsOf(region, name, signer);
+    if (fault === "expired-token" || !(rights || (upstream && token && !signer)))
+      throw new StatusError(401, "Unauthorized");
+    const isReview = target.resource === "selfsubjectaccessreviews";
+    const isForbidden = rights && target.resource && !isReview && !rights(target);
+    throwInjectedError(isForbidden ? "deny" : fault, target);
+    if (rights && isReview && !(upstream && rights(ANYTHING))) return write(outgoing, review(call.body, rights));
 
     if (upstream) {
       // A real cluster judges other tokens itself, such as a service account's.
-      const response = await forward(incoming, bytes, path, isAdmin ? upstream : { ...upstream, token });
+      const response = await forward(incoming, bytes, path, rights ? upstream : { ...upstream, token });
       if (fault === "lose-reply") return [response.destroy(), outgoing.destroy()];
       outgoing.writeHead(response.statusCode ?? 500, response.headers).flushHeaders();
       return pipeline(response, outgoing, () => undefined);

@@ -5,6 +5,7 @@ import type { Region } from "../cloud/region.ts";
 import { keepNodesInStep, untilNodesJoin } from "../eks/nodes/registration.ts";
 import type { Cluster } from "../eks/records.ts";
 import type { RequestSummary } from "../server.ts";
+import { rightsOf } from "./authorization.ts";
 import { loopbackCertificate } from "./certificate.ts";
 import { serveKubernetes } from "./endpoint.ts";
 import { MemoryApiServer } from "./memory/api-server.ts";
@@ -77,6 +78,10 @@ export async function hostKubernetes(cloud: Cloud, options: Options, onClose: On
     ...options,
     certificate,
     faults: cloud.faults,
+    rightsOf(region, name, credential) {
+      const cluster = clusterAt(region, name);
+      return cluster && rightsOf(cluster, cloud.sessions, credential);
+    },
     find(region, name) {
       const cluster = clusterAt(region, name);
       if (cluster) catchUp(cloud.region(region), cluster);

@@ -7,7 +7,9 @@ import { hexId } from "../cloud/ids.ts";
 import { gatherStacks } from "../cloudformation/stacks.ts";
 import { addAddon } from "../eks/addons.ts";
 import { type Cluster, newResource } from "../eks/records.ts";
+import { seedKey } from "../kms/keys.ts";
 import type { Kubernetes } from "../kubernetes/work.ts";
+import { seedCredentials } from "./credentials.ts";
 import { namesCustomAmi } from "./images.ts";
 import { type Network, seedNetwork, seedSecurityGroup } from "./network.ts";
 import { seedNodeGroup } from "./node-groups.ts";
@@ -26,10 +28,17 @@ export function seedCluster(cloud: Cloud, file: DesiredCluster, kubernetes: Kube
   region.clusters.set(file.name, cluster);
   for (const group of file.nodeGroups) seedNodeGroup(seed, cluster, network, group);
   gatherStacks(cloud, region);
+  seedCredentials(seed, cluster);
 
   const url = cluster.oidcIssuer.replace("https://", "");
   const providerArn = region.iamArn(`oidc-provider/${url}`);
-  if (file.withOIDC) cloud.oidcProviders.set(providerArn, { url, createdAt: now, tags: toolTags(seed) });
+  if (file.withOIDC)
+    cloud.oidcProviders.set(providerArn, {
+      url,
+      clientIds: ["sts.amazonaws.com"],
+      createdAt: now,
+      tags: toolTags(seed),
+    });
 
   for (const { name, version: wanted, configurationValues, serviceAccountRoleARN, tags } of addonsOf(seed)) {
     const version = cloud.addonCatalog.admit(name, cluster.minor, wanted);
@@ -71,6 +80,8 @@ function controlPlane(seed: Seed, { vpcId, subnets }: Network, kubernetes: Kuber
   const arn = region.arn("eks", `cluster/${file.name}`);
   const id = hexId(32, arn).toUpperCase();
   const controlPlaneGroup = { name: `${stackName(seed)}-ControlPlaneSecurityGroup`, tags: stackTags(seed) };
+  const rewritten: TextMap =
+    file.kmsKeyArn && file.encryptExistingSecrets ? { "daytwo.io/secrets-rewritten": "true" } : {};
   const clusterGroup = {
     name: `eks-cluster-sg-${file.name}`,
     tags: { "aws:eks:cluster-name": file.name, [`kubernetes.io/cluster/${file.name}`]: "owned" },
@@ -79,7 +90,7 @@ function controlPlane(seed: Seed, { vpcId, subnets }: Network, kubernetes: Kuber
     ...newResource(
       file.name,
       arn,
-      { ...stackTags(seed), ...rafayTags(file), ...tagsOf({ placement: file.placement }) },
+      { ...stackTags(seed), ...rafayTags(file), ...rewritten, ...tagsOf({ placement: file.placement }) },
       now,
     ),
     minor: minorOf(file),
@@ -96,7 +107,7 @@ function controlPlane(seed: Seed, { vpcId, subnets }: Network, kubernetes: Kuber
     seededUserData: new Set(),
     roleArn: seedClusterRole(seed),
     oidcIssuer: `https://oidc.eks.${region.name}.${region.domain}/id/${id}`,
-    kmsKeyArn: file.kmsKeyArn,
+    kmsKeyArn: file.kmsKeyArn ? seedKey(region, file.kmsKeyArn, now) : undefined,
     vpc: {
       vpcId,
       subnetIds: [...new Set(subnets.map(({ subnet }) => subnet.id))],

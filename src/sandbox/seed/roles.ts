@@ -43,7 +43,7 @@ function generatedArn({ region }: Seed, stack: string, logicalId: string): strin
 }
 
 /** Makes the role unless it exists, and returns its ARN. */
-function seedRole({ cloud, now }: Seed, arn: string, trust: object, details: Partial<Role> = {}): string {
+export function seedRole({ cloud, now }: Seed, arn: string, trust: object, details: Partial<Role> = {}): string {
   const [, path = "/", name = arn] = /:role(\/(?:.*\/)?)([^/]+)$/.exec(arn) ?? [];
   const bare: Role = {
     arn,

@@ -2,12 +2,14 @@ import { z } from "zod";
 import type { Cloud } from "../cloud/cloud.ts";
 import type { Region } from "../cloud/region.ts";
 import type { Fault } from "../faults.ts";
+import { hasExpired, type Session } from "../sts/sessions.ts";
 import { AwsError } from "./aws-error.ts";
 import type { Call, DecodedRequest, Reply, Service } from "./service.ts";
 
 interface Circumstances {
   readonly cloud: Cloud;
   readonly region: Region;
+  readonly session: Session | undefined;
   readonly tinyPages: boolean;
   readonly fault: Fault["kind"] | undefined;
 }
@@ -17,13 +19,13 @@ const TINY_PAGE = 2;
 /** Runs one call, and encodes its output or its error. */
 export function answer(service: Service, request: DecodedRequest, circumstances: Circumstances): Reply {
   const { action, handler, input } = request;
-  const { cloud, region, tinyPages } = circumstances;
+  const { cloud, region, session, tinyPages } = circumstances;
   try {
     throwInjectedError(service, action, circumstances);
     if (!handler) throw service.errors.unknownAction(`The sandbox does not implement ${action}`);
     cloud.timeline.settle();
     const page = pager(action, tinyPages, service.errors.badPageToken);
-    return service.encode(handler(input, { cloud, region, action, now: cloud.now(), page }), action);
+    return service.encode(handler(input, { cloud, region, session, action, now: cloud.now(), page }), action);
   } catch (error) {
     if (error instanceof AwsError) return service.encodeError(error);
     if (!(error instanceof z.ZodError)) throw error;
@@ -31,13 +33,17 @@ export function answer(service: Service, request: DecodedRequest, circumstances:
   }
 }
 
-function throwInjectedError({ name, errors }: Service, action: string, { fault, region }: Circumstances): void {
+function throwInjectedError(
+  { name, errors }: Service,
+  action: string,
+  { cloud, fault, region, session }: Circumstances,
+): void {
   if (fault === "throttle") throw errors.throttled;
   if (fault === "server-error") throw errors.serverError;
-  if (fault === "expired-token") throw errors.expiredToken;
-  if (fault === "deny") {
+  if (fault === "expired-token" || (session && hasExpired(session))) throw errors.expiredToken;
+  if (fault === "deny" || (!session && cloud.sessions.userIsConfined && name !== "sts")) {
     throw errors.denied(
-      `User: ${region.callerArn} is not authorized to perform: ${name}:${action} on resource: * ` +
+      `User: ${session?.arn ?? region.callerArn} is not authorized to perform: ${name}:${action} on resource: * ` +
         `because no identity-based policy allows the ${name}:${action} action`,
     );
   }

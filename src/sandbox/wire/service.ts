@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { z } from "zod";
 import type { Cloud } from "../cloud/cloud.ts";
 import type { Region } from "../cloud/region.ts";
+import type { Session } from "../sts/sessions.ts";
 import type { AwsError } from "./aws-error.ts";
 
 export interface HttpRequest {
@@ -27,6 +28,8 @@ export interface PageRequest {
 export interface Call {
   readonly cloud: Cloud;
   readonly region: Region;
+  /** Left out if the caller is the sandbox's user. */
+  readonly session?: Session;
   readonly action: string;
   readonly now: Date;
   page<Item>(items: readonly Item[], request: PageRequest): [items: Item[], nextToken: string | undefined];
