@@ -97,6 +97,7 @@ test("an edit keeps other tables, the types of numbers, and what tells interface
   expect(textOf(data)).toBe('[settings]\nratio = 1.0\nbig = 9007199254740993\n"a.b" = 2\n\n[other]\nname = "kept"\n');
   expect(data.SecurityGroupIds).toBeUndefined();
   expect(data.NetworkInterfaces.map(({ Groups }) => Groups.join())).toEqual(["sg-a,sg-c", "sg-a,sg-efa,sg-c"]);
+  expect(() => edited({ UserData: base64("password = unquoted") }, { settings })).toThrow(/^Line 1 of (?!.*password)/s);
 });
 
 test("a change of template joins the last of a group's rolls", async () => {

@@ -1,7 +1,8 @@
-import { parse, stringify } from "smol-toml";
+import { parse, stringify, TomlError } from "smol-toml";
 import { z } from "zod";
 import { isTable, withLeaf } from "../../model/bottlerocket.ts";
 import type { FreeForm } from "../../model/desired.ts";
+import { ServiceError } from "../../model/trouble.ts";
 
 /** It starts below `settings`. */
 const path = z.array(z.string());
@@ -19,9 +20,23 @@ function typed(value: unknown): unknown {
   return typeof value === "number" && Number.isInteger(value) ? BigInt(value) : value;
 }
 
+function documentOf(text: string): FreeForm {
+  try {
+    return parse(text, { integersAsBigInt: true });
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The parser's own message quotes the text, which may hold secrets.
+    const where = `Line ${error.line} of the launch template's user data`;
+    throw new ServiceError(
+      `${where} is not TOML. Correct it in a new version, and roll the group to that.`,
+      "rejected",
+    );
+  }
+}
+
 /** Every other value stays as it is. Comments are lost. */
 export function editedToml(text: string, { set, remove }: SettingsEdit): string {
-  let document: FreeForm = parse(text, { integersAsBigInt: true });
+  let document = documentOf(text);
   for (const path of remove) document = withLeaf(document, ["settings", ...path]);
   for (const { path, value } of set) document = withLeaf(document, ["settings", ...path], typed(value));
   return stringify({ settings: {}, ...document }, { numbersAsFloat: true });
