@@ -32,3 +32,15 @@ export function uncordon(kube: Kube, node: V1Node, mark: string): Promise<void> 
   if (!ours) return patch(kube, node, { [DRAINING]: null });
   return patch(kube, node, { [DRAINING]: null, [CORDONED]: null }, { unschedulable: null });
 }
+
+const SCALE_DOWN_DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
+/** On a node to which daytwo has given that annotation. It holds the value that was there before, if any. */
+const HELD = "daytwo.io/held";
+
+/** Keeps Cluster Autoscaler from removing a node, or leaves it to that again. */
+export async function keepFromAutoscaler(kube: Kube, node: V1Node, keep: boolean): Promise<void> {
+  const { [SCALE_DOWN_DISABLED]: present = "", [HELD]: before } = node.metadata?.annotations ?? {};
+  if (keep ? present === "true" : before === undefined) return;
+  const annotations = { [SCALE_DOWN_DISABLED]: keep ? "true" : before || null, [HELD]: keep ? present : null };
+  await unlessMissing(kube.send("PATCH", `/api/v1/nodes/${nameOf(node)}`, { metadata: { annotations } }));
+}

@@ -1,3 +1,5 @@
+import { amiTypeOf } from "./images.ts";
+
 /** A machine image, as EC2 describes it. */
 export interface Ami {
   readonly name: string;
@@ -6,6 +8,8 @@ export interface Ami {
   /** Its kubelet's minor and its family, where its name tells. */
   readonly version?: string;
   readonly family?: string;
+  /** Set only on an image that AWS has published for EKS. One that is built from the same recipe has such a name too. */
+  readonly amiType?: string;
 }
 
 /** The names of the images that AWS, Bottlerocket and Canonical publish hold their Kubernetes version. */
@@ -18,6 +22,13 @@ export function familyInName(name: string): string | undefined {
   if (name.startsWith("bottlerocket-")) return name.includes("-fips-") ? "BottlerocketFips" : "Bottlerocket";
   const [, year, edition] = /^Windows_Server-(\w+)-English-(Core|Full)-EKS/.exec(name) ?? [];
   return year && `WindowsServer${year}${edition}Container`;
+}
+
+export function amiTypeInName(name: string, architecture: string): string | undefined {
+  const [, year, edition = ""] = /^Windows_Server-(\d+)-English-(Core|Full)-EKS/.exec(name) ?? [];
+  if (year) return `WINDOWS_${edition.toUpperCase()}_${year}_x86_64`;
+  const accelerator = /-(nvidia|gpu)-/.test(name) ? "nvidia" : name.includes("-neuron-") ? "neuron" : undefined;
+  return amiTypeOf(familyInName(name) ?? "", { arm: architecture === "arm64", accelerator });
 }
 
 /** The image that a file names by id, and not by a keyword. */

@@ -33,7 +33,16 @@ export interface UsersTemplate {
   readonly instanceType?: string;
 }
 
+/** What existing self-managed groups may move to. */
+export interface SelfManagedOffers extends Pick<TemplateFacts, "amis" | "architectures"> {
+  /** By group, for those that run EKS's own images or are to. */
+  readonly amiTypes: ReadonlyMap<string, string>;
+  /** The newest, by `offerKey(AMI type, minor)`. */
+  readonly imageIds: ReadonlyMap<string, string>;
+}
+
 export interface Catalog extends TemplateFacts {
+  readonly selfManaged: SelfManagedOffers;
   readonly clusterVersions: readonly Offer[];
   readonly insights: readonly Insight[];
   /** By `offerKey(add-on, minor)`. */

@@ -7,6 +7,7 @@ import type {
   TextMap,
   UpdateConfig,
 } from "./desired.ts";
+import type { RollRecord } from "./roll-record.ts";
 
 // A cluster as AWS shows it now. Where a field answers one in the file, it has the same name.
 
@@ -60,6 +61,16 @@ export interface GroupInstance {
   readonly zone: string;
 }
 
+/** An instance of a self-managed group. `ami` and `launchedAt` are undefined until EC2 shows it. */
+export interface Member extends GroupInstance {
+  readonly ami?: string;
+  readonly launchedAt?: number;
+  readonly spot: boolean;
+  readonly inService: boolean;
+  /** From scale-in. */
+  readonly isProtected: boolean;
+}
+
 interface NodeGroupBase extends Size {
   readonly name: string;
   readonly instanceTypes: readonly string[];
@@ -101,8 +112,24 @@ export interface LiveSelfManagedGroup extends NodeGroupBase {
   readonly scalingGroupName: string;
   /** It tells the group from a later one of the same name. */
   readonly createdAt?: string;
-  /** The version is a number, also where the group follows `$Latest` or `$Default`. */
-  readonly launchTemplate?: { readonly id: string; readonly version: string };
+  /** The version is a number, also where the group `follows` `$Latest` or `$Default`. */
+  readonly launchTemplate?: { readonly id: string; readonly version: string; readonly follows?: string };
+  readonly instances: readonly Member[];
+  /** Whether new instances are protected from scale-in. */
+  readonly protectsNew: boolean;
+  /** The keys of the tags that instances do not get. */
+  readonly unpropagatedTags: readonly string[];
+  /** Of an unfinished roll. The group's size, maximum and purchase options are then those that it is to get back. */
+  readonly roll?: RollRecord;
+  /** Why daytwo cannot add and remove its instances, or change what it launches. Each says what to do. */
+  readonly sizeObstacle?: string;
+  readonly launchObstacle?: string;
+  /** These three are of the image that it launches. Only EKS's own images have an AMI type. */
+  readonly amiType?: string;
+  readonly architecture?: string;
+  readonly imageVersion?: string;
+  /** The family whose way of joining a cluster its user data takes. */
+  readonly userDataFamily?: string;
   /** The oldest among its images, going by their names. Undefined if one of the names does not tell. */
   readonly version?: string;
   readonly amiFamily?: string;

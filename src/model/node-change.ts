@@ -1,5 +1,8 @@
 import { z } from "zod";
 import { TAINT_EFFECTS } from "./desired.ts";
+import type { LiveNodeGroup } from "./live.ts";
+import { hasAutoscalerTag } from "./ownership.ts";
+import { isSameSlot } from "./selectors.ts";
 
 export const textMapSchema = z.record(z.string(), z.string());
 export const taintSchema = z.object({ key: z.string(), value: z.string(), effect: z.enum(TAINT_EFFECTS) });
@@ -34,6 +37,46 @@ export const groupDefinitionSchema = z.object({
 });
 export type GroupDefinition = z.infer<typeof groupDefinitionSchema>;
 
+export function definitionOf(group: LiveNodeGroup): GroupDefinition {
+  const { name, kubelet } = group;
+  const common = {
+    name,
+    instanceTypes: [...group.instanceTypes],
+    subnets: [...group.subnets],
+    opaque: kubelet.opaque,
+    maxPods: kubelet.maxPods,
+    size: group.desiredCapacity,
+    maxSize: group.maxSize,
+    instanceIds: group.instances.map(({ id }) => id),
+  };
+  if (group.kind === "self-managed") {
+    return {
+      ...common,
+      managed: false,
+      spot: group.instancesDistribution?.onDemandPercentageAboveBaseCapacity === 0,
+      windows: group.amiFamily?.startsWith("Windows") ?? false,
+      labels: kubelet.labels,
+      taints: [...kubelet.taints],
+      discoverable: hasAutoscalerTag(group),
+      updateStrategy: "DEFAULT",
+      updateConfig: {},
+    };
+  }
+  const onlyInUserData = kubelet.taints.filter((taint) => !group.taints.some((other) => isSameSlot(taint, other)));
+  return {
+    ...common,
+    managed: true,
+    spot: group.spot,
+    windows: group.amiType.startsWith("WINDOWS"),
+    labels: { ...kubelet.labels, ...group.labels },
+    taints: [...group.taints, ...onlyInUserData],
+    // EKS tags the Auto Scaling group of every managed group.
+    discoverable: true,
+    updateStrategy: group.updateStrategy,
+    updateConfig: group.updateConfig,
+  };
+}
+
 const onGroup = z.object({
   group: z.string(),
   /** The groups that other steps may be disturbing at the same time. */
@@ -46,8 +89,15 @@ const onGroup = z.object({
 export const nodeChangeSchema = z.discriminatedUnion("kind", [
   onGroup.extend({ kind: z.literal("create"), definition: groupDefinitionSchema }),
   onGroup.extend({ kind: z.literal("scale"), desired: z.number() }),
-  /** `regroups` says that the new nodes have other security groups. */
-  onGroup.extend({ kind: z.literal("roll"), regroups: z.boolean().optional() }),
+  onGroup.extend({
+    kind: z.literal("roll"),
+    /** Whether the new nodes have other security groups. */
+    regroups: z.boolean().optional(),
+    /** The rest is for self-managed groups: what the new nodes are, the instances that stay, and how many of the others go. */
+    definition: groupDefinitionSchema.optional(),
+    keep: z.array(z.string()).optional(),
+    replaces: z.number().optional(),
+  }),
   onGroup.extend({ kind: z.literal("delete") }),
   /** By way of a bridge group. Without a definition, the new group is like the old. */
   onGroup.extend({ kind: z.literal("replace"), definition: groupDefinitionSchema.optional() }),

@@ -11,6 +11,7 @@ import { isFloating, pinned } from "../model/versions.ts";
 import { observeBelongings } from "./leaving-groups.ts";
 import { observeReferences } from "./new-groups.ts";
 import { observeImages } from "./releases.ts";
+import { observeSelfManagedOffers } from "./self-managed-offers.ts";
 import { observeTemplateFacts } from "./template-facts.ts";
 
 /** Asks AWS what it offers, but only about what the file may change. */
@@ -57,7 +58,8 @@ export async function observeCatalog(
     .flatMap((family) => [...references.hardware.values()].flatMap((hardware) => amiTypeOf(family, hardware) ?? []))
     .flatMap((amiType) => path.map((minor) => [amiType, minor] as const));
 
-  const [templateFacts, insights, images, addonVersions] = await Promise.all([
+  const [selfManaged, templateFacts, insights, images, addonVersions] = await Promise.all([
+    observeSelfManagedOffers(aws, desired, live, options, path),
     observeTemplateFacts(aws, desired, live, upgrading || !!options.upgradeNodeGroups || !!options.upgradeLatest),
     upgrading ? upgradeInsights(aws, live.identity.name) : [],
     observeImages(aws, [...ofExisting, ...ofNew]),
@@ -66,6 +68,7 @@ export async function observeCatalog(
   return {
     ...references,
     ...templateFacts,
+    selfManaged,
     belongings,
     clusterVersions,
     insights,

@@ -1,10 +1,8 @@
 import { z } from "zod";
 import type { Aws } from "../aws/clients.ts";
 import { parseConfiguration } from "../model/configuration.ts";
-import type { LiveCluster, LiveNodeGroup } from "../model/live.ts";
-import type { GroupDefinition } from "../model/node-change.ts";
-import { hasAutoscalerTag } from "../model/ownership.ts";
-import { isSameSlot } from "../model/selectors.ts";
+import type { GroupInstance, LiveCluster } from "../model/live.ts";
+import { definitionOf, type GroupDefinition } from "../model/node-change.ts";
 import type { CloudFacts } from "../model/snapshot.ts";
 import { observeSupply } from "./supply.ts";
 
@@ -15,7 +13,7 @@ export async function observeCloudFacts(
   extra: readonly GroupDefinition[],
 ): Promise<CloudFacts> {
   const groups = live.nodeGroups.map(definitionOf);
-  const instances = live.nodeGroups.flatMap((group) => group.instances);
+  const instances = live.nodeGroups.flatMap((group): readonly GroupInstance[] => group.instances);
   const running = instances.flatMap(({ type }) => type ?? []);
   return {
     groups,
@@ -28,48 +26,8 @@ export async function observeCloudFacts(
     controlPlaneSubnets: [...live.subnets],
     ipv6: live.ipv6,
     cni: cniOf(live),
-    instances: Object.fromEntries(instances.map(({ id, ...instance }) => [id, instance])),
+    instances: Object.fromEntries(instances.map(({ id, type, zone }) => [id, { type, zone }])),
     ...(await observeSupply(aws, [...groups, ...extra], running)),
-  };
-}
-
-function definitionOf(group: LiveNodeGroup): GroupDefinition {
-  const { name, kubelet } = group;
-  const common = {
-    name,
-    instanceTypes: [...group.instanceTypes],
-    subnets: [...group.subnets],
-    opaque: kubelet.opaque,
-    maxPods: kubelet.maxPods,
-    size: group.desiredCapacity,
-    maxSize: group.maxSize,
-    instanceIds: group.instances.map(({ id }) => id),
-  };
-  if (group.kind === "self-managed") {
-    return {
-      ...common,
-      managed: false,
-      spot: group.instancesDistribution?.onDemandPercentageAboveBaseCapacity === 0,
-      windows: group.amiFamily?.startsWith("Windows") ?? false,
-      labels: kubelet.labels,
-      taints: [...kubelet.taints],
-      discoverable: hasAutoscalerTag(group),
-      updateStrategy: "DEFAULT",
-      updateConfig: {},
-    };
-  }
-  const onlyInUserData = kubelet.taints.filter((taint) => !group.taints.some((other) => isSameSlot(taint, other)));
-  return {
-    ...common,
-    managed: true,
-    spot: group.spot,
-    windows: group.amiType.startsWith("WINDOWS"),
-    labels: { ...kubelet.labels, ...group.labels },
-    taints: [...group.taints, ...onlyInUserData],
-    // EKS tags the Auto Scaling group of every managed group.
-    discoverable: true,
-    updateStrategy: group.updateStrategy,
-    updateConfig: group.updateConfig,
   };
 }
 

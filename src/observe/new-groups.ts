@@ -46,7 +46,7 @@ async function observeRoles({ iam }: Aws, groups: readonly DesiredNodeGroup[]): 
   return new Map((await Promise.all(entries)).flat());
 }
 
-async function observeHardware(aws: Aws, types: readonly string[]): Promise<Catalog["hardware"]> {
+export async function observeHardware(aws: Aws, types: readonly string[]): Promise<Catalog["hardware"]> {
   return new Map(
     Object.entries(await observeInstanceTypes(aws, types)).map(([name, { arm, accelerators }]): [string, Hardware] => {
       const neuron = "aws.amazon.com/neuron" in accelerators ? "neuron" : undefined;

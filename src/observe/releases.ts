@@ -25,22 +25,34 @@ function releaseParameter(amiType: string, minor: string): string | undefined {
   return year && `/aws/service/ami-windows-latest/${image}/image_id`;
 }
 
-export async function observeImages(
+type Wanted = readonly (readonly [amiType: string, minor: string])[];
+
+/** Parameters by `offerKey`. One that does not exist is left out. */
+async function parametersOf(
   { ssm }: Aws,
-  wanted: readonly (readonly [amiType: string, minor: string])[],
-): Promise<Catalog["images"]> {
+  wanted: Wanted,
+  nameOf: typeof releaseParameter,
+): Promise<[string, { name: string; value: string }][]> {
   const keys = new Map<string, string>();
   for (const [amiType, minor] of wanted) {
-    const name = releaseParameter(amiType, minor);
+    const name = nameOf(amiType, minor);
     if (name) keys.set(name, offerKey(amiType, minor));
   }
   const found = await inBatches(keys.keys(), NAMES_PER_CALL, async (Names) => {
     return (await ssm.send(new GetParametersCommand({ Names }))).Parameters;
   });
+  return found.map(({ Name: name = "", Value: value = "" }) => [keys.get(name) ?? name, { name, value }]);
+}
+
+export async function observeImages(aws: Aws, wanted: Wanted): Promise<Catalog["images"]> {
+  const found = await parametersOf(aws, wanted, releaseParameter);
   return new Map(
-    found.map(({ Name = "", Value }) => [
-      keys.get(Name) ?? Name,
-      { release: Name.endsWith("/image_id") ? undefined : Value },
-    ]),
+    found.map(([key, { name, value }]) => [key, { release: name.endsWith("/image_id") ? undefined : value }]),
   );
+}
+
+/** The id of the newest image, by `offerKey`. */
+export async function observeImageIds(aws: Aws, wanted: Wanted): Promise<Map<string, string>> {
+  const found = await parametersOf(aws, wanted, (...of) => releaseParameter(...of)?.replace(/\w+$/, "image_id"));
+  return new Map(found.map(([key, { value }]) => [key, value]));
 }

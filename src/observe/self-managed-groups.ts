@@ -1,33 +1,24 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
-import { paginateDescribeImages, paginateDescribeInstances } from "@aws-sdk/client-ec2";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
-import { collect } from "../aws/paging.ts";
-import { instancesOf } from "../aws/scaling-groups.ts";
+import { launchObstacle, membersOf, sizeObstacle, templateOf } from "../aws/members.ts";
 import { fromTagList } from "../aws/shapes.ts";
+import { customAmiOf } from "../model/ami.ts";
 import type { InstancesDistribution } from "../model/desired.ts";
 import type { LiveSelfManagedGroup } from "../model/live.ts";
+import { type Mix, rollRecordIn } from "../model/roll-record.ts";
 import { compareVersions } from "../model/versions.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
 import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
-import { registrationIn } from "./user-data.ts";
+import { observeAmis } from "./template-facts.ts";
+import { familyOfUserData, registrationIn } from "./user-data.ts";
 
 const NAME_TAGS = [
   "alpha.eksctl.io/nodegroup-name",
   "alpha.rafay.io/nodegroup-name",
   "eksctl.io/v1alpha2/nodegroup-name",
 ];
-
-/** The names of the images that AWS, Bottlerocket and Canonical publish hold their Kubernetes version. */
-const MINOR_IN_NAME = /(?:^amazon-eks-.*?-|^bottlerocket-aws-k8s-|EKS_Optimized-|^ubuntu-eks.*?k8s_)(1\.\d\d)\b/;
-
-function familyInName(name: string): string | undefined {
-  if (name.startsWith("amazon-eks-")) return name.includes("-al2023-") ? "AmazonLinux2023" : "AmazonLinux2";
-  if (name.startsWith("bottlerocket-")) return name.includes("-fips-") ? "BottlerocketFips" : "Bottlerocket";
-  const [, year, edition] = /^Windows_Server-(\w+)-English-(Core|Full)-EKS/.exec(name) ?? [];
-  return year && `WindowsServer${year}${edition}Container`;
-}
 
 /** The cluster's Auto Scaling groups that no managed group owns. */
 export async function observeSelfManagedGroups(aws: Aws, around: Surroundings): Promise<LiveSelfManagedGroup[]> {
@@ -44,73 +35,74 @@ async function selfManagedGroup(
   const scalingGroupName = given(group.AutoScalingGroupName, "the Auto Scaling group's name");
   const tags = fromTagList(group.Tags);
   const stack = stackOf(tags);
-  const reference = group.LaunchTemplate ?? group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
-  const [launched, running] = await Promise.all([
+  const reference = templateOf(group);
+  const [launched, instances] = await Promise.all([
     templateVersion(aws, reference?.LaunchTemplateId, reference?.Version),
-    runningImages(aws, scalingGroupName),
+    membersOf(aws, group),
   ]);
   const template = launched?.LaunchTemplateData;
-  const names = await imageNames(aws, [...new Set([template?.ImageId ?? [], running].flat())]);
-  const minors = [...names.values()].map((name) => MINOR_IN_NAME.exec(name)?.[1]);
-  const amiFamily = familyInName(names.get(template?.ImageId ?? "") ?? "");
-  const instancesDistribution = distributionOf(group);
+  // A template may name an SSM parameter in place of an image.
+  const ids = [{ ami: template?.ImageId }, ...instances].flatMap((each) => customAmiOf(each) ?? []);
+  const amis = await observeAmis(aws, ids);
+  const minors = ids.map((id) => amis.get(id)?.version);
+  const image = amis.get(template?.ImageId ?? "");
+  const amiFamily = image?.family;
+  const desired = given(group.DesiredCapacity, "the Auto Scaling group's size");
+  const roll = rollRecordIn(tags, desired);
+  const instancesDistribution = distributionOf(group, roll?.mix);
+  const { Version: asked = "$Default" } = reference ?? {};
   return {
     kind: "self-managed",
     name: NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? scalingGroupName,
     scalingGroupName,
     createdAt: group.CreatedTime?.toISOString(),
     launchTemplate: launched?.LaunchTemplateId
-      ? { id: launched.LaunchTemplateId, version: String(launched.VersionNumber) }
+      ? {
+          id: launched.LaunchTemplateId,
+          version: String(launched.VersionNumber),
+          follows: asked.startsWith("$") ? asked : undefined,
+        }
       : undefined,
     version: minors.every((minor) => minor !== undefined) ? minors.sort(compareVersions)[0] : undefined,
     amiFamily,
-    instanceTypes: instancesDistribution?.instanceTypes ?? [template?.InstanceType ?? []].flat(),
+    amiType: image?.amiType,
+    architecture: image?.architecture,
+    imageVersion: image?.version,
+    userDataFamily: familyOfUserData(template?.UserData),
+    instanceTypes: instancesDistribution?.instanceTypes?.length
+      ? instancesDistribution.instanceTypes
+      : [template?.InstanceType ?? []].flat(),
     instancesDistribution,
     ...registrationIn(template?.UserData),
-    desiredCapacity: given(group.DesiredCapacity, "the Auto Scaling group's size"),
+    desiredCapacity: roll?.size ?? desired,
     minSize: given(group.MinSize, "the Auto Scaling group's minimum"),
-    maxSize: given(group.MaxSize, "the Auto Scaling group's maximum"),
+    maxSize: roll?.max ?? given(group.MaxSize, "the Auto Scaling group's maximum"),
     subnets: (group.VPCZoneIdentifier?.split(",") ?? []).map((id) => id.trim()).sort(),
     tags,
     stack,
     machine: await machineOf(template, { stack, bottlerocket: !!amiFamily?.startsWith("Bottlerocket") }, around),
     kubelet: kubeletSettingsIn(template?.UserData, !amiFamily),
-    instances: instancesOf(group),
+    instances,
+    protectsNew: !!group.NewInstancesProtectedFromScaleIn,
+    unpropagatedTags:
+      group.Tags?.flatMap(({ Key = [], PropagateAtLaunch }) => (PropagateAtLaunch ? [] : Key)).sort() ?? [],
+    roll,
+    sizeObstacle: sizeObstacle(group),
+    launchObstacle: launchObstacle(group),
   };
 }
 
-/** Instances keep the image that they were launched with, whatever the template says now. */
-async function runningImages({ ec2 }: Aws, scalingGroupName: string): Promise<string[]> {
-  const Filters = [
-    { Name: "tag:aws:autoscaling:groupName", Values: [scalingGroupName] },
-    { Name: "instance-state-name", Values: ["pending", "running"] },
-  ];
-  const reservations = await collect(
-    paginateDescribeInstances({ client: ec2 }, { Filters }),
-    (page) => page.Reservations,
-  );
-  return reservations.flatMap(({ Instances = [] }) => Instances.flatMap(({ ImageId }) => ImageId ?? []));
-}
-
-/** By id. The name is empty for an image that is gone or hidden. */
-async function imageNames({ ec2 }: Aws, ids: readonly string[]): Promise<Map<string, string>> {
-  if (ids.length === 0) return new Map();
-  const request = { Filters: [{ Name: "image-id", Values: [...ids] }], IncludeDeprecated: true };
-  const images = await collect(paginateDescribeImages({ client: ec2 }, request), (page) => page.Images);
-  return new Map(ids.map((id) => [id, images.find(({ ImageId }) => ImageId === id)?.Name ?? ""]));
-}
-
-function distributionOf({
-  MixedInstancesPolicy: policy,
-  CapacityRebalance,
-}: AutoScalingGroup): InstancesDistribution | undefined {
+function distributionOf(
+  { MixedInstancesPolicy: policy, CapacityRebalance }: AutoScalingGroup,
+  standing: Mix | undefined,
+): InstancesDistribution | undefined {
   if (!policy) return undefined;
   const mix = policy.InstancesDistribution;
   return {
     instanceTypes: policy.LaunchTemplate?.Overrides?.flatMap(({ InstanceType }) => InstanceType ?? []),
     maxPrice: mix?.SpotMaxPrice ? Number(mix.SpotMaxPrice) : undefined,
-    onDemandBaseCapacity: mix?.OnDemandBaseCapacity,
-    onDemandPercentageAboveBaseCapacity: mix?.OnDemandPercentageAboveBaseCapacity,
+    onDemandBaseCapacity: standing?.[0] ?? mix?.OnDemandBaseCapacity,
+    onDemandPercentageAboveBaseCapacity: standing?.[1] ?? mix?.OnDemandPercentageAboveBaseCapacity,
     spotInstancePools: mix?.SpotInstancePools,
     spotAllocationStrategy: mix?.SpotAllocationStrategy,
     capacityRebalance: CapacityRebalance ?? false,

@@ -3,7 +3,7 @@ import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
 import { collect, inBatches } from "../aws/paging.ts";
-import { type Ami, customAmiOf, familyInName, minorInName } from "../model/ami.ts";
+import { type Ami, amiTypeInName, customAmiOf, familyInName, minorInName } from "../model/ami.ts";
 import type { DesiredCluster, DesiredNodeGroup } from "../model/desired.ts";
 import { type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "../model/live.ts";
 import { securityGroupsAfter } from "../model/security-groups.ts";
@@ -60,7 +60,7 @@ export async function observeAmis({ ec2 }: Aws, ids: readonly string[]): Promise
     return collect(paginateDescribeImages({ client: ec2 }, request), (page) => page.Images);
   });
   return new Map(
-    images.map(({ ImageId, Name: name = "", State, Architecture }) => [
+    images.map(({ ImageId, Name: name = "", State, Architecture, ImageOwnerAlias }) => [
       given(ImageId, "an image's id"),
       {
         name,
@@ -68,6 +68,7 @@ export async function observeAmis({ ec2 }: Aws, ids: readonly string[]): Promise
         architecture: given(Architecture, "an image's architecture"),
         version: minorInName(name),
         family: familyInName(name),
+        amiType: ImageOwnerAlias === "amazon" ? amiTypeInName(name, Architecture ?? "") : undefined,
       },
     ]),
   );

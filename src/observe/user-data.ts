@@ -30,6 +30,15 @@ export function bottlerocketSettingsIn(userData: string | undefined): FreeForm |
   }
 }
 
+/** The family whose way of joining a cluster some user data takes. Ubuntu's is Amazon Linux 2's. */
+export function familyOfUserData(userData: string | undefined): string | undefined {
+  if (bottlerocketSettingsIn(userData)) return "Bottlerocket";
+  const text = textOf(userData);
+  if (text.includes("node.eks.aws")) return "AmazonLinux2023";
+  if (text.includes("<powershell>")) return "Windows";
+  return /\/etc\/eks\/bootstrap\.sh|bootstrap\.al2\.sh/.test(text) ? "AmazonLinux2" : undefined;
+}
+
 const bottlerocketSchema = z.object({
   kubernetes: z.object({
     "node-labels": z.record(z.string(), z.string()),

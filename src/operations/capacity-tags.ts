@@ -5,6 +5,7 @@ import { given } from "../aws/errors.ts";
 import { runningInstances } from "../aws/instances.ts";
 import { fromTagList, toTagList } from "../aws/shapes.ts";
 import type { TextMap } from "../model/desired.ts";
+import { without } from "../model/ownership.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
 
@@ -24,13 +25,14 @@ export const stillToDo = ({ set, remove }: TagChange, tags: TextMap): { set: Tex
 /**
  * Changes the tags of an Auto Scaling group, which hands them to future instances, and of those that run. It makes only
  * the calls that are still needed, and calls `beforeChange` before each. Removing comes first, to make room. False means
- * that an instance went away meanwhile, which fails EC2's whole call: call it again.
+ * that an instance went away meanwhile, which fails EC2's whole call: call it again. The keys in `groupOnly` reach no instance.
  */
 export async function tagCapacity(
   aws: Aws,
   group: AutoScalingGroup,
   change: TagChange,
   beforeChange: () => Promise<void>,
+  groupOnly: readonly string[] = [],
 ): Promise<boolean> {
   const name = given(group.AutoScalingGroupName, "the Auto Scaling group's name");
   const inCalls = async <T>(items: T[], size: number, call: (batch: T[]) => Promise<unknown>): Promise<void> => {
@@ -40,27 +42,29 @@ export async function tagCapacity(
     }
   };
 
+  const isPassedOn = (key: string): boolean => !groupOnly.includes(key);
+  const passedOn = { set: without(change.set, (key) => !isPassedOn(key)), remove: change.remove.filter(isPassedOn) };
   const tagInstances = async (): Promise<void> => {
     const instances = await runningInstances(aws, name);
     const needing = (part: keyof TagChange): string[] =>
       instances.flatMap(({ InstanceId = [], Tags }) =>
-        unlessEmpty(stillToDo(change, fromTagList(Tags))[part]) ? InstanceId : [],
+        unlessEmpty(stillToDo(passedOn, fromTagList(Tags))[part]) ? InstanceId : [],
       );
     await inCalls(needing("remove"), INSTANCES_PER_CALL, (Resources) =>
-      aws.ec2.send(new DeleteEc2TagsCommand({ Resources, Tags: change.remove.map((Key) => ({ Key })) })),
+      aws.ec2.send(new DeleteEc2TagsCommand({ Resources, Tags: passedOn.remove.map((Key) => ({ Key })) })),
     );
     await inCalls(needing("set"), INSTANCES_PER_CALL, (Resources) =>
-      aws.ec2.send(new CreateTagsCommand({ Resources, Tags: toTagList(change.set) })),
+      aws.ec2.send(new CreateTagsCommand({ Resources, Tags: toTagList(passedOn.set) })),
     );
   };
 
   const resource = { ResourceId: name, ResourceType: "auto-scaling-group" };
-  const propagated = group.Tags?.filter(({ PropagateAtLaunch }) => PropagateAtLaunch);
+  const settled = group.Tags?.filter(({ Key = "", PropagateAtLaunch }) => PropagateAtLaunch || !isPassedOn(Key));
   const removed = stillToDo(change, fromTagList(group.Tags)).remove.map((Key) => ({ ...resource, Key }));
-  const added = toTagList(stillToDo(change, fromTagList(propagated)).set).map((tag) => ({
+  const added = toTagList(stillToDo(change, fromTagList(settled)).set).map((tag) => ({
     ...resource,
     ...tag,
-    PropagateAtLaunch: true,
+    PropagateAtLaunch: isPassedOn(tag.Key),
   }));
   try {
     // Instances come first, so that an interrupted change still shows on the group, and last, for any that has started since.

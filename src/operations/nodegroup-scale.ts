@@ -1,27 +1,17 @@
 import { type NodegroupScalingConfig, UpdateNodegroupConfigCommand } from "@aws-sdk/client-eks";
-import { z } from "zod";
+import type { z } from "zod";
 import { given } from "../aws/errors.ts";
 import { scalingGroupOf } from "../aws/scaling-groups.ts";
-import type { DesiredNodeGroup } from "../model/desired.ts";
-import type { LiveManagedGroup } from "../model/live.ts";
-import { placeOf } from "../model/place.ts";
-import { departureStage, drainSettingsOf, sizeOf } from "./draining/departures.ts";
-import { drainSettingsSchema, type EmptyingMemo } from "./draining/empty-nodes.ts";
+import type { EmptyingMemo } from "./draining/empty-nodes.ts";
 import { giveBackNodes, whichGroupSchema } from "./draining/group-nodes.ts";
+import { resize, resizeSchema } from "./draining/resize.ts";
 import { shrink } from "./draining/shrink.ts";
 import { eksUpdate, type Request, type UpdateMemo } from "./framework/eks-update.ts";
 import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
-import { managedPairs, note, type Outcome, operation, refuse, type Situation, step } from "./framework/operation.ts";
+import { managedPairs, operation, step } from "./framework/operation.ts";
 import { failed, succeeded } from "./framework/task.ts";
 
-/** Without `desiredCapacity`, the size stays whatever it is when the step runs, or moves to the nearest bound. */
-const input = whichGroupSchema.extend({
-  minSize: z.number(),
-  maxSize: z.number(),
-  desiredCapacity: z.number().optional(),
-  /** Left out unless a drain comes before it. */
-  shrinks: drainSettingsSchema.optional(),
-});
+const input = whichGroupSchema.extend(resizeSchema.shape);
 type Input = z.infer<typeof input>;
 
 /** Changes a managed group's size and bounds. To shrink it, it removes the nodes that were drained for that. */
@@ -30,7 +20,10 @@ export const nodegroupScale = operation({
   input,
 
   *diff(situation) {
-    for (const [wanted, present] of managedPairs(situation)) yield* resize(wanted, present, situation);
+    for (const [wanted, present] of managedPairs(situation)) {
+      const draft = yield* resize(wanted, present, situation);
+      if (draft) yield step(draft);
+    }
   },
 
   task: eksUpdate<Input, UpdateMemo & EmptyingMemo>({
@@ -71,49 +64,3 @@ export const nodegroupScale = operation({
 
   undo: giveBackNodes,
 });
-
-function* resize(wanted: DesiredNodeGroup, present: LiveManagedGroup, situation: Situation): Generator<Outcome<Input>> {
-  const { name, desiredCapacity: size } = present;
-  const { minSize, maxSize, asked, goal } = sizeOf(wanted, present, situation);
-  if (wanted.desiredCapacity !== undefined && wanted.desiredCapacity !== goal) {
-    yield note(
-      `An autoscaler owns the size of ${name}, now ${size}, so its desiredCapacity of ${wanted.desiredCapacity} is not applied.`,
-    );
-  }
-  if (minSize === present.minSize && maxSize === present.maxSize && (asked ?? size) === size) return;
-
-  const at = (field: string, message: string): Outcome => refuse(placeOf(wanted, field), message);
-  if (maxSize < 1) return yield at("maxSize", "EKS needs a maxSize of at least 1. Raise it.");
-  if (Math.max(minSize, goal) > maxSize && wanted.maxSize === undefined) {
-    const [field, value] = asked === undefined ? ["minSize", minSize] : ["desiredCapacity", asked];
-    return yield at(
-      field,
-      `${value} is more than the group's present maximum, ${maxSize}. Add maxSize: ${value} or more.`,
-    );
-  }
-  if (Math.min(maxSize, goal) < minSize && wanted.minSize === undefined) {
-    const [field, value] = asked === undefined ? ["maxSize", maxSize] : ["desiredCapacity", asked];
-    return yield at(
-      field,
-      `${value} is less than the group's present minimum, ${minSize}. Add minSize: ${value} or less.`,
-    );
-  }
-
-  const after = { desiredCapacity: goal, minSize, maxSize };
-  const shrinks = goal < size ? drainSettingsOf(situation.options) : undefined;
-  yield step({
-    target: name,
-    changes: (["desiredCapacity", "minSize", "maxSize"] as const)
-      .filter((field) => after[field] !== present[field])
-      .map((field) => ({ field, from: String(present[field]), to: String(after[field]) })),
-    input: { minSize, maxSize, desiredCapacity: asked === size ? undefined : asked, shrinks },
-    nodes: goal > size ? { kind: "scale", group: name, desired: goal } : undefined,
-    stage: shrinks ? departureStage(situation) : situation.live.version,
-    provides: shrinks ? undefined : "capacity",
-    stack: present.stack,
-    notes:
-      asked === undefined && goal !== size
-        ? [`The size moves only as far as the new ${shrinks ? "maximum" : "minimum"}.`]
-        : [],
-  });
-}

@@ -52,7 +52,8 @@ export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease,
         interrupted: clock.now() - task.due_at > INTERRUPTION_MS,
         now: clock.now(),
         remember,
-        clear: async () => (step.disruptive && step.nodes ? admit(passage(), step.nodes, moved_at) : { nodes: [] }),
+        clear: async (left) =>
+          step.disruptive && step.nodes ? admit(passage(), { ...step.nodes, ...left }, moved_at) : { nodes: [] },
         recover: (since) => recover(passage(), since),
       });
       if (move.status !== "succeeded" || !record.forecast) return move;

@@ -28,14 +28,14 @@ export async function undoGroup(
   if (!task) return undefined;
   const { operation, target } = task.step;
   try {
-    await operationNamed(operation).undo?.({
+    const left = await operationNamed(operation).undo?.({
       ...(await ways()),
       cluster: taskset.cluster,
       taskset: taskset.id,
       target,
       input: await store.inputOf(task),
     });
-    return undefined;
+    return left ?? undefined;
   } catch (error) {
     if (!(error instanceof DaytwoError)) throw error;
     return `Nodes of ${target} may still be cordoned; \`daytwo taskset cancel ${taskset.id}\` tries again to give them back. ${error.message}`;

@@ -79,15 +79,21 @@ export async function cordonAll(context: TaskContext<unknown, Memo>, nodes: read
 
 const MAX_ATTEMPTS = 3;
 
-/** Lifts this taskset's cordons from the group's nodes, but for those that are being terminated, and ends its turn. */
-export async function giveBackNodes(context: GroupReach, attempt = 1): Promise<void> {
+/** Undoing is not called again as a task is, so it tries again itself when a call does not get through. */
+export async function persistently<T>(work: () => Promise<T>, attempt = 1): Promise<T> {
   try {
+    return await work();
+  } catch (error) {
+    if (attempt === MAX_ATTEMPTS || !hasTrouble(error, "busy", "transient")) throw error;
+    return persistently(work, attempt + 1);
+  }
+}
+
+/** Lifts this taskset's cordons from the group's nodes, but for those that are being terminated, and ends its turn. */
+export const giveBackNodes = (context: GroupReach): Promise<void> =>
+  persistently(async () => {
     for (const { node } of await machinesOf(context)) {
       if (node && isMarked(node, markOf(context))) await uncordon(context.kube, node, markOf(context));
     }
     await releaseDrainLease(context.kube, context.taskset);
-  } catch (error) {
-    if (attempt === MAX_ATTEMPTS || !hasTrouble(error, "busy", "transient")) throw error;
-    await giveBackNodes(context, attempt + 1);
-  }
-}
+  });

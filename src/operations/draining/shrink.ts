@@ -7,7 +7,7 @@ import { confirmEmpty, type DrainSettings, type EmptyingMemo } from "./empty-nod
 import { machinesOf, markOf, type WhichGroup } from "./group-nodes.ts";
 
 /** What Auto Scaling says of an instance that an earlier call, whose reply was lost, has already taken. */
-const GOING_ALREADY = /Instance Id not found|terminating/i;
+export const GOING_ALREADY = /Instance Id not found|terminating/i;
 
 /**
  * Terminates the instances that were drained, and any that never joined, until the group has no more than `goal`.

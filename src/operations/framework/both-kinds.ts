@@ -12,6 +12,7 @@ export function forBothKinds(managed: Operation, selfManaged: Operation): Operat
     input: z.union([selfManaged.input, managed.input]),
     diff: (situation) => [...managed.diff(situation), ...selfManaged.diff(situation)],
     task: (context) => by(context.input).task(context),
-    undo: (selfManaged.undo ?? managed.undo) && (async (context) => by(context.input).undo?.(context)),
+    undo:
+      (selfManaged.undo ?? managed.undo) && (async (context) => (await by(context.input).undo?.(context)) ?? undefined),
   };
 }

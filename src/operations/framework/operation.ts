@@ -83,6 +83,8 @@ export const finding = (found: Finding): Outcome => ({ kind: "finding", finding:
 export const ask = (inquiry: Inquiry): Outcome => ({ kind: "inquiry", inquiry });
 export const note = (message: string): Outcome => ({ kind: "note", message });
 
+type Undone = Promise<void> | Promise<string | undefined>;
+
 export interface Operation {
   /** `RESOURCE.VERB`. Steps on the same resource run one after another. */
   readonly id: string;
@@ -90,8 +92,8 @@ export interface Operation {
   readonly input: z.ZodType;
   diff(situation: Situation): Iterable<Outcome<unknown>>;
   task(context: TaskContext<unknown, Memo>): Promise<Move>;
-  /** Gives back the nodes that were cordoned, and whatever else was set aside, for a task that failed or was cancelled. */
-  undo?(context: Reach & { readonly input: unknown }): Promise<void>;
+  /** Gives back the nodes, and whatever else was set aside, for a task that failed or was cancelled. It may say what stays. */
+  undo?(context: Reach & { readonly input: unknown }): Undone;
 }
 
 export function operation<Input, M extends Memo>(definition: {
@@ -99,7 +101,7 @@ export function operation<Input, M extends Memo>(definition: {
   readonly input: z.ZodType<Input>;
   diff(situation: Situation): Iterable<Outcome<NoInfer<Input>>>;
   readonly task: Task<NoInfer<Input>, M>;
-  readonly undo?: (context: Reach & { readonly input: NoInfer<Input> }) => Promise<void>;
+  readonly undo?: (context: Reach & { readonly input: NoInfer<Input> }) => Undone;
 }): Operation {
   const { input, task, undo } = definition;
   // Only this task has ever written its memo, and each of the memo's fields is optional.

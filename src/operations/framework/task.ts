@@ -38,9 +38,10 @@ export interface TaskContext<Input, M extends Memo> extends Reach {
   remember(memo: M): Promise<void>;
   /**
    * Forecasts a disruptive step. Call it when there is nothing more to wait for, just before the first disturbance.
-   * Gives a pause if something has turned up that was not accepted, or else the nodes to drain.
+   * Gives a pause if something has turned up that was not accepted, or else the nodes to drain. A roll that is
+   * partly done says what is `left` of it.
    */
-  clear(): Promise<Move | { readonly nodes: readonly string[] }>;
+  clear(left?: { keep: string[]; replaces?: number }): Promise<Move | { readonly nodes: readonly string[] }>;
   /** Gives nothing once the pods are doing as well as that forecast said. Waits for a while from `since`, then pauses. */
   recover(since: number): Promise<Move | undefined>;
 }

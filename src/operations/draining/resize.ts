@@ -1,0 +1,68 @@
+import { z } from "zod";
+import type { DesiredNodeGroup } from "../../model/desired.ts";
+import type { LiveNodeGroup } from "../../model/live.ts";
+import { placeOf } from "../../model/place.ts";
+import { type Draft, note, type Outcome, refuse, type Situation } from "../framework/operation.ts";
+import { departureStage, drainSettingsOf, sizeOf } from "./departures.ts";
+import { drainSettingsSchema } from "./empty-nodes.ts";
+
+/** Without `desiredCapacity`, the size stays whatever it is when the step runs, or moves to the nearest bound. */
+export const resizeSchema = z.object({
+  minSize: z.number(),
+  maxSize: z.number(),
+  desiredCapacity: z.number().optional(),
+  /** Left out unless a drain comes before it. */
+  shrinks: drainSettingsSchema.optional(),
+});
+
+/** The step that gives a group of either kind the file's size and bounds, if it needs one. */
+export function* resize(
+  wanted: DesiredNodeGroup,
+  present: LiveNodeGroup,
+  situation: Situation,
+): Generator<Outcome, Draft<z.infer<typeof resizeSchema>> | undefined> {
+  const { name, desiredCapacity: size } = present;
+  const { minSize, maxSize, asked, goal } = sizeOf(wanted, present, situation);
+  if (wanted.desiredCapacity !== undefined && wanted.desiredCapacity !== goal) {
+    yield note(
+      `An autoscaler owns the size of ${name}, now ${size}, so its desiredCapacity of ${wanted.desiredCapacity} is not applied.`,
+    );
+  }
+  if (minSize === present.minSize && maxSize === present.maxSize && (asked ?? size) === size) return undefined;
+
+  const at = (field: string, message: string): Outcome => refuse(placeOf(wanted, field), message);
+  if (maxSize < 1 && present.kind === "managed")
+    return yield at("maxSize", "EKS needs a maxSize of at least 1. Raise it.");
+  if (Math.max(minSize, goal) > maxSize && wanted.maxSize === undefined) {
+    const [field, value] = asked === undefined ? ["minSize", minSize] : ["desiredCapacity", asked];
+    return yield at(
+      field,
+      `${value} is more than the group's present maximum, ${maxSize}. Add maxSize: ${value} or more.`,
+    );
+  }
+  if (Math.min(maxSize, goal) < minSize && wanted.minSize === undefined) {
+    const [field, value] = asked === undefined ? ["maxSize", maxSize] : ["desiredCapacity", asked];
+    return yield at(
+      field,
+      `${value} is less than the group's present minimum, ${minSize}. Add minSize: ${value} or less.`,
+    );
+  }
+
+  const after = { desiredCapacity: goal, minSize, maxSize };
+  const shrinks = goal < size ? drainSettingsOf(situation.options) : undefined;
+  return {
+    target: name,
+    changes: (["desiredCapacity", "minSize", "maxSize"] as const)
+      .filter((field) => after[field] !== present[field])
+      .map((field) => ({ field, from: String(present[field]), to: String(after[field]) })),
+    input: { minSize, maxSize, desiredCapacity: asked === size ? undefined : asked, shrinks },
+    nodes: goal > size ? { kind: "scale", group: name, desired: goal } : undefined,
+    stage: shrinks ? departureStage(situation) : situation.live.version,
+    provides: shrinks ? undefined : "capacity",
+    stack: present.stack,
+    notes:
+      asked === undefined && goal !== size
+        ? [`The size moves only as far as the new ${shrinks ? "maximum" : "minimum"}.`]
+        : [],
+  };
+}

@@ -1,0 +1,49 @@
+import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
+import { cordon, isCordonedFor, isMarked, keepFromAutoscaler, nameOf, uncordon } from "../../../kube/cordon.ts";
+import { podsOn } from "../../../kube/eviction.ts";
+import { hasTrouble } from "../../../model/trouble.ts";
+import { GOING_ALREADY } from "../../draining/shrink.ts";
+import type { Reach } from "../../framework/task.ts";
+import type { OnGroup } from "../scaling-group.ts";
+import type { Machine } from "./state.ts";
+
+/** It names no taskset, since whichever carries a roll on takes over its cordons. */
+const markOf = ({ target }: Reach): string => `roll/${target}`;
+
+export const isGoing = (reach: Reach, { node }: Machine): boolean => !!node && isMarked(node, markOf(reach));
+
+/** Leaves the roll's cordon on `going` and on no other node. `held` is whether Cluster Autoscaler may take none away. */
+export async function markNodes(
+  on: OnGroup,
+  machines: readonly Machine[],
+  going: readonly Machine[],
+  held: boolean,
+): Promise<void> {
+  const mark = markOf(on);
+  for (const machine of machines) {
+    const { node } = machine;
+    if (!node) continue;
+    if (going.includes(machine) ? !isCordonedFor(node, mark) : isMarked(node, mark)) {
+      await on.beforeChange();
+      await (going.includes(machine) ? cordon : uncordon)(on.kube, node, mark);
+    }
+    await keepFromAutoscaler(on.kube, node, held);
+  }
+}
+
+export const podsOf = ({ kube }: Reach, { node }: Machine): ReturnType<typeof podsOn> =>
+  node ? podsOn(kube, nameOf(node)) : Promise.resolve([]);
+
+/** Protection from scale-in does not hold against this call. False if Auto Scaling is still busy launching it. */
+export async function terminate(on: OnGroup, { id: InstanceId }: Machine, decrement: boolean): Promise<boolean> {
+  await on.beforeChange();
+  try {
+    const request = { InstanceId, ShouldDecrementDesiredCapacity: decrement };
+    await on.aws.autoscaling.send(new TerminateInstanceInAutoScalingGroupCommand(request));
+    return true;
+  } catch (error) {
+    if (hasTrouble(error, "rejected") && GOING_ALREADY.test(error.message)) return true;
+    if (hasTrouble(error, "rejected") && /in progress/i.test(error.message)) return false;
+    throw error;
+  }
+}
