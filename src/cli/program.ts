@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import parseDuration from "parse-duration";
 import manifest from "../../package.json" with { type: "json" };
@@ -25,6 +26,12 @@ function duration(value: string): number {
   const parsed = /^(\d+(ms|s|m|h))+$/.test(value) && parseDuration(value);
   if (parsed) return parsed;
   throw new InvalidArgumentError("Give a number with a unit, such as 90s, 15m or 2h.");
+}
+
+function address(value: string): string | undefined {
+  // A variable that is set to nothing states nothing.
+  if (value === "" || isIP(value)) return value || undefined;
+  throw new InvalidArgumentError("Give one IP address, without a prefix length.");
 }
 
 /** Runs a command with its one argument and all of its flags, and takes its exit code. */
@@ -64,6 +71,14 @@ const withPlanFlags = (command: Command): Command =>
     .option("--upgrade-latest", "let `latest` and `auto` move what exists already")
     .option("--parallel <n>", "how many node groups may be disturbed at once (default: 1)", wholeNumber(1, 100))
     .option("--prune", "drain and delete the managed node groups that the file leaves out")
+    .addOption(
+      new Option(
+        "--source-address <ip>",
+        "the public address that daytwo comes from, to check new endpoint ranges against",
+      )
+        .env("DAYTWO_SOURCE_ADDRESS")
+        .argParser(address),
+    )
     .option("--force-eviction", "delete a pod whose disruption budget does not let it go")
     .option("--drain-timeout <duration>", "give a drain up once no pod has left for this long (default: 15m)", duration)
     .option("--allow-replace", "replace groups for what EKS cannot change in place (refused for now)");

@@ -43,7 +43,7 @@ export async function plan(context: Context, desired: DesiredCluster, options: P
   const course = courseOf(desired, live, options);
   const [offers, sync] = await Promise.all([observeCatalog(aws, desired, live, options), observeSync(kube, course)]);
   const catalog = { ...offers, sync };
-  const { inquiries, ...first } = makePlan(desired, live, catalog, options);
+  const { inquiries, ...first } = makePlan(desired, live, catalog, options, false, { signIn, confirmed });
   const [[cloud, workloads], answers] = await Promise.all([
     observeFor(first, aws, kube, live),
     observeEvidence(aws, kube, live, inquiries),

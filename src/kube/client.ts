@@ -14,14 +14,17 @@ const PATCH_TYPES: Readonly<Record<string, string>> = {
   APPLY: "application/apply-patch+yaml",
 };
 
+/** Asks for objects without their contents. A server that cannot do that sends them whole. */
+type MetadataOnly = "PartialObjectMetadata" | "PartialObjectMetadataList";
+
 /** Failures are `KubeError`. A path begins with `/api` or `/apis`. */
 export interface Kube {
-  get<T>(path: string): Promise<T>;
+  get<T>(path: string, as?: MetadataOnly): Promise<T>;
   /** The items of a list, which do not state their kind. */
   pages<T>(path: string, query?: Query): AsyncIterable<T[]>;
   list<T>(path: string, query?: Query): Promise<T[]>;
   /** Unlike a read, it is tried only once. `PATCH` is a merge patch, and `APPLY` a server-side apply. */
-  send<T>(method: Method, path: string, body?: unknown): Promise<T>;
+  send<T>(method: Method, path: string, body?: unknown, as?: MetadataOnly): Promise<T>;
 }
 
 /** Where an API server is, and the agent and headers by which it is trusted and signed in to. */
@@ -53,11 +56,11 @@ export class KubeClient implements Kube {
     this.#clock = clock;
   }
 
-  async get<T>(path: string): Promise<T> {
+  async get<T>(path: string, as?: MetadataOnly): Promise<T> {
     const lastStart = this.#clock.now() + RETRY_WINDOW_MS;
     for (let attempt = 0; ; attempt++) {
       try {
-        return await this.#call("GET", path);
+        return await this.#call("GET", path, undefined, as);
       } catch (error) {
         if (!(error instanceof KubeError)) throw error;
         if (error.status === 401 && attempt === 0) continue;
@@ -99,11 +102,11 @@ export class KubeClient implements Kube {
     return pages.flat();
   }
 
-  send<T>(method: Method, path: string, body?: unknown): Promise<T> {
-    return this.#call(method, path, body === undefined ? undefined : JSON.stringify(body));
+  send<T>(method: Method, path: string, body?: unknown, as?: MetadataOnly): Promise<T> {
+    return this.#call(method, path, body === undefined ? undefined : JSON.stringify(body), as);
   }
 
-  async #call<T>(verb: Method | "GET", path: string, body?: string): Promise<T> {
+  async #call<T>(verb: Method | "GET", path: string, body?: string, as?: MetadataOnly): Promise<T> {
     const method = verb === "APPLY" ? "PATCH" : verb;
     const now = this.#clock.now();
     if (!this.#signedIn || now - this.#signedIn.at >= SIGN_IN_EVERY_MS) {
@@ -118,7 +121,7 @@ export class KubeClient implements Kube {
     const url = new URL(server.replace(/\/+$/, "") + path);
     const headers = {
       ...options.headers,
-      accept: "application/json",
+      accept: `${as ? `application/json;as=${as};g=meta.k8s.io;v=v1,` : ""}application/json`,
       "accept-encoding": "gzip",
       "user-agent": "daytwo",
       ...(body && {

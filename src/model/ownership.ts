@@ -1,5 +1,6 @@
 import type { TextMap } from "./desired.ts";
 import type { LiveNodeGroup, Recorded } from "./live.ts";
+import { CREDENTIALS_TAG, LABEL_PREFIX } from "./records.ts";
 
 // Keys that AWS, eksctl, Rafay, an autoscaler or daytwo put there. A file that leaves one out does not remove it.
 
@@ -35,8 +36,6 @@ export function hasAutoscalerTag({ tags }: Partial<Pick<LiveNodeGroup, "tags">>)
   return value !== undefined && value.toLowerCase() !== "false";
 }
 
-const LABEL_PREFIX = "daytwo.io/label/";
-
 export function recordedIn(tags: TextMap): Recorded | undefined {
   if (!Object.keys(tags).some((key) => key.startsWith("daytwo.io/"))) return undefined;
   const labels = Object.entries(tags).filter(([key]) => key.startsWith(LABEL_PREFIX));
@@ -44,7 +43,7 @@ export function recordedIn(tags: TextMap): Recorded | undefined {
     labels: Object.fromEntries(labels.map(([key, value]) => [key.slice(LABEL_PREFIX.length), value])),
     blueprint: tags["daytwo.io/blueprint"],
     blueprintVersion: tags["daytwo.io/blueprint-version"],
-    credentials: tags["daytwo.io/credentials"],
+    credentials: tags[CREDENTIALS_TAG],
   };
 }
 

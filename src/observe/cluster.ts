@@ -1,10 +1,10 @@
 import { paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
 import { type Cluster, DescribeAddonCommand, paginateListAddons } from "@aws-sdk/client-eks";
-import { GetOpenIDConnectProviderCommand } from "@aws-sdk/client-iam";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
+import { hasOidcProvider as providerExists } from "../aws/oidc.ts";
 import { collect } from "../aws/paging.ts";
-import { type ClusterIdentity, type Joining, type LiveAddon, type LiveCluster, partitionOf } from "../model/live.ts";
+import type { ClusterIdentity, Joining, LiveAddon, LiveCluster } from "../model/live.ts";
 import { recordedIn } from "../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 import type { FoundCluster } from "./find-cluster.ts";
@@ -95,15 +95,14 @@ async function observeAddons({ eks }: Aws, clusterName: string): Promise<LiveAdd
 }
 
 async function oidcProviderExists(
-  { iam }: Aws,
+  aws: Aws,
   cluster: ClusterIdentity,
   { identity }: Cluster,
 ): Promise<boolean | undefined> {
-  const issuer = identity?.oidc?.issuer?.replace(/^https:\/\//, "");
+  const issuer = identity?.oidc?.issuer;
   if (!issuer) return false;
-  const arn = `arn:${partitionOf(cluster)}:iam::${cluster.account}:oidc-provider/${issuer}`;
   try {
-    return !!(await unlessMissing(iam.send(new GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: arn }))));
+    return await providerExists(aws, cluster, issuer);
   } catch (error) {
     // Many who may change a cluster may not read IAM, and most files do not need the answer.
     if (hasTrouble(error, "denied")) return undefined;

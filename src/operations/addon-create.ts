@@ -3,6 +3,8 @@ import { describeIssue } from "../aws/shapes.ts";
 import { textMapSchema } from "../model/node-change.ts";
 import { placeOf } from "../model/place.ts";
 import { unlessMissing } from "../model/trouble.ts";
+import { overwritingNotes } from "./addons/overwriting.ts";
+import { valueRefusals } from "./addons/schema.ts";
 import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
 import { notOffered, offersOf, placeInOrder, resolve } from "./addons/versions.ts";
 import { operation, refuse, step } from "./framework/operation.ts";
@@ -15,7 +17,8 @@ export const addonCreate = operation({
   id: "addon.create",
   input: settingsSchema.extend({ tags: textMapSchema.optional() }),
 
-  *diff({ desired, live, catalog, finalVersion }) {
+  *diff(situation) {
+    const { desired, live, catalog, finalVersion } = situation;
     for (const wanted of desired.addons) {
       const { name, configurationValues, serviceAccountRoleARN, tags } = wanted;
       if (live.addons.some((addon) => addon.name === name && addon.status !== "CREATE_FAILED")) continue;
@@ -23,7 +26,7 @@ export const addonCreate = operation({
         const instead = "Remove it; for permissions, make a role and name it in serviceAccountRoleARN.";
         yield refuse(place, `daytwo cannot honour this for a new add-on. ${instead}`);
       }
-      yield* roleRefusals(wanted, undefined, live);
+      yield* roleRefusals(wanted, undefined, situation);
 
       const offers = offersOf(catalog, name, finalVersion);
       const version = resolve(wanted.version, offers);
@@ -34,6 +37,11 @@ export const addonCreate = operation({
         );
         continue;
       }
+      yield* valueRefusals(situation, placeOf(wanted, "configurationValues"), {
+        name,
+        version,
+        values: configurationValues,
+      });
       yield step({
         target: name,
         changes: [
@@ -49,7 +57,8 @@ export const addonCreate = operation({
           resolveConflicts: conflictPolicy(wanted),
         },
         stage: finalVersion,
-        ...placeInOrder(name),
+        ...placeInOrder(name, serviceAccountRoleARN !== undefined),
+        notes: yield* overwritingNotes(situation, wanted),
         sensitive: configurationValues !== undefined,
       });
     }

@@ -1,9 +1,12 @@
 import { DescribeAddonCommand, UpdateAddonCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { given } from "../aws/errors.ts";
+import { placeOf } from "../model/place.ts";
 import type { Change } from "../model/plan.ts";
 import { compareVersions } from "../model/versions.ts";
+import { overwritingNotes } from "./addons/overwriting.ts";
 import { addonRoute } from "./addons/route.ts";
+import { valueRefusals } from "./addons/schema.ts";
 import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
 import { offersOf, placeInOrder, stopsOnTheWay } from "./addons/versions.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
@@ -27,7 +30,7 @@ export const addonUpdate = operation({
         yield refuse(route, route.message);
         continue;
       }
-      if (wanted) yield* roleRefusals(wanted, present, live);
+      if (wanted) yield* roleRefusals(wanted, present, situation);
 
       let from = present.version;
       for (const [stage, version] of route) {
@@ -46,6 +49,10 @@ export const addonUpdate = operation({
         const resolveConflicts = conflictPolicy(wanted);
         const via = stopsOnTheWay(present.name, from, version, offersOf(catalog, present.name, stage));
         if (changes.length > 0) {
+          // Values that the file leaves alone are sent again, so they too have to fit the new version.
+          const values = own?.configurationValues ?? present.configurationValues;
+          const place = wanted ? placeOf(wanted, "configurationValues") : placeOf(desired, "metadata.version");
+          yield* valueRefusals(situation, place, { name: present.name, version, values });
           yield step({
             target: present.name,
             changes,
@@ -57,7 +64,7 @@ export const addonUpdate = operation({
               resolveConflicts,
             },
             stage,
-            ...placeInOrder(present.name),
+            ...placeInOrder(present.name, !!(own?.serviceAccountRoleARN ?? present.serviceAccountRoleARN)),
             sensitive: configuration.length > 0,
             notes: [
               version !== from &&
@@ -66,8 +73,7 @@ export const addonUpdate = operation({
                 `${from} does not run on ${stage}.`,
               via.length > 0 && `It moves one minor at a time, through ${via.join(" and ")}.`,
               compareVersions(version, from) < 0 && "This goes back to an older version.",
-              resolveConflicts === "OVERWRITE" &&
-                "Edits made by hand to the add-on's objects are overwritten, as the file asks.",
+              ...(yield* overwritingNotes(situation, wanted)),
             ].filter((text) => text !== false),
           });
         }

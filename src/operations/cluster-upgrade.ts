@@ -1,12 +1,14 @@
-import { DescribeClusterCommand, UpdateClusterVersionCommand } from "@aws-sdk/client-eks";
+import { UpdateClusterVersionCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { given } from "../aws/errors.ts";
 import { newest } from "../model/catalog.ts";
 import { placeOf } from "../model/place.ts";
 import { minorOf, pinned } from "../model/versions.ts";
+import { alreadyUpdating, describeCluster } from "./cluster/state.ts";
+import { storedReleases } from "./cluster/stored-releases.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { finding, type Outcome, operation, refuse, type Situation, step } from "./framework/operation.ts";
-import { failed, succeeded, waiting } from "./framework/task.ts";
+import { failed, succeeded } from "./framework/task.ts";
 import { type GateMemo, insightFindings, insightGate } from "./upgrade-insights.ts";
 
 const input = z.object({ from: z.string(), to: z.string() });
@@ -21,7 +23,8 @@ export const clusterUpgrade = operation({
     const place = placeOf(desired, "metadata.version");
     const wanted = pinned(desired.version);
     if (wanted && minorOf(wanted) < minorOf(live.version)) {
-      const rollback = "EKS's own rollback undoes one minor, for seven days after an upgrade";
+      const rollback =
+        "EKS's own rollback (`aws eks update-cluster-version` with the previous minor) undoes one minor, for seven days after an upgrade, once nodes and add-ons have gone back";
       yield refuse(
         place,
         `The cluster runs ${live.version}, and daytwo does not go back. Write that version. ${rollback}.`,
@@ -37,6 +40,7 @@ export const clusterUpgrade = operation({
     if (hops.length === 0) return;
     yield* selfManagedSkew(situation);
     yield* insightFindings(catalog.insights, hops).map(finding);
+    yield* storedReleases(situation);
     for (const [index, to] of hops.entries()) {
       const from = path[index] ?? live.version;
       yield step({
@@ -59,9 +63,9 @@ export const clusterUpgrade = operation({
 
     async look(context) {
       const { aws, target: name, input } = context;
-      const { cluster } = await aws.eks.send(new DescribeClusterCommand({ name }));
-      const version = given(cluster?.version, "the cluster's version");
-      if (cluster?.status === "UPDATING") return waiting("waiting, since the cluster is already updating");
+      const cluster = await describeCluster(context);
+      const version = given(cluster.version, "the cluster's version");
+      if (cluster.status === "UPDATING") return alreadyUpdating;
       if (minorOf(version) >= minorOf(input.to)) return succeeded;
       if (version !== input.from) {
         return failed(`The cluster runs ${version}, not ${input.from} as planned. Plan again.`);

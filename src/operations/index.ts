@@ -2,6 +2,11 @@ import { DaytwoError } from "../model/errors.ts";
 import { addonCreate } from "./addon-create.ts";
 import { addonUpdate } from "./addon-update.ts";
 import { clusterBlueprint } from "./cluster-blueprint.ts";
+import { clusterCredentials } from "./cluster-credentials.ts";
+import { clusterEncryption } from "./cluster-encryption.ts";
+import { clusterEndpoints } from "./cluster-endpoints.ts";
+import { clusterLabels } from "./cluster-labels.ts";
+import { clusterOidc } from "./cluster-oidc.ts";
 import { clusterPlacement } from "./cluster-placement.ts";
 import { clusterUpgrade } from "./cluster-upgrade.ts";
 import type { Operation } from "./framework/operation.ts";
@@ -15,6 +20,11 @@ import { nodegroupTags } from "./nodegroup-tags.ts";
 
 /** Steps on the same resource, in the same stage, run in this order. */
 export const OPERATIONS: readonly Operation[] = [
+  clusterCredentials,
+  clusterEndpoints,
+  clusterOidc,
+  clusterLabels,
+  clusterEncryption,
   nodegroupCreate,
   nodegroupTags,
   nodegroupDrain,

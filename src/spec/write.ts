@@ -3,6 +3,7 @@ import type { TextMap } from "../model/desired.ts";
 import { CUSTOM_AMI, familyOf } from "../model/images.ts";
 import type { LiveCluster, LiveManagedGroup, LiveNodeGroup, LiveSelfManagedGroup } from "../model/live.ts";
 import { hasAutoscalerTag, isOwnedLabel, isOwnedTag, without } from "../model/ownership.ts";
+import { ENCRYPT_EXISTING_ANNOTATION, SECRETS_REWRITTEN_TAG } from "../model/records.ts";
 import { writeEksctl } from "./eksctl.ts";
 import { GROUP_NAME } from "./node-group-schema.ts";
 import { writeRafayV3 } from "./rafay-v3.ts";
@@ -21,14 +22,22 @@ export function documentOf(live: LiveCluster, format: OutputFormat): object {
       group === live.nodeGroups.find((first) => first.name === group.name) &&
       (group.kind === "self-managed" || isSound(group)),
   );
+  const rewritten = live.kmsKeyArn && live.tags[SECRETS_REWRITTEN_TAG] ? true : undefined;
+  const annotations = {
+    "daytwo.io/account": account,
+    [ENCRYPT_EXISTING_ANNOTATION]: format === "eksctl" ? rewritten?.toString() : undefined,
+  };
   const body = {
-    metadata: { name, region, version: live.version, annotations: { "daytwo.io/account": account } },
+    metadata: { name, region, version: live.version, annotations },
     iam: live.hasOidcProvider ? { withOIDC: true } : undefined,
     vpc: {
       clusterEndpoints: { publicAccess: live.publicAccess, privateAccess: live.privateAccess },
       publicAccessCIDRs: live.publicAccess ? some(live.publicAccessCIDRs) : undefined,
     },
-    secretsEncryption: live.kmsKeyArn && { keyARN: live.kmsKeyArn },
+    secretsEncryption: live.kmsKeyArn && {
+      keyARN: live.kmsKeyArn,
+      encryptExistingSecrets: format === "rafay" ? rewritten : undefined,
+    },
     managedNodeGroups: some(
       groups.flatMap((group) => (group.kind === "managed" ? [managed(group, live, format)] : [])),
     ),

@@ -1,28 +1,9 @@
 import { expect, test } from "vitest";
-import { cluster, group, rafay, withWeb } from "../support/files.ts";
+import { cluster, group, withWeb } from "../support/files.ts";
 import { worldOf } from "../support/world.ts";
 
-const KEY = "arn:aws:kms:us-west-2:111122223333:key/1234";
 const pathsOf = (remarks) => remarks.map(({ path }) => path);
 const withOwn = (fields = {}) => cluster({ nodeGroups: [group("own", fields)] });
-
-test.each([
-  ["vpc.clusterEndpoints.privateAccess", { vpc: { clusterEndpoints: { privateAccess: true } } }],
-  ["vpc.clusterEndpoints.publicAccess", { vpc: { clusterEndpoints: { publicAccess: false } } }],
-  ["vpc.publicAccessCIDRs", { vpc: { publicAccessCIDRs: ["203.0.113.0/24"] } }],
-  ["iam.withOIDC", { iam: { withOIDC: true } }],
-  ["secretsEncryption.keyARN", { secretsEncryption: { keyARN: KEY } }],
-  ["nodeGroups[own]", { nodeGroups: [group("own")] }],
-])("a difference in %s is refused, and no difference is not", async (path, fields) => {
-  expect(pathsOf((await (await worldOf(cluster())).plan(cluster(fields))).refusals)).toEqual([path]);
-
-  const vpc = fields.vpc && {
-    ...fields.vpc,
-    clusterEndpoints: { privateAccess: true, ...fields.vpc.clusterEndpoints },
-  };
-  const same = cluster({ ...fields, vpc });
-  expect(await (await worldOf(same)).plan(same)).toMatchObject({ steps: [], refusals: [] });
-});
 
 test.each([
   ["instanceType", { instanceType: "c5.large" }],
@@ -63,18 +44,6 @@ test.each([
   ]);
 
   expect(await (await worldOf(withOwn(fields))).plan(withOwn(fields))).toMatchObject({ steps: [], refusals: [] });
-});
-
-test("Rafay's labels and credentials are refused where the cluster records others", async () => {
-  const file = (name) => rafay(cluster(), { labels: { env: name }, cloudCredentials: name });
-  const paths = ["metadata.labels", "spec.cloudCredentials"];
-  const world = await worldOf(file("a"));
-
-  expect(await world.refusals(file("a"))).toEqual([]);
-  expect(pathsOf((await world.plan(file("b"))).refusals)).toEqual(paths);
-
-  const { refusals, unmanaged } = await (await worldOf(rafay(cluster()))).plan(file("b"));
-  expect([refusals, pathsOf(unmanaged)]).toEqual([[], paths]);
 });
 
 test("one refusal keeps every other step from being applied", async () => {

@@ -3,10 +3,10 @@ import { z } from "zod";
 import { flatten, parseConfiguration } from "../../model/configuration.ts";
 import type { DesiredAddon } from "../../model/desired.ts";
 import { canonical } from "../../model/digest.ts";
-import type { LiveAddon, LiveCluster } from "../../model/live.ts";
+import type { LiveAddon } from "../../model/live.ts";
 import { placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
-import { type Outcome, refuse } from "../framework/operation.ts";
+import { note, type Outcome, refuse, type Situation } from "../framework/operation.ts";
 
 /** What creating and updating an add-on both take. What is left out stays as it is. */
 export const settingsSchema = z.object({
@@ -46,15 +46,21 @@ export function roleChanges({ serviceAccountRoleARN: to }: DesiredAddon, present
   return to !== undefined && to !== from ? [{ field: "serviceAccountRoleARN", from, to }] : [];
 }
 
+/** A role trusts the cluster's IAM OIDC provider, so that has to be there, or to come. */
 export function* roleRefusals(
   wanted: DesiredAddon,
   present: LiveAddon | undefined,
-  live: LiveCluster,
+  { desired, live }: Situation,
 ): Generator<Outcome> {
-  if (roleChanges(wanted, present).length === 0 || live.hasOidcProvider !== false) return;
-  const fix = "Add it with `eksctl utils associate-iam-oidc-provider`.";
-  yield refuse(
-    placeOf(wanted, "serviceAccountRoleARN"),
-    `A role needs the cluster's IAM OIDC provider, which is missing. ${fix}`,
-  );
+  if (roleChanges(wanted, present).length === 0 || live.hasOidcProvider) return;
+  if (live.hasOidcProvider === undefined) {
+    const why = "Checking that takes the IAM action iam:GetOpenIDConnectProvider.";
+    yield note(`The role of the add-on ${wanted.name} works only if the cluster has an IAM OIDC provider. ${why}`);
+  } else if (!desired.withOIDC) {
+    const problem = "A role needs the cluster's IAM OIDC provider, which is missing.";
+    yield refuse(
+      placeOf(wanted, "serviceAccountRoleARN"),
+      `${problem} Set iam.withOIDC: true, and daytwo adds it first.`,
+    );
+  }
 }

@@ -1,6 +1,6 @@
 import { type Catalog, newest, type Offer, offerKey, recommended } from "../../model/catalog.ts";
 import { compareVersions, minorsBetween } from "../../model/versions.ts";
-import type { Draft } from "../framework/operation.ts";
+import type { Draft, Need } from "../framework/operation.ts";
 
 export const offersOf = (catalog: Catalog, addon: string, minor: string): readonly Offer[] =>
   catalog.addonVersions.get(offerKey(addon, minor)) ?? [];
@@ -41,6 +41,9 @@ export function stopsOnTheWay(addon: string, from: string, to: string, offers: r
 }
 
 /** No node is Ready without the networking add-ons, and no other add-on is healthy without nodes. */
-export function placeInOrder(addon: string): Pick<Draft, "provides" | "awaits"> {
-  return addon === "vpc-cni" || addon === "kube-proxy" ? { provides: "network" } : { awaits: ["capacity"] };
+export function placeInOrder(addon: string, hasRole: boolean): Pick<Draft, "provides" | "awaits"> {
+  const awaits: Need[] = hasRole ? ["oidc"] : [];
+  return addon === "vpc-cni" || addon === "kube-proxy"
+    ? { provides: "network", awaits }
+    : { awaits: [...awaits, "capacity"] };
 }

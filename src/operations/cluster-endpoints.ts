@@ -1,0 +1,166 @@
+import { UpdateClusterConfigCommand } from "@aws-sdk/client-eks";
+import { z } from "zod";
+import { nodeNetworkOf, nodeNetworkSchema, readEgress } from "../aws/egress.ts";
+import { KubeError } from "../kube/client.ts";
+import { canonical } from "../model/digest.ts";
+import {
+  type Access,
+  accessOf,
+  accessSchema,
+  isDualStack,
+  narrows,
+  presentAccess,
+  wantedAccess,
+} from "../model/endpoint-access.ts";
+import { isUnread } from "../model/evidence.ts";
+import { stopping } from "../model/finding.ts";
+import { placeOf } from "../model/place.ts";
+import type { Change } from "../model/plan.ts";
+import { hasTrouble } from "../model/trouble.ts";
+import { nodeFindings, ownFindings, undoCommand, vpcConfigOf } from "./cluster/lockout.ts";
+import { rangeRefusals, widest } from "./cluster/ranges.ts";
+import { alreadyUpdating, describeCluster } from "./cluster/state.ts";
+import { eksUpdate, type UpdateMemo } from "./framework/eks-update.ts";
+import {
+  ask,
+  finding,
+  note,
+  OPENING,
+  type Outcome,
+  operation,
+  refuse,
+  type Situation,
+  step,
+} from "./framework/operation.ts";
+import { failed, type Move, succeeded, type TaskContext } from "./framework/task.ts";
+
+/** `nodes` is set where they will have only the public endpoint. */
+const input = z.object({
+  from: accessSchema,
+  to: accessSchema,
+  nodes: nodeNetworkSchema.extend({ dualStack: z.boolean() }).optional(),
+});
+type Context = TaskContext<z.infer<typeof input>, UpdateMemo>;
+
+const same = (a: Access, b: Access): boolean => canonical(a) === canonical(b);
+
+/** Changes who can reach the control plane. What opens a way comes before the other steps, and what closes one last. */
+export const clusterEndpoints = operation({
+  id: "cluster.endpoints",
+  input,
+
+  *diff(situation) {
+    const { desired, live, evidence, options, finalVersion } = situation;
+    const [present, wanted] = [presentAccess(live), wantedAccess(desired, live)];
+    if (same(present, wanted)) return;
+    if (!wanted.public && !wanted.private) {
+      const place = placeOf(
+        desired,
+        `vpc.clusterEndpoints.${desired.publicAccess === false ? "public" : "private"}Access`,
+      );
+      return yield refuse(place, "The other endpoint is off, so nothing could reach the cluster. Turn that one on.");
+    }
+    yield* rangeRefusals(situation, present, wanted);
+    yield ask({ access: wanted });
+    if (wanted.private && !present.private) yield* dnsProblems(situation);
+
+    const middle = widest(present, wanted);
+    const common = { target: live.identity.name, endsStage: true, stack: live.stack };
+    if (!same(present, middle)) {
+      const changes = changesOf(present, middle);
+      yield step({ ...common, changes, input: { from: present, to: middle }, stage: OPENING.access });
+    }
+    if (same(middle, wanted)) return;
+
+    const { egress, reachedBy } = evidence.endpoints ?? {};
+    const dualStack = isDualStack(live);
+    if (egress) yield* nodeFindings(live.identity.name, wanted, egress, dualStack).map(finding);
+    yield* ownFindings(live.identity, [present, wanted], reachedBy, options.sourceAddress).map(finding);
+    yield step({
+      ...common,
+      changes: changesOf(middle, wanted),
+      input: { from: middle, to: wanted, nodes: egress && { ...nodeNetworkOf(live), dualStack } },
+      stage: finalVersion,
+      needsWorker: true,
+      notes: ["This closes a way in, so it comes last. Afterwards daytwo checks that Kubernetes still answers."],
+    });
+  },
+
+  task: (context: Context) =>
+    update(context).catch((error: unknown) => {
+      if (hasTrouble(error, "rejected") && /already at the desired/i.test(error.message)) return finish(context);
+      throw error;
+    }),
+});
+
+function* dnsProblems({ desired, live, evidence }: Situation): Generator<Outcome> {
+  const off = evidence.endpoints?.dnsOff ?? [];
+  if (isUnread(off))
+    yield note(`The VPC's DNS attributes, which the private endpoint needs, were not checked. ${off.unread}`);
+  else if (off.length > 0) {
+    yield refuse(
+      placeOf(desired, "vpc.clusterEndpoints.privateAccess"),
+      `Nodes could not look up the private endpoint, as ${live.vpcId} has ${off.join(" and ")} off. Turn that on with \`aws ec2 modify-vpc-attribute\`.`,
+    );
+  }
+}
+
+function changesOf(from: Access, to: Access): Change[] {
+  const shown = (access: Access): Record<string, string | undefined> => ({
+    publicAccess: String(access.public),
+    privateAccess: String(access.private),
+    publicAccessCIDRs: access.ranges.join(", ") || undefined,
+  });
+  const [before, after] = [shown(from), shown(to)];
+  return Object.keys(after).flatMap((field) =>
+    before[field] === after[field] ? [] : [{ field, from: before[field], to: after[field] }],
+  );
+}
+
+const update = eksUpdate<z.infer<typeof input>>({
+  type: "EndpointAccessUpdate",
+  of: "cluster",
+
+  async look(context) {
+    const { aws, target: name, input, accepted } = context;
+    const { from, to, nodes } = input;
+    const { status, resourcesVpcConfig: vpc } = await describeCluster(context);
+    if (status === "UPDATING") return alreadyUpdating;
+    const ranges = vpc?.publicAccessCidrs?.length ? vpc.publicAccessCidrs : ["0.0.0.0/0"];
+    const present = accessOf(!!vpc?.endpointPublicAccess, !!vpc?.endpointPrivateAccess, ranges);
+    if (same(present, to)) return finish(context);
+    if (!same(present, from))
+      return failed("Someone else has changed the cluster's endpoints since the plan. Plan again.");
+
+    if (nodes) {
+      // The steps before this one may have brought nodes with other addresses.
+      const egress = await readEgress(aws, name, nodes).catch((error: unknown) => {
+        if (!hasTrouble(error, "denied")) throw error;
+        return { unread: error.message };
+      });
+      const findings = stopping(nodeFindings(name, to, egress, nodes.dualStack), accepted);
+      if (findings.length > 0)
+        return { status: "paused", reason: "Narrowing the endpoints now could lock nodes out.", findings };
+    }
+    const request = { name, resourcesVpcConfig: vpcConfigOf(to) };
+    return {
+      partial: narrows(from, to),
+      send: (clientRequestToken) => aws.eks.send(new UpdateClusterConfigCommand({ ...request, clientRequestToken })),
+    };
+  },
+});
+
+/** The change is made either way, and may have been meant to shut this machine out. */
+async function finish({ kube, cluster, input: { from, to } }: Context): Promise<Move> {
+  if (!narrows(from, to)) return succeeded;
+  try {
+    await kube.get("/version");
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    if (error.status === undefined) {
+      const detail = `but Kubernetes no longer answers this machine. If that was not meant, undo it: ${undoCommand(cluster, from)}`;
+      return { status: "succeeded", detail };
+    }
+  }
+  return { status: "succeeded", detail: "and Kubernetes still answers this machine" };
+}
