@@ -54,6 +54,12 @@ export function forecastOne(
   options: ForecastOptions = {},
 ): Forecast {
   const { group, selection } = groupFor(snapshot, target);
+  const isOwn = snapshot.cloud?.groups.some(({ name, managed }) => name === group && !managed);
+  if (isOwn && (options.updateStrategy || options.maxUnavailable)) {
+    throw new DaytwoError(
+      `${group} is self-managed, and daytwo rolls it one node at a time. Leave out --update-strategy and --max-unavailable.`,
+    );
+  }
   const changes: NodeChange[] = [{ ...change, group }];
   return forecast(snapshot, changes, { ...options, selection });
 }

@@ -4,12 +4,13 @@ import type { NodeChange } from "../model/node-change.ts";
 import type { CloudFacts, Snapshot } from "../model/snapshot.ts";
 import { assumptionsOf } from "./assumptions.ts";
 import { capacityFindings } from "./capacity/findings.ts";
-import { takeCensus } from "./census/census.ts";
+import { type Resident, takeCensus } from "./census/census.ts";
 import type { Conduct } from "./changes/perform.ts";
 import { expectationsOf, fatesIn } from "./fates.ts";
 import { gapsIn } from "./findings/gaps.ts";
 import { findingsOf } from "./findings/summary.ts";
 import { survey } from "./findings/survey.ts";
+import { looksSelfManaged } from "./labels.ts";
 import { membershipOf, type Selection } from "./membership.ts";
 import { Ledger } from "./play/ledger.ts";
 import { simulate } from "./simulate.ts";
@@ -41,11 +42,15 @@ export function forecast(snapshot: Snapshot, changes: readonly NodeChange[], opt
   const drained = new Set(worst.drained);
   const onDrained = census.residents.filter(({ pod }) => drained.has(pod.nodeName ?? ""));
   const displaced = new Set(ledgers.flatMap((ledger) => [...ledger.displaced]));
+  const own = new Set(cloud?.groups.flatMap(({ managed, instanceIds }) => (managed ? [] : instanceIds)));
+  const ownNodes = workloads.nodes.filter((node) => (cloud ? own.has(node.instanceId ?? "") : looksSelfManaged(node)));
+  const ownNames = new Set(ownNodes.map(({ name }) => name));
+  const isEks = ({ pod }: Resident): boolean => !ownNames.has(pod.nodeName ?? "");
   const shortages = cloud ? capacityFindings(cloud, changes, workloads) : [];
   const findings = inOrder([
     ...gapsIn(snapshot, changes, groupOf),
     ...shortages,
-    ...findingsOf(ledgers, survey(census, onDrained, displaced)),
+    ...findingsOf(ledgers, survey(census, onDrained, displaced, isEks)),
   ]);
 
   const mayStall =

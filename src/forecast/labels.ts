@@ -21,3 +21,6 @@ export const GROUP_LABELS = [
   "alpha.eksctl.io/nodegroup-name",
   "alpha.rafay.io/nodegroup-name",
 ];
+
+/** eksctl and Rafay name the group on the nodes of both kinds, and EKS only on its own. */
+export const looksSelfManaged = ({ labels }: Node): boolean => GROUP_LABELS.findIndex((key) => key in labels) > 0;

@@ -7,7 +7,7 @@ import { minorOf, pinned } from "../model/versions.ts";
 import { alreadyUpdating, describeCluster } from "./cluster/state.ts";
 import { storedReleases } from "./cluster/stored-releases.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
-import { finding, type Outcome, operation, refuse, type Situation, step } from "./framework/operation.ts";
+import { finding, operation, refuse, step } from "./framework/operation.ts";
 import { failed, succeeded } from "./framework/task.ts";
 import { type GateMemo, insightFindings, insightGate } from "./upgrade-insights.ts";
 
@@ -38,7 +38,6 @@ export const clusterUpgrade = operation({
 
     const hops = path.slice(1);
     if (hops.length === 0) return;
-    yield* selfManagedSkew(situation);
     yield* insightFindings(catalog.insights, hops).map(finding);
     yield* storedReleases(situation);
     for (const [index, to] of hops.entries()) {
@@ -80,25 +79,3 @@ export const clusterUpgrade = operation({
     },
   }),
 });
-
-/** How many minors a kubelet may be behind an API server. */
-const allowedSkew = (controlPlane: string): number => (minorOf(controlPlane) >= 28 ? 3 : 2);
-
-function* selfManagedSkew({ desired, live, path, finalVersion }: Situation): Generator<Outcome> {
-  for (const { name, kind, version } of live.nodeGroups) {
-    if (kind !== "self-managed") continue;
-    const tooNew = version && path.slice(1).find((hop) => minorOf(hop) - minorOf(version) > allowedSkew(hop));
-    if (tooNew) {
-      const problem = `The self-managed group ${name} runs ${version}, which is too old for a control plane at ${tooNew}.`;
-      yield refuse(placeOf(desired, "metadata.version"), `${problem} Upgrade or replace that group first.`);
-    } else if (!version) {
-      yield finding({
-        code: "kubelet-version-unknown",
-        severity: "risk",
-        objects: [name],
-        message: `The images of the self-managed group ${name} do not tell which Kubernetes version its nodes run.`,
-        fix: `See with \`kubectl get nodes\` that none is older than 1.${minorOf(finalVersion) - allowedSkew(finalVersion)}.`,
-      });
-    }
-  }
-}

@@ -9,6 +9,7 @@ import { clusterLabels } from "./cluster-labels.ts";
 import { clusterOidc } from "./cluster-oidc.ts";
 import { clusterPlacement } from "./cluster-placement.ts";
 import { clusterUpgrade } from "./cluster-upgrade.ts";
+import { forBothKinds } from "./framework/both-kinds.ts";
 import type { Operation } from "./framework/operation.ts";
 import { nodegroupConfig } from "./nodegroup-config.ts";
 import { nodegroupCreate } from "./nodegroup-create.ts";
@@ -17,6 +18,12 @@ import { nodegroupDrain } from "./nodegroup-drain.ts";
 import { nodegroupRoll } from "./nodegroup-roll.ts";
 import { nodegroupScale } from "./nodegroup-scale.ts";
 import { nodegroupTags } from "./nodegroup-tags.ts";
+import { selfManagedRoll } from "./self-managed/roll.ts";
+import { selfManagedScale } from "./self-managed/scale.ts";
+import { nodegroupSpot } from "./self-managed/spot.ts";
+import { selfManagedTags } from "./self-managed/tags.ts";
+
+const roll = forBothKinds(nodegroupRoll, selfManagedRoll);
 
 /** Steps on the same resource, in the same stage, run in this order. */
 export const OPERATIONS: readonly Operation[] = [
@@ -26,16 +33,17 @@ export const OPERATIONS: readonly Operation[] = [
   clusterLabels,
   clusterEncryption,
   nodegroupCreate,
-  nodegroupTags,
+  forBothKinds(nodegroupTags, selfManagedTags),
   nodegroupDrain,
-  nodegroupScale,
+  forBothKinds(nodegroupScale, selfManagedScale),
   nodegroupConfig,
   addonCreate,
   addonUpdate,
-  nodegroupRoll,
+  nodegroupSpot,
+  roll,
   nodegroupDelete,
-  clusterBlueprint(nodegroupRoll),
-  clusterPlacement(nodegroupRoll),
+  clusterBlueprint(roll),
+  clusterPlacement(roll),
   clusterUpgrade,
 ];
 

@@ -7,7 +7,8 @@ import { type Outcome, refuse, unmanaged } from "../operations/framework/operati
 type Value = string | number | boolean | readonly string[];
 
 export const NOT_MANAGED = "daytwo does not manage this.";
-export const NOT_YET = "daytwo cannot change this yet. Write what is there, or change it with another tool first.";
+export const FIXED =
+  "A self-managed group keeps this as it was made. Write what is there, or add a new group and delete this one with --prune.";
 export const NEVER = "daytwo does not change this. Write what is there, or make a new group.";
 
 const UNSEEN = "daytwo cannot read this back from AWS, so it is not compared.";
@@ -39,5 +40,5 @@ export function* compareMaps(
   if (!present) return yield unmanaged(place, UNSEEN);
   const { set, remove } = mapDifference("", wanted, present, isOwned);
   const keys = [...Object.keys(set), ...remove];
-  if (keys.length > 0) yield refuse(place, `The file and the cluster differ in ${keys.join(", ")}. ${NOT_YET}`);
+  if (keys.length > 0) yield refuse(place, `The file and the cluster differ in ${keys.join(", ")}. ${FIXED}`);
 }

@@ -11,14 +11,12 @@ import {
 } from "../model/live.ts";
 import { isOwnedLabel } from "../model/ownership.ts";
 import { type Place, placeOf } from "../model/place.ts";
-import { pinned } from "../model/versions.ts";
-
 import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
-import { autoscalerOwnsSize, isOwnedOrInherited, typeFieldOf } from "../operations/group-rules.ts";
+import { typeFieldOf } from "../operations/group-rules.ts";
 import { subnetCalled } from "../operations/new-group/placement.ts";
 import { bottlerocketSettings, GENERATED_SETTINGS, isUnder } from "../operations/new-group/user-data.ts";
 import { beyondRolling } from "../operations/template/in-place.ts";
-import { compare, compareMaps, NEVER, NOT_MANAGED, NOT_YET } from "./comparison.ts";
+import { compare, compareMaps, FIXED, NEVER, NOT_MANAGED } from "./comparison.ts";
 
 const REPLACE =
   "EKS cannot change this in place, and daytwo cannot replace a group yet. Write what is there, or add a new group.";
@@ -56,7 +54,7 @@ export function* restOfGroups(situation: Situation): Generator<Outcome> {
       );
     } else {
       yield* eitherKind(wanted, present, situation);
-      yield* present.kind === "managed" ? managed(wanted, present, situation) : selfManaged(wanted, present, situation);
+      yield* present.kind === "managed" ? managed(wanted, present, situation) : selfManaged(wanted, present);
     }
   }
 
@@ -84,14 +82,13 @@ function* eitherKind(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation
   }
 
   const types = present.instanceTypes.length > 0 ? present.instanceTypes : undefined;
-  yield* compare(at(typeFieldOf(wanted)), wanted.instanceTypes, types, present.kind === "managed" ? REPLACE : NOT_YET);
+  yield* compare(at(typeFieldOf(wanted)), wanted.instanceTypes, types, present.kind === "managed" ? REPLACE : FIXED);
   for (const field of MACHINE_FIELDS) {
     // Zero stands for "the default" in files that Rafay exports.
     yield* compare(at(field), wanted[field] === 0 ? undefined : wanted[field], machine[field], NEVER);
   }
   yield* placement(wanted, present, situation);
   if (present.kind === "managed") return;
-  if (wanted.ami?.startsWith("ami-")) yield* compare(at("ami"), wanted.ami, machine.ami ?? "EKS's own image", NOT_YET);
 
   const listed = wanted.securityGroups?.attachIDs;
   if (listed) {
@@ -105,7 +102,7 @@ function* eitherKind(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation
       at("securityGroups.attachIDs"),
       listed.filter((id) => !implicit.includes(id)),
       attached,
-      NOT_YET,
+      FIXED,
     );
   }
   yield* bottlerocket(wanted, present);
@@ -149,7 +146,7 @@ function* bottlerocket(wanted: DesiredNodeGroup, { machine }: LiveNodeGroup): Ge
     (path) => !(path === "kubernetes.max-pods" && wanted.maxPodsPerNode),
   );
   if (paths.length > 0) {
-    yield refuse(placeOf(wanted, "bottlerocket"), `The group differs in ${paths.join(", ")}. ${NOT_YET}`);
+    yield refuse(placeOf(wanted, "bottlerocket"), `The group differs in ${paths.join(", ")}. ${FIXED}`);
   }
 }
 
@@ -184,28 +181,13 @@ function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup, situation
   }
 }
 
-function* selfManaged(
-  wanted: DesiredNodeGroup,
-  present: LiveSelfManagedGroup,
-  situation: Situation,
-): Generator<Outcome> {
+function* selfManaged(wanted: DesiredNodeGroup, present: LiveSelfManagedGroup): Generator<Outcome> {
   const at = (field: string): Place => placeOf(wanted, field);
-  if (!autoscalerOwnsSize(wanted, present, situation)) {
-    yield* compare(at("desiredCapacity"), wanted.desiredCapacity, present.desiredCapacity, NOT_YET);
-  }
-  yield* compare(at("minSize"), wanted.minSize, present.minSize, NOT_YET);
-  yield* compare(at("maxSize"), wanted.maxSize, present.maxSize, NOT_YET);
-  yield* compare(at("version"), pinned(wanted.version), present.version, NOT_YET);
-  yield* compare(at("amiFamily"), wanted.amiFamily, present.amiFamily, NOT_YET);
-
-  const mixNow = new Map(Object.entries(present.instancesDistribution ?? {}));
-  for (const [field, value] of Object.entries(wanted.instancesDistribution ?? {})) {
-    yield* compare(at(`instancesDistribution.${field}`), value, mixNow.get(field) ?? "none", NOT_YET);
-  }
-  const isOwned = isOwnedOrInherited(situation);
-  yield* compareMaps(at("tags"), wanted.tags, present.tags, (key) => key === "Name" || isOwned(key));
+  yield* compare(at("amiFamily"), wanted.amiFamily, present.amiFamily, FIXED);
+  if (wanted.propagateASGTags)
+    yield unmanaged(at("propagateASGTags"), "A self-managed group's tags are its Auto Scaling group's already.");
   yield* compareMaps(at("labels"), wanted.labels, present.labels, isOwnedLabel);
   const taints = wanted.taints?.map(({ key, value, effect }) => `${key}=${value}:${effect}`);
-  yield* compare(at("taints"), taints, present.taints, NOT_YET);
+  yield* compare(at("taints"), taints, present.taints, FIXED);
   if (wanted.iam?.instanceRoleARN) yield unmanaged(at("iam.instanceRoleARN"), NOT_MANAGED);
 }

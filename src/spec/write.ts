@@ -41,7 +41,9 @@ export function documentOf(live: LiveCluster, format: OutputFormat): object {
     managedNodeGroups: some(
       groups.flatMap((group) => (group.kind === "managed" ? [managed(group, live, format)] : [])),
     ),
-    nodeGroups: some(groups.flatMap((group) => (group.kind === "self-managed" ? [selfManaged(group, live)] : []))),
+    nodeGroups: some(
+      groups.flatMap((group) => (group.kind === "self-managed" ? [selfManaged(group, live, format)] : [])),
+    ),
     addons: some(live.addons.filter(isSound).map(({ status: _, hasPodIdentity: __, ...addon }) => addon)),
   };
   return format === "eksctl" ? writeEksctl(body) : writeRafayV3(live, body);
@@ -98,13 +100,16 @@ function managed(group: LiveManagedGroup, live: LiveCluster, format: OutputForma
   };
 }
 
-function selfManaged(group: LiveSelfManagedGroup, live: LiveCluster): object {
+function selfManaged(group: LiveSelfManagedGroup, live: LiveCluster, format: OutputFormat): object {
   const { name, amiFamily, instancesDistribution: mix } = group;
   const hasPools = !mix?.spotAllocationStrategy?.includes("capacity-optimized");
+  // To name the image would ask for a roll of the instances that run another.
+  const isUniform = group.instances.every(({ ami }) => ami === group.machine.ami);
   return {
     name,
+    version: format === "rafay" && group.amiType ? group.version : undefined,
     amiFamily,
-    ami: amiFamily ? undefined : customImage(group),
+    ami: group.amiType || !isUniform ? undefined : customImage(group),
     instanceType: mix?.instanceTypes?.length ? undefined : group.instanceTypes[0],
     instancesDistribution: mix && { ...mix, spotInstancePools: (hasPools && mix.spotInstancePools) || undefined },
     ...common(group, live),

@@ -52,12 +52,17 @@ test("latest moves the cluster only with --upgrade-latest", async () => {
   expect((await world.cluster()).version).toBe("1.36");
 });
 
-test("a self-managed group may fall three minors behind, but not four", async () => {
+test("a self-managed group may fall three minors behind, and is rolled before it would be four", async () => {
   const file = (version) => cluster({ version, nodeGroups: [group("own")] });
   const world = await worldOf(file("1.31"));
 
-  expect(await world.refusals(file("1.34"))).toEqual([]);
-  expect(await world.refusals(file("1.35"))).toEqual([expect.stringMatching(/own runs 1.31, which is too old/)]);
+  const moves = async (version) =>
+    (await world.plan(file(version))).steps
+      .filter(({ operation }) => operation !== "addon.update")
+      .map(({ target, changes }) => `${target} ${changes[0].to}`);
+
+  expect(await moves("1.34")).toEqual(["prod 1.32", "prod 1.33", "prod 1.34"]);
+  expect(await moves("1.35")).toEqual(["prod 1.32", "prod 1.33", "prod 1.34", "own 1.34", "prod 1.35"]);
 });
 
 test("a self-managed group whose version cannot be told stops an upgrade", async () => {

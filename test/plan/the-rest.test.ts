@@ -30,14 +30,11 @@ test.each([
 });
 
 test.each([
-  ["desiredCapacity", { desiredCapacity: 3 }],
-  ["maxSize", { maxSize: 9 }],
-  ["tags", { tags: { team: "data" } }],
   ["labels", { labels: { "example.com/team": "data" } }],
   ["taints", { taints: { a: "NoSchedule", b: "1:NoExecute" } }],
   ["version", { version: "1.32" }],
   ["instanceType", { instanceType: "c5.large" }],
-  ["instancesDistribution.onDemandBaseCapacity", { instancesDistribution: { onDemandBaseCapacity: 1 } }],
+  ["amiFamily", { amiFamily: "Bottlerocket" }],
 ])("a difference in a self-managed group's %s is refused, and no difference is not", async (field, fields) => {
   expect(pathsOf((await (await worldOf(withOwn())).plan(withOwn(fields))).refusals)).toEqual([
     `nodeGroups[own].${field}`,

@@ -1,5 +1,6 @@
 import { type GroupDefinition, maxUnavailableOf, surgeOf } from "../../model/node-change.ts";
 import type { CloudFacts } from "../../model/snapshot.ts";
+import { mostSurge } from "../../model/turnover.ts";
 import { quotaOf } from "../../model/vcpu-quotas.ts";
 import { addressesOf, type PodCensus, whyPodsLookElsewhere } from "./addresses.ts";
 
@@ -24,6 +25,7 @@ export const typesIn = (group: GroupDefinition, zone: string, { offerings }: Clo
 
 /** The most nodes that a group has while it rolls. */
 export function peakOf(group: GroupDefinition, cloud: CloudFacts): number {
+  if (group.size > 0 && !group.managed) return group.size + mostSurge(Math.max(1, zonesOf(group, cloud).length));
   if (group.updateStrategy === "MINIMAL" || group.size === 0) return group.size;
   return group.size + surgeOf(zonesOf(group, cloud).length, maxUnavailableOf(group.updateConfig, group.size));
 }

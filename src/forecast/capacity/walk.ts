@@ -72,7 +72,8 @@ export function walk(
     // A roll needs a new node in each zone that has an old one.
     const occupied = change.kind === "roll" && count > 0 ? [...new Set(running.map(({ zone }) => zone))] : [];
     const most = spread(candidates, free, { count, first: occupied, beside });
-    const least = change.kind === "roll" ? most.slice(0, occupied.length) : most;
+    // EKS waits for all of those, and daytwo for one at a time.
+    const least = change.kind === "roll" ? most.slice(0, group.managed ? occupied.length : 1) : most;
     const peak = (change.kind === "roll" ? group.size : running.length) + count;
     launches.push({ ...moment(change.alongside), kind: change.kind, group, peak, candidates, least, most });
     become(group.name, [...running, ...most]);

@@ -8,6 +8,7 @@ import { cordon, type DrainRules } from "./drain.ts";
 import { bridgeOf, Groups, type Slot, slotOf } from "./groups.ts";
 import { type Pace, roll } from "./roll.ts";
 import { noteKills, retire, spare } from "./shrink.ts";
+import { isSelfManaged, turnOver } from "./turn-over.ts";
 
 export interface Conduct extends Partial<Omit<Pace, "surge">> {
   /** Nodes that a scale-down gives up only if it has to. */
@@ -24,6 +25,7 @@ export function perform(
   const groups = new Groups(play, cloud);
   const autoscale = autoscalerOf(play, groups);
   const busy = new Set<string>();
+  const isPaced = !!(conduct.updateStrategy ?? conduct.maxUnavailable);
 
   const conclude = (): void => {
     play.settle();
@@ -69,8 +71,15 @@ export function perform(
       add(group, groups.slots(group, change.definition.size));
     } else if (change.kind === "scale") {
       const surplus = hosts.length - change.desired;
+      if (definition) groups.definitions.set(group, { ...definition, size: change.desired });
       if (surplus > 0) retire(play, spare(play, hosts, surplus, conduct.avoid ?? new Set()), draining);
       else add(group, groups.slots(group, -surplus));
+    } else if (change.kind === "roll" && isSelfManaged(groups, group) && (definition || !isPaced)) {
+      // The step's definition was made with the plan, and the group may have been scaled since.
+      if (definition && change.definition)
+        groups.definitions.set(group, { ...change.definition, size: definition.size });
+      turnOver(play, groups, group, change, draining);
+      busy.delete(group);
     } else if (change.kind === "roll") {
       const pace: Pace = {
         updateStrategy: conduct.updateStrategy ?? definition?.updateStrategy ?? "DEFAULT",
@@ -81,7 +90,7 @@ export function perform(
       roll(play, groups, group, pace, { ...draining, otherwise: "EKS would give up after 15 minutes" });
       busy.delete(group);
     } else if (change.kind === "delete") {
-      noteKills(play, hosts);
+      noteKills(play, hosts, isSelfManaged(groups, group));
       retire(play, hosts, draining);
     } else if (change.kind === "replace") {
       const [next, like] = [change.definition ?? definition, hosts.map(slotOf)];

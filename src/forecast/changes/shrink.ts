@@ -54,15 +54,15 @@ export function spare({ cluster }: Play, hosts: readonly Host[], count: number, 
   return chosen;
 }
 
-/** Notes the pods that EKS would kill if it were left to delete these nodes by itself. */
-export function noteKills({ cluster, ledger }: Play, hosts: readonly Host[]): void {
+/** Notes the pods that EKS or Auto Scaling would kill if it were left to delete these nodes by itself. */
+export function noteKills({ cluster, ledger }: Play, hosts: readonly Host[], selfManaged: boolean): void {
   const tenants = hosts.flatMap(({ pods }) => pods.filter(isEvictable));
   for (const [guard, queue] of groupBy(tenants, (tenant) => guardsOn(cluster, tenant)[0])) {
     const atOnce = guard ? Math.max(1, disruptionsAllowed(cluster, guard)) : Infinity;
     queue.forEach((tenant, place) => {
       const seconds = (Math.floor(place / atOnce) + 1) * tenant.kind.spec.graceSeconds;
-      if (seconds > EKS_PATIENCE_SECONDS || !mayEvict(cluster, tenant)) {
-        ledger.report(tenant.origin, notes.eksWouldKill);
+      if (seconds > EKS_PATIENCE_SECONDS || !mayEvict(cluster, tenant) || (selfManaged && place >= atOnce)) {
+        ledger.report(tenant.origin, selfManaged ? notes.scalingWouldKill : notes.eksWouldKill);
       }
     });
   }

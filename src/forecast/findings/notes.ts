@@ -19,6 +19,11 @@ export const notes = {
     "a pod stays Pending until a new node has joined, since the minimal strategy removes the old one first",
     "Use the default update strategy to avoid the wait.",
   ),
+  waitsForLaterNode: note(
+    "waits-for-node",
+    "a pod stays Pending until a later new node has joined, since the first ones have no room for it",
+    "Grow the group first to avoid the wait.",
+  ),
   needsAutoscaler: note(
     "needs-autoscaler",
     "a pod stays Pending until Cluster Autoscaler has added a node",
@@ -27,6 +32,11 @@ export const notes = {
   eksWouldKill: note(
     "eks-would-kill",
     "deleting the group through EKS alone would kill pods after 5 minutes, whatever their budgets and grace periods",
+    "Drain first, as `daytwo apply --prune` does.",
+  ),
+  scalingWouldKill: note(
+    "eks-would-kill",
+    "deleting the Auto Scaling group alone would kill pods at once, whatever their budgets and grace periods",
     "Drain first, as `daytwo apply --prune` does.",
   ),
   cannotRestart: note(

@@ -32,6 +32,13 @@ export const stalls = {
     text: `it has been told to go, and its finalizer ${finalizers.join(", ")} still holds it`,
     fix: "See why the controller of that finalizer has not lifted it.",
   }),
+  zoneGetsNoNode: (zone: string): Incident => ({
+    severity: "risk",
+    stalls: "surely",
+    code: "volume-stranded",
+    text: `its volume is in ${zone}, where Auto Scaling would put no new node, so the roll would stop`,
+    fix: `Even out the group's zones, and see that it has a subnet in ${zone}.`,
+  }),
   nodeNotReady: ({ name }: Node): Incident => ({
     ...common,
     code: "node-not-ready",

@@ -16,8 +16,13 @@ const sharedVolume = (claim: string): Incident => ({
   fix: "Give them a required pod affinity to each other, or a volume each.",
 });
 
-/** What holds for the pods that a change touches, whatever the order. */
-export function survey(census: Census, onDrained: readonly Resident[], displaced: ReadonlySet<Resident>): Ledger {
+/** What holds for the pods that a change touches, whatever the order. `isEks` says whether EKS may be what drains a pod's node. */
+export function survey(
+  census: Census,
+  onDrained: readonly Resident[],
+  displaced: ReadonlySet<Resident>,
+  isEks: (resident: Resident) => boolean,
+): Ledger {
   const ledger = new Ledger();
   for (const resident of new Set([...onDrained, ...displaced])) {
     if (!isFinished(resident.pod)) for (const doubt of doubtsAbout(resident, census)) ledger.report(resident, doubt);
@@ -40,7 +45,7 @@ export function survey(census: Census, onDrained: readonly Resident[], displaced
   for (const resident of displaced) {
     const { hasLocalData, graceSeconds } = resident.kind.spec;
     if (hasLocalData) ledger.report(resident, notes.localData);
-    if (graceSeconds > EKS_PATIENCE_SECONDS) ledger.report(resident, notes.slowShutdown);
+    if (graceSeconds > EKS_PATIENCE_SECONDS && isEks(resident)) ledger.report(resident, notes.slowShutdown);
   }
   return ledger;
 }
