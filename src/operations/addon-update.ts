@@ -52,7 +52,12 @@ export const addonUpdate = operation({
           // Values that the file leaves alone are sent again, so they too have to fit the new version.
           const values = own?.configurationValues ?? present.configurationValues;
           const place = wanted ? placeOf(wanted, "configurationValues") : placeOf(desired, "metadata.version");
-          yield* valueRefusals(situation, place, { name: present.name, version, values });
+          yield* valueRefusals(situation, place, {
+            name: present.name,
+            version,
+            values,
+            kept: configuration.length === 0,
+          });
           yield step({
             target: present.name,
             changes,

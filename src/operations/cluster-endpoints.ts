@@ -1,7 +1,6 @@
 import { UpdateClusterConfigCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { nodeNetworkOf, nodeNetworkSchema, readEgress } from "../aws/egress.ts";
-import { KubeError } from "../kube/client.ts";
 import { canonical } from "../model/digest.ts";
 import {
   type Access,
@@ -17,10 +16,11 @@ import { stopping } from "../model/finding.ts";
 import { placeOf } from "../model/place.ts";
 import type { Change } from "../model/plan.ts";
 import { hasTrouble } from "../model/trouble.ts";
-import { nodeFindings, ownFindings, undoCommand, vpcConfigOf } from "./cluster/lockout.ts";
+import { nodeFindings, ownFindings, vpcConfigOf } from "./cluster/lockout.ts";
 import { rangeRefusals, widest } from "./cluster/ranges.ts";
 import { alreadyUpdating, describeCluster } from "./cluster/state.ts";
-import { eksUpdate, type UpdateMemo } from "./framework/eks-update.ts";
+import { type AnswerMemo, stillAnswers } from "./cluster/still-answers.ts";
+import { eksUpdate } from "./framework/eks-update.ts";
 import {
   ask,
   finding,
@@ -32,7 +32,7 @@ import {
   type Situation,
   step,
 } from "./framework/operation.ts";
-import { failed, type Move, succeeded, type TaskContext } from "./framework/task.ts";
+import { failed, type TaskContext } from "./framework/task.ts";
 
 /** `nodes` is set where they will have only the public endpoint. */
 const input = z.object({
@@ -40,7 +40,7 @@ const input = z.object({
   to: accessSchema,
   nodes: nodeNetworkSchema.extend({ dualStack: z.boolean() }).optional(),
 });
-type Context = TaskContext<z.infer<typeof input>, UpdateMemo>;
+type Context = TaskContext<z.infer<typeof input>, AnswerMemo>;
 
 const same = (a: Access, b: Access): boolean => canonical(a) === canonical(b);
 
@@ -62,7 +62,7 @@ export const clusterEndpoints = operation({
     }
     yield* rangeRefusals(situation, present, wanted);
     yield ask({ access: wanted });
-    if (wanted.private && !present.private) yield* dnsProblems(situation);
+    yield* dnsProblems(situation);
 
     const middle = widest(present, wanted);
     const common = { target: live.identity.name, endsStage: true, stack: live.stack };
@@ -88,7 +88,7 @@ export const clusterEndpoints = operation({
 
   task: (context: Context) =>
     update(context).catch((error: unknown) => {
-      if (hasTrouble(error, "rejected") && /already at the desired/i.test(error.message)) return finish(context);
+      if (hasTrouble(error, "rejected") && /already at the desired/i.test(error.message)) return stillAnswers(context);
       throw error;
     }),
 });
@@ -97,7 +97,7 @@ function* dnsProblems({ desired, live, evidence }: Situation): Generator<Outcome
   const off = evidence.endpoints?.dnsOff ?? [];
   if (isUnread(off))
     yield note(`The VPC's DNS attributes, which the private endpoint needs, were not checked. ${off.unread}`);
-  else if (off.length > 0) {
+  else if (off.length > 0 && !live.privateAccess) {
     yield refuse(
       placeOf(desired, "vpc.clusterEndpoints.privateAccess"),
       `Nodes could not look up the private endpoint, as ${live.vpcId} has ${off.join(" and ")} off. Turn that on with \`aws ec2 modify-vpc-attribute\`.`,
@@ -117,7 +117,7 @@ function changesOf(from: Access, to: Access): Change[] {
   );
 }
 
-const update = eksUpdate<z.infer<typeof input>>({
+const update = eksUpdate<z.infer<typeof input>, AnswerMemo>({
   type: "EndpointAccessUpdate",
   of: "cluster",
 
@@ -128,7 +128,7 @@ const update = eksUpdate<z.infer<typeof input>>({
     if (status === "UPDATING") return alreadyUpdating;
     const ranges = vpc?.publicAccessCidrs?.length ? vpc.publicAccessCidrs : ["0.0.0.0/0"];
     const present = accessOf(!!vpc?.endpointPublicAccess, !!vpc?.endpointPrivateAccess, ranges);
-    if (same(present, to)) return finish(context);
+    if (same(present, to)) return stillAnswers(context);
     if (!same(present, from))
       return failed("Someone else has changed the cluster's endpoints since the plan. Plan again.");
 
@@ -149,18 +149,3 @@ const update = eksUpdate<z.infer<typeof input>>({
     };
   },
 });
-
-/** The change is made either way, and may have been meant to shut this machine out. */
-async function finish({ kube, cluster, input: { from, to } }: Context): Promise<Move> {
-  if (!narrows(from, to)) return succeeded;
-  try {
-    await kube.get("/version");
-  } catch (error) {
-    if (!(error instanceof KubeError)) throw error;
-    if (error.status === undefined) {
-      const detail = `but Kubernetes no longer answers this machine. If that was not meant, undo it: ${undoCommand(cluster, from)}`;
-      return { status: "succeeded", detail };
-    }
-  }
-  return { status: "succeeded", detail: "and Kubernetes still answers this machine" };
-}

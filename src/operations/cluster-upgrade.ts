@@ -9,7 +9,7 @@ import { storedReleases } from "./cluster/stored-releases.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { finding, operation, refuse, step } from "./framework/operation.ts";
 import { failed, succeeded } from "./framework/task.ts";
-import { type GateMemo, insightFindings, insightGate } from "./upgrade-insights.ts";
+import { type GateMemo, insightFindings, insightGate, insightSummary } from "./upgrade-insights.ts";
 
 const input = z.object({ from: z.string(), to: z.string() });
 
@@ -51,7 +51,10 @@ export const clusterUpgrade = operation({
         nodes: { kind: "upgrade-control-plane" },
         irreversible: true,
         stack: live.stack,
-        notes: index > 0 ? [`EKS's upgrade insights for ${to} are checked once the cluster runs ${from}.`] : [],
+        notes:
+          index > 0
+            ? [`EKS's upgrade insights for ${to} are checked once the cluster runs ${from}.`]
+            : [insightSummary(catalog.insights, to)],
       });
     }
   },

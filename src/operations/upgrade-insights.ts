@@ -16,6 +16,17 @@ const SEVERITIES: Readonly<Record<string, Finding["severity"]>> = { ERROR: "risk
 /** The plan answers this one itself: it moves each add-on straight after the hop that strands it, or is refused. */
 const ADDON_COMPATIBILITY = /add-on version compatibility/i;
 
+const asOf = (time: string | undefined): string => (time ? `, as of ${time.slice(0, 16).replace("T", " ")} UTC` : "");
+
+/** What passes raises no finding, but is worth only as much as it is fresh. */
+export function insightSummary(insights: readonly Insight[], version: string): string {
+  const own = insights.filter(({ kubernetesVersion = version }) => kubernetesVersion === version);
+  const passing = own.filter(({ status }) => status === "PASSING").length;
+  const [oldest] = own.flatMap(({ checkedAt }) => checkedAt ?? []).sort();
+  const state = own.length > 0 ? `${passing} of ${own.length} pass${asOf(oldest)}` : "there are none yet";
+  return `EKS's upgrade insights for ${version}: ${state}. They are refreshed just before this step.`;
+}
+
 export function insightFindings(insights: readonly Insight[], versions: readonly string[]): Finding[] {
   return insights.flatMap(({ name, status, reason, checkedAt, kubernetesVersion: version = versions[0] ?? "" }) => {
     if (status === "PASSING" || !versions.includes(version)) return [];
@@ -23,14 +34,13 @@ export function insightFindings(insights: readonly Insight[], versions: readonly
       .toLowerCase()
       .match(/[a-z0-9.]+/g)
       ?.join("-");
-    const age = checkedAt ? `, as of ${checkedAt.slice(0, 16).replace("T", " ")} UTC` : "";
     const answered = ADDON_COMPATIBILITY.test(name);
     const lingers = /API/.test(name) ? " A removed API shows for 30 days after its last use." : "";
     return {
       code: "upgrade-insight",
       severity: answered ? "note" : (SEVERITIES[status] ?? "unknown"),
       objects: [`${version}/${slug}`],
-      message: `EKS's insight "${name}" for ${version} is ${status}${age}${reason ? `: ${reason}` : "."}`,
+      message: `EKS's insight "${name}" for ${version} is ${status}${asOf(checkedAt)}${reason ? `: ${reason}` : "."}`,
       fix: answered
         ? "The plan updates such add-ons straight after the hop."
         : `Fix it, then run \`aws eks start-insights-refresh\`.${lingers}`,

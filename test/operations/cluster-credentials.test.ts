@@ -143,6 +143,8 @@ test("a profile of the name is used, and a name with no definition falls back to
   const world = await worldOf([using("old"), role("ops")]);
   const profile = `[profile ci]\nrole_arn = ${arnOf("ops")}\nexternal_id = ${EXTERNAL_ID}\ncredential_source = Environment\n`;
   const folder = scratch();
+  // The SDK warns that there are keys in the environment too.
+  vi.spyOn(console, "warn").mockImplementation(() => undefined);
   vi.stubEnv("AWS_CONFIG_FILE", folder.write("config", profile));
   vi.stubEnv("AWS_ENDPOINT_URL", world.endpoint);
 

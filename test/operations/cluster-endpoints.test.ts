@@ -80,11 +80,11 @@ test("a caller on the private endpoint is not warned, and is told if Kubernetes 
   const world = await worldOf(file({ privateAccess: true }));
   expect((await world.plan(file({}, [OFFICE]))).findings).toEqual([]);
   expect((await world.plan(file({ publicAccess: false }))).findings).toEqual([]);
-  world.inject({ action: "get /version", kind: "drop" });
+  world.inject({ action: "create selfsubjectaccessreviews", kind: "drop" });
 
   const { tasks } = await world.converge(file({ publicAccess: false }));
 
-  expect(tasks[0].detail).toMatch(/no longer answers.*update-cluster-config.*"endpointPublicAccess":true/);
+  expect(tasks[0].detail).toMatch(/does not answer.*update-cluster-config.*"endpointPublicAccess":true/);
   await world.converge(file({ publicAccess: true }, [OFFICE]));
   expect(await vpcOf(world)).toMatchObject({ endpointPublicAccess: true, publicAccessCidrs: [OFFICE] });
 });

@@ -50,6 +50,7 @@ test("a stored Helm release with an API that the upgrade removes stops it, and w
     { code: "helm-releases-not-checked", objects: ["shop/odd"] },
     { code: "upgrade-insight", message: expect.stringContaining("as of 2026-07-01 00:00 UTC") },
   ]);
+  expect(plan.steps[0].notes).toEqual([expect.stringMatching(/for 1.32: \d of \d pass, as of 2026-07-01 00:00 UTC/)]);
   expect(JSON.stringify(plan)).not.toContain("hunter2");
   await expect(world.apply(file)).rejects.toThrow("--accept helm-release-removed-api:shop/kong");
 

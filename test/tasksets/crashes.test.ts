@@ -5,6 +5,7 @@ import { gateFor } from "../../src/engine/gate.ts";
 import { cancelTaskset, runTaskset, showTaskset } from "../../src/engine/tasksets.ts";
 import { advance } from "../../src/tasksets/advance.ts";
 import { LEASE_MS, LeaseLost } from "../../src/tasksets/lease.ts";
+import { dieAt } from "../support/dying.ts";
 import { scratch, withWeb } from "../support/files.ts";
 import { AFTER, BEFORE, countStarts, STARTS } from "../support/main-job.ts";
 import { desiredOf, statusesOf, worldOf } from "../support/world.ts";
@@ -14,17 +15,6 @@ const lagging = () => worldOf(withWeb({ version: "1.32" }));
 async function workerOf(context, name) {
   const { aws, kube, identity } = await context.reach({ name: "prod" });
   return { name, store: await context.store(), aws, kube, gate: gateFor(context, identity) };
-}
-
-/** Runs a taskset until AWS has taken the `nth` call of an action, whose reply the worker never sees. */
-async function dieAt(world, id, action, nth = 1) {
-  const death = new AbortController();
-  world.onRequest((request) => {
-    if (request.action !== action || world.changes().filter((name) => name === action).length !== nth) return;
-    world.inject({ action, kind: "lose-reply", times: 1 });
-    death.abort();
-  });
-  return runTaskset(world.context, id, { signal: death.signal });
 }
 
 const CALLS = Object.entries(STARTS).flatMap(([action, count]) =>

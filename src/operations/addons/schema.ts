@@ -10,7 +10,7 @@ import { ask, note, type Outcome, refuse, type Situation } from "../framework/op
 export function* valueRefusals(
   { evidence }: Situation,
   place: Place,
-  { name, version, values }: { name: string; version: string; values: string | undefined },
+  { name, version, values, kept }: { name: string; version: string; values: string | undefined; kept?: boolean },
 ): Generator<Outcome> {
   const data = parseConfiguration(values);
   if (!data || Object.keys(data).length === 0) return;
@@ -24,7 +24,7 @@ export function* valueRefusals(
     const see = `aws eks describe-addon-configuration --addon-name ${name} --addon-version ${version}`;
     yield refuse(
       place,
-      `The configuration values do not fit ${name} ${version}: ${some(faults, 5)}. \`${see}\` shows what does.`,
+      `The ${kept ? "add-on's present" : "file's"} configuration values do not fit ${name} ${version}: ${some(faults, 5)}. \`${see}\` shows what does.`,
     );
   }
 }

@@ -4,6 +4,7 @@ import { type Egress, type EndpointEvidence, isUnread, type Unread } from "../..
 import type { Finding } from "../../model/finding.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
 import { some } from "../../model/words.ts";
+import { widest } from "./ranges.ts";
 
 // Who would lose the way to the control plane.
 
@@ -37,7 +38,7 @@ export function nodeFindings(cluster: string, to: Access, egress: Egress | Unrea
 
   const { gateways, instances, opaque, isolated } = egress;
   const outside = [...gateways, ...instances].filter(({ address }) => !isCovered(address, to.ranges));
-  if (!to.public) return found("blocker", "It would be off, and they cannot look up the private one.");
+  if (!to.public) return found("risk", "That would be off, and they may be unable to look up the private one.");
   if (isolated.length > 0) return found("blocker", `Those in ${some(isolated)} have no way out of the VPC.`);
   if (outside.length > 0) {
     const addresses = outside.map(({ id, address }) => `${address} (${id})`);
@@ -70,7 +71,7 @@ export function ownFindings(
       severity,
       objects: [cluster.name],
       message,
-      fix: `${fix} The EKS API stays open, so this undoes it: ${undoCommand(cluster, from)}`,
+      fix: `${fix} The EKS API stays open, so this undoes it: ${undoCommand(cluster, widest(from, to))}`,
     },
   ];
   const isInside = from.private && reachedBy === "private";
