@@ -29,6 +29,7 @@ export const whereIs = ({ name, account, region }: ClusterIdentity): string =>
   `${name} (account ${account}, ${region})`;
 
 export function subjectOf({ operation, target }: Pick<Step, "operation" | "target">): string {
+  if (/^cluster\.(blueprint|placement)$/.test(operation)) return "system components";
   if (operation.startsWith("cluster.")) return "control plane";
   return `${operation.startsWith("addon.") ? "add-on" : "group"} ${target}`;
 }

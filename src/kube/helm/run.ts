@@ -1,13 +1,18 @@
 import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { type FileHandle, mkdir, mkdtemp, open, rm, writeFile } from "node:fs/promises";
+import { type FileHandle, mkdir, mkdtemp, open, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Chart } from "../../model/blueprint/definition.ts";
 import { DaytwoError, messageOf } from "../../model/errors.ts";
 import { type PostRender, type PostRenderer, servePostRenderer } from "./post-renderer.ts";
+import { inheritedEnvironment } from "./version.ts";
+
+/** In a container, the next process has the same id. */
+const PROCESS = randomBytes(3).toString("hex");
 
 /** How helm reaches the cluster. */
 export interface HelmAccess {
@@ -19,6 +24,8 @@ export interface HelmAccess {
 }
 
 export interface HelmCall {
+  /** Whose call it is. */
+  readonly taskset: string;
   readonly args: readonly string[];
   readonly chart?: Chart;
   readonly postRender?: PostRender;
@@ -34,16 +41,14 @@ export interface HelmResult {
   readonly stderr: string;
 }
 
-/** The user's settings for repositories and registries stay. Nothing that chooses a cluster or an identity does. */
-function environmentOf(folder: string, { token }: HelmAccess): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(HELM_(KUBE|DRIVER|DEBUG|NAMESPACE|NO_PLUGINS)|DAYTWO_)/.test(name),
-  );
+function environmentOf(folder: string, { server, token }: HelmAccess): NodeJS.ProcessEnv {
   return {
-    ...Object.fromEntries(inherited),
+    ...inheritedEnvironment(),
     KUBECONFIG: join(folder, "kubeconfig"),
     KUBECACHEDIR: join(folder, "cache"),
     HELM_PLUGINS: join(folder, "plugins"),
+    // Should the kubeconfig go missing, helm would otherwise try localhost.
+    HELM_KUBEAPISERVER: server,
     HELM_KUBETOKEN: token,
   };
 }
@@ -84,12 +89,23 @@ async function nameless(folder: string, contents: string): Promise<FileHandle> {
   return file;
 }
 
+/** It also clears away what another process of the taskset left behind when it was killed. */
+async function privateFolder(taskset: string): Promise<string> {
+  const prefix = `daytwo-helm-${taskset}-`;
+  const own = `${prefix}${PROCESS}-`;
+  const left = (await readdir(tmpdir())).filter((name) => name.startsWith(prefix) && !name.startsWith(own));
+  await Promise.allSettled(left.map((name) => rm(join(tmpdir(), name), { recursive: true })));
+  return mkdtemp(join(tmpdir(), own));
+}
+
 /** Runs helm once, with no shell. The token goes in its environment, and values in files that it inherits. */
 export async function runHelm(
   access: HelmAccess,
-  { args, chart, postRender, signal, started }: HelmCall,
+  { taskset, args, chart, postRender, signal, started }: HelmCall,
 ): Promise<HelmResult> {
-  const folder = await mkdtemp(join(tmpdir(), "daytwo-helm-"));
+  const folder = await privateFolder(taskset).catch((error: unknown) => {
+    throw new DaytwoError(`helm needs a temporary folder: ${messageOf(error)}. Set TMPDIR to one that can be written.`);
+  });
   const exiting = new AbortController();
   const cleanUp = (): void => {
     exiting.abort();

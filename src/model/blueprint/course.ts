@@ -43,7 +43,8 @@ export function courseOf(desired: DesiredCluster, live: LiveCluster, { upgradeLa
   const course = { from, to, definition, renamed, moved };
 
   if (definition) {
-    const edited = from.digest !== undefined && from.digest !== to.digest;
+    const isAsked = desired.blueprint !== undefined || moved;
+    const edited = isAsked && from.digest !== undefined && from.digest !== to.digest;
     return { ...course, action: renamed || edited ? "sync" : moved ? "place" : "none" };
   }
   if (!desired.blueprint || !isBuiltIn(desired.blueprint)) return { ...course, action: "none" };

@@ -74,7 +74,10 @@ export function removalNotes(addons: readonly BundledAddon[], { items }: Invento
   };
   return [
     ...list("Uninstalled at the end", (item) => isRelease(item) && !isLeftInPlace(item)),
-    ...list("Deleted at the end", (item) => !isRelease(item) && !item.partOf && !isLeftInPlace(item)),
+    ...list(
+      `Deleted at the end${addons.some(({ chart }) => chart) ? ", unless a chart now has them" : ""}`,
+      (item) => !isRelease(item) && !item.partOf && !isLeftInPlace(item),
+    ),
     ...list("Left in place, since they may hold data", holdsData),
     ...list(
       "Left in place, since daytwo did not create them",

@@ -14,8 +14,11 @@ const MAX_RUN_MS = 14 * 60_000;
 const HEARTBEAT_MS = 5000;
 
 /** Runs helm on this very cluster. It is stopped if the taskset is cancelled or taken over meanwhile. */
-export async function helm(session: Session, call: Omit<HelmCall, "signal" | "started">): Promise<HelmResult> {
-  const { aws, cluster } = session;
+export async function helm(
+  session: Session,
+  call: Omit<HelmCall, "taskset" | "signal" | "started">,
+): Promise<HelmResult> {
+  const { aws, cluster, taskset } = session;
   const version = await helmVersion();
   if (typeof version === "string") throw new DaytwoError(version);
   const { cluster: described } = await aws.eks.send(new DescribeClusterCommand({ name: cluster.name }));
@@ -39,7 +42,7 @@ export async function helm(session: Session, call: Omit<HelmCall, "signal" | "st
   const deadline = setTimeout(() => stop.abort(late), MAX_RUN_MS);
   try {
     const started = (pid: number): void => beat({ helm: { host: hostname(), pid } });
-    const result = await runHelm(access, { ...call, args, signal: stop.signal, started });
+    const result = await runHelm(access, { ...call, taskset, args, signal: stop.signal, started });
     stop.signal.throwIfAborted();
     return result;
   } finally {

@@ -44,8 +44,10 @@ export class Ledger {
 
   /** Marks items as wanted by this sync, and as the latest to be applied. They may be all that `release` now has. */
   async claim(claims: readonly Claim[], release?: string): Promise<void> {
+    const bereft = new Set<string>();
     for (const claim of claims) {
       const held = this.find(claim);
+      if (held?.partOf && held.addon !== claim.addon) bereft.add(held.addon);
       if (held && this.isWanted(held) && held.addon !== claim.addon && claim.kind !== "Namespace") {
         throw new DaytwoError(`${showRef(claim)} is in both ${held.addon} and ${claim.addon}. Keep it in only one.`);
       }
@@ -54,7 +56,11 @@ export class Ledger {
     const others = this.items
       .filter((item) => !claimed.has(keyOf(item)))
       .map((item) => (release && item.partOf === release ? { ...item, wantedBy: "" } : item));
-    await this.#write({ items: [...others, ...claimed.values()] });
+    // A chart that has lost an object is no longer whole, should the files go back to it.
+    const addons = this.#inventory.addons.map((addon) =>
+      bereft.has(addon.name) ? { ...addon, digest: undefined } : addon,
+    );
+    await this.#write({ addons, items: [...others, ...claimed.values()] });
   }
 
   async forget(isGone: (item: Item) => boolean): Promise<void> {

@@ -22,5 +22,8 @@ export async function awaitHealth(session: Session, addon: BundledAddon): Promis
   const progress = states.reduce((sum, state) => sum + state.progress, 0);
   if (progress > (session.memo().progress ?? 0)) await session.note({ progress, since: session.now });
   const pod = worst.object && (await troubledPod(kube, worst.ref, worst.object));
-  return { why: `${showRef(worst.ref)} ${worst.lack}.${pod ? ` ${pod}` : ""}`, hopeless: worst.hopeless };
+  return {
+    why: `${showRef(worst.ref)} ${worst.lack}.${pod ? ` ${pod}` : ""}${worst.hopeless ? " Read its logs." : ""}`,
+    hopeless: worst.hopeless,
+  };
 }

@@ -1,4 +1,4 @@
-import { ListTagsForResourceCommand, TagResourceCommand, UntagResourceCommand } from "@aws-sdk/client-eks";
+import { DescribeClusterCommand, TagResourceCommand, UntagResourceCommand } from "@aws-sdk/client-eks";
 import { DIGEST_TAG, isBlueprintTag, TAKING_OVER, UNFINISHED } from "../../model/blueprint/record.ts";
 import type { TextMap } from "../../model/desired.ts";
 import type { Reach } from "../framework/task.ts";
@@ -9,8 +9,8 @@ export async function recordUnfinished({ aws, cluster }: Reach, takeOver: boolea
 }
 
 /** The record changes in one call, which blanks the tags that a second then removes. */
-export async function record({ aws, cluster: { arn: resourceArn } }: Reach, wanted: TextMap): Promise<void> {
-  const { tags = {} } = await aws.eks.send(new ListTagsForResourceCommand({ resourceArn }));
+export async function record({ aws, cluster: { name, arn: resourceArn } }: Reach, wanted: TextMap): Promise<void> {
+  const { tags = {} } = (await aws.eks.send(new DescribeClusterCommand({ name }))).cluster ?? {};
   const tagKeys = Object.keys(tags).filter((key) => isBlueprintTag(key) && !(key in wanted));
   const blanks = Object.fromEntries(tagKeys.map((key) => [key, ""]));
   await aws.eks.send(new TagResourceCommand({ resourceArn, tags: { ...blanks, ...wanted } }));

@@ -23,7 +23,8 @@ export interface SyncMemo extends Memo {
 }
 
 /** What the parts of one move share. */
-export interface Session extends Pick<TaskContext<SyncInput, SyncMemo>, "aws" | "kube" | "cluster" | "now"> {
+export interface Session
+  extends Pick<TaskContext<SyncInput, SyncMemo>, "aws" | "kube" | "cluster" | "taskset" | "now"> {
   readonly addons: readonly BundledAddon[];
   readonly placement: Placement;
   readonly takeOver: boolean;

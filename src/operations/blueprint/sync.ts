@@ -34,8 +34,9 @@ async function install(session: Session, addon: BundledAddon): Promise<Holdup | 
     await ledger.record({ name, version: ledger.recordOf(name)?.version ?? version });
     const holdup = await (chart ? applyChart(session, addon, chart) : applyManifests(session, addon));
     if (holdup) return holdup;
-    // Helm may have taken minutes, so the wait for health begins with the next move.
     await session.note({ applied: true, left: undefined, since: undefined });
+    // Helm may have taken minutes, so the time for health is counted from the next move.
+    if (session.memo().helm) return { why: "helm has applied it." };
   }
   const holdup = await awaitHealth(session, addon);
   if (!holdup) await ledger.record(whole);
@@ -67,6 +68,7 @@ async function sessionOf(
     aws,
     kube,
     cluster,
+    taskset,
     now,
     addons: unpack(bundle),
     placement,
@@ -90,7 +92,7 @@ async function nextMove(context: Context, sync: NonNullable<SyncInput["sync"]>):
   if (holdup) {
     const subject = addon ? `The add-on ${addon.name}` : "Removing what the blueprint drops";
     const timeoutMs = addon?.timeoutMs ?? REMOVAL_TIMEOUT_MS;
-    if (holdup.hopeless) return failed(`${subject} failed. ${holdup.why} Then apply again.`);
+    if (holdup.hopeless) return failed(`${subject} cannot go on. ${holdup.why}`);
     if (context.now - (session.memo().since ?? context.now) <= timeoutMs)
       return waiting(`${addon?.name ?? "removing"}: ${holdup.why}`);
     const longer = addon ? ", or raise spec.artifact.options.timeout," : "";
