@@ -88,7 +88,7 @@ export class Context {
     const key = `${canonical({ signIn })} ${found.identity.arn} ${found.described.endpoint}`;
     const kube = this.#kubes.get(key) ?? kubeOf(aws, found);
     this.#kubes.set(key, kube);
-    return { aws, kube, signIn, ...found };
+    return { aws, kube, signIn: signIn && { plannedFrom: this.#settings.profile, ...signIn }, ...found };
   }
 
   async #connect(region: string | undefined, signIn: SignIn | undefined): Promise<Aws> {
@@ -104,7 +104,8 @@ export class Context {
     if (own && !(await hasProfile(own))) {
       throw new DaytwoError(`This was planned with the AWS profile ${own}, which this machine lacks. Add it.`);
     }
-    return connect({ profile: own ?? asked, endpoint, region }, signIn?.roles);
+    const earlier = signIn?.plannedFrom && (await hasProfile(signIn.plannedFrom)) ? signIn.plannedFrom : undefined;
+    return connect({ profile: own ?? asked ?? earlier, endpoint, region }, signIn?.roles);
   }
 
   async close(): Promise<void> {

@@ -10,6 +10,8 @@ export const signInSchema = z.object({
   name: z.string(),
   /** The AWS profile to start from, in place of the standard chain. */
   profile: z.string().optional(),
+  /** What `--profile` was. It assumes the first role again, on a machine that has it, unless another is given. */
+  plannedFrom: z.string().optional(),
   /** Each is assumed with the one before it. */
   roles: z.array(roleSchema),
 });

@@ -153,6 +153,17 @@ test("a profile of the name is used, and a name with no definition falls back to
   await expect(plan(world.newContext({ profile: "other" }), desiredOf(using("ci")))).rejects.toThrow(
     "--profile says other",
   );
+  // Only the profile's role may assume this one, so a later process has to start from that profile too.
+  const trust = { Effect: "Allow", Action: "sts:AssumeRole", Principal: { AWS: arnOf("ops") } };
+  await world.iam.createRole({ RoleName: "far", AssumeRolePolicyDocument: JSON.stringify({ Statement: [trust] }) });
+  world.pass(60_000);
+  const far = desiredOf([
+    rafay(cluster(), { cloudCredentials: "old", labels: { a: "b" } }),
+    role("old", { arn: arnOf("far") }),
+  ]);
+  const first = world.newContext({ profile: "ci" });
+  expect((await runTaskset(world.newContext(), await submit(first, await plan(first, far)))).status).toBe("succeeded");
+
   const id = await world.submit(using("ci"));
   vi.stubEnv("AWS_CONFIG_FILE", folder.write("empty", ""));
   await expect(runTaskset(world.newContext(), id)).rejects.toThrow("profile ci, which this machine lacks");
