@@ -9,7 +9,7 @@ export interface Rendered {
 }
 
 function dataOf(text: string): unknown {
-  const document = parseDocument(text, { merge: true, uniqueKeys: false });
+  const document = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: "error" });
   if (document.errors.length > 0) return undefined;
   visit(document, {
     Scalar(key, node) {
