@@ -1,61 +1,120 @@
-import { paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
+import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
 import {
   DescribeLaunchTemplatesCommand,
+  type Instance,
   paginateDescribeInstances,
-  paginateDescribeNetworkInterfaces,
+  type ResponseLaunchTemplateData,
 } from "@aws-sdk/client-ec2";
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import { GetRoleCommand, paginateListInstanceProfilesForRole } from "@aws-sdk/client-iam";
-import {
-  type Belongings,
-  type Dependant,
-  type GroupReferences,
-  roleNameOf,
-  type Shareable,
-  type Stack,
-} from "../model/belongings.ts";
+import { type Belongings, type GroupReferences, roleNameOf, type Shareable } from "../model/belongings.ts";
 import { isSameRole } from "../model/live.ts";
 import { MADE_FOR_TAG } from "../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 import type { Aws } from "./clients.ts";
+import { readDependants } from "./dependants.ts";
+import { instanceProfileOf } from "./instance-profiles.ts";
+import { templateVersion } from "./launch-templates.ts";
 import { collect } from "./paging.ts";
 import { fromTagList } from "./shapes.ts";
 import { readStack } from "./stacks.ts";
 
-/** `own` is the group itself, unless it is gone, and `others` are the cluster's other managed groups. */
+/** The launch templates that an Auto Scaling group runs, its main one first. */
+function templatesOf({ LaunchTemplate, MixedInstancesPolicy }: AutoScalingGroup): { id: string; version?: string }[] {
+  const mix = MixedInstancesPolicy?.LaunchTemplate;
+  const inMix = [mix, ...(mix?.Overrides ?? [])].map((each) => each?.LaunchTemplateSpecification);
+  return [LaunchTemplate, ...inMix].flatMap((each) =>
+    each?.LaunchTemplateId ? { id: each.LaunchTemplateId, version: each.Version } : [],
+  );
+}
+
+const profileIn = ({ IamInstanceProfile: profile }: ResponseLaunchTemplateData = {}): string | undefined =>
+  profile?.Name ?? profile?.Arn?.split("/").at(-1);
+
+/** The name of the instance profile in a version of a launch template. */
+export async function profileOfTemplate(
+  aws: Aws,
+  id: string | undefined,
+  version?: string,
+): Promise<string | undefined> {
+  return profileIn((await templateVersion(aws, id, version))?.LaunchTemplateData);
+}
+
+/** Follows a self-managed group to its template, from there to its instance profile, and on to the role. */
+export async function referencesOfScalingGroup(
+  aws: Aws,
+  name: string,
+  group: AutoScalingGroup,
+): Promise<GroupReferences> {
+  const [template] = templatesOf(group);
+  const profile = await profileOfTemplate(aws, template?.id, template?.version);
+  const found = profile ? await instanceProfileOf(aws, profile).catch(unlessDenied) : undefined;
+  const roleArn = typeof found === "object" ? found.Roles?.[0]?.Arn : undefined;
+  return { name, scalingGroup: group.AutoScalingGroupName, templateId: template?.id, profile, roleArn };
+}
+
+/** Many who may delete a group may not read IAM. Gives the refusal, and what could not be read is not touched. */
+function unlessDenied(error: unknown): string {
+  if (hasTrouble(error, "denied")) return error.message;
+  throw error;
+}
+
+/**
+ * `own` is a managed group itself, unless it is gone, and `others` are the cluster's other managed groups. Whatever
+ * `references.scalingGroup` uses is not counted as in use.
+ */
 export async function readBelongings(
   aws: Aws,
   clusterName: string,
   references: GroupReferences,
   { own, others }: { own?: Nodegroup; others: readonly Nodegroup[] },
 ): Promise<Belongings> {
-  const { roleArn, templateId } = references;
+  const { roleArn, templateId, profile: profileName, scalingGroup } = references;
   const stack = references.stack ? readStack(aws, references.stack) : Promise.resolve(undefined);
-  const [found, dependants, ofRole, template] = await Promise.all([
+  const scalingGroups = templateId || profileName ? otherScalingGroups(aws, scalingGroup) : Promise.resolve([]);
+  const [found, dependants, ofRole, template, profile] = await Promise.all([
     stack,
-    stack.then((each) => readDependants(aws, own, each)),
-    readRole(aws, clusterName, roleArn, own),
-    templateId ? readTemplate(aws, templateId) : undefined,
+    stack.then((each) => readDependants(aws, { own, scalingGroup }, each)),
+    roleArn ? readRole(aws, clusterName, roleArn, { own, profile: profileName }) : undefined,
+    scalingGroups.then((all) => (templateId ? readTemplate(aws, templateId, all) : undefined)),
+    scalingGroups.then((all) => (profileName ? readProfile(aws, profileName, scalingGroup, all) : undefined)),
   ]);
   const sharedWith = (shareable: Shareable | undefined, uses: (group: Nodegroup) => boolean): Shareable | undefined => {
     const user = others.find(uses)?.nodegroupName;
     return shareable && user ? { ...shareable, user: `the node group ${user}` } : shareable;
   };
+  const role = ofRole?.role && {
+    ...ofRole.role,
+    user: ofRole.role.user ?? profile?.user,
+    unread: ofRole.role.unread ?? profile?.unread,
+  };
   return {
+    references,
     stack: found,
-    role: sharedWith(ofRole.role, ({ nodeRole = "" }) => isSameRole(nodeRole, roleArn)),
+    role: sharedWith(role, ({ nodeRole = "" }) => isSameRole(nodeRole, roleArn ?? "")),
     template: sharedWith(template, ({ launchTemplate }) => launchTemplate?.id === templateId),
-    selfManagedNodes: ofRole.selfManagedNodes,
+    profile,
+    selfManagedNodes: ofRole?.selfManagedNodes ?? [],
     dependants,
   };
 }
+
+/** The Auto Scaling group of a managed group runs EKS's copy of the template, with EKS's own instance profile. */
+async function otherScalingGroups({ autoscaling: client }: Aws, own: string | undefined): Promise<AutoScalingGroup[]> {
+  const pages = paginateDescribeAutoScalingGroups({ client, pageSize: 100 }, { IncludeInstances: false });
+  const all = await collect(pages, (page) => page.AutoScalingGroups);
+  return all.filter((each) => each.AutoScalingGroupName !== own && !("eks:nodegroup-name" in fromTagList(each.Tags)));
+}
+
+const inWords = (group: AutoScalingGroup | undefined): string | undefined =>
+  group && `the Auto Scaling group ${group.AutoScalingGroupName}`;
 
 /** An instance has a role only through an instance profile, so the profiles show its users in every region. */
 async function readRole(
   aws: Aws,
   clusterName: string,
   arn: string,
-  own: Nodegroup | undefined,
+  { own, profile }: { own?: Nodegroup; profile?: string },
 ): Promise<Pick<Belongings, "role" | "selfManagedNodes">> {
   const RoleName = roleNameOf(arn);
   try {
@@ -65,78 +124,64 @@ async function readRole(
     ]);
     // EKS makes a profile for each managed group, and names it after the id at the end of the group's ARN.
     const id = own?.nodegroupArn?.split("/").at(-1);
-    const others = profiles.filter(({ InstanceProfileName: name }) => !(id && name?.endsWith(id)));
+    const others = profiles.filter(({ InstanceProfileName: name }) => name !== profile && !(id && name?.endsWith(id)));
     const user = others[0] && `the instance profile ${others[0].InstanceProfileName}`;
-    const arns = others.flatMap(({ Arn }) => Arn ?? []);
+    const arns = own ? others.flatMap(({ Arn }) => Arn ?? []) : [];
+    const selfManagedNodes = (await instancesWith(aws, arns)).flatMap(({ InstanceId, Tags }) => {
+      const tags = fromTagList(Tags);
+      return InstanceId && `kubernetes.io/cluster/${clusterName}` in tags && !("eks:nodegroup-name" in tags)
+        ? InstanceId
+        : [];
+    });
     return {
-      role: { madeFor: fromTagList(Role?.Tags)[MADE_FOR_TAG], user },
-      selfManagedNodes: arns.length > 0 ? await selfManagedNodesWith(aws, clusterName, arns) : [],
+      role: { arn: Role?.Arn, madeFor: fromTagList(Role?.Tags)[MADE_FOR_TAG], user },
+      selfManagedNodes: selfManagedNodes.sort(),
     };
   } catch (error) {
-    if (hasTrouble(error, "not-found")) return { selfManagedNodes: [] };
-    // Many who may delete a group may not read IAM. Then the role is not touched.
-    if (hasTrouble(error, "denied")) return { role: { unread: error.message }, selfManagedNodes: [] };
-    throw error;
+    return { role: hasTrouble(error, "not-found") ? undefined : { unread: unlessDenied(error) }, selfManagedNodes: [] };
   }
 }
 
-async function selfManagedNodesWith({ ec2 }: Aws, clusterName: string, profiles: string[]): Promise<string[]> {
+async function instancesWith({ ec2 }: Aws, profiles: string[]): Promise<Instance[]> {
+  if (profiles.length === 0) return [];
   const Filters = [
     { Name: "iam-instance-profile.arn", Values: profiles },
-    { Name: "tag-key", Values: [`kubernetes.io/cluster/${clusterName}`] },
-    { Name: "instance-state-name", Values: ["pending", "running"] },
+    { Name: "instance-state-name", Values: ["pending", "running", "stopping", "stopped"] },
   ];
   const found = await collect(paginateDescribeInstances({ client: ec2 }, { Filters }), (page) => page.Reservations);
-  return found
-    .flatMap(({ Instances = [] }) => Instances)
-    .flatMap(({ InstanceId, Tags }) => (InstanceId && !("eks:nodegroup-name" in fromTagList(Tags)) ? [InstanceId] : []))
-    .sort();
+  return found.flatMap(({ Instances = [] }) => Instances);
 }
 
-/** The Auto Scaling group of a managed group runs EKS's copy of the template, so any that runs this one is another's. */
-async function readTemplate({ ec2, autoscaling }: Aws, id: string): Promise<Shareable | undefined> {
-  const pages = paginateDescribeAutoScalingGroups({ client: autoscaling, pageSize: 100 }, { IncludeInstances: false });
-  const [reply, groups] = await Promise.all([
-    unlessMissing(ec2.send(new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id] }))),
-    collect(pages, (page) => page.AutoScalingGroups),
+/** A group that has no instances now still needs the profile for its next. */
+async function readProfile(
+  aws: Aws,
+  name: string,
+  own: string | undefined,
+  scalingGroups: readonly AutoScalingGroup[],
+): Promise<Shareable | undefined> {
+  const found = await instanceProfileOf(aws, name).catch(unlessDenied);
+  if (typeof found !== "object") return found === undefined ? undefined : { unread: found };
+  const launchesWithIt = async (group: AutoScalingGroup): Promise<boolean> =>
+    (await Promise.all(templatesOf(group).map(({ id, version }) => profileOfTemplate(aws, id, version)))).includes(
+      name,
+    );
+  const [instances, uses] = await Promise.all([
+    instancesWith(aws, [found.Arn ?? []].flat()),
+    Promise.all(scalingGroups.map(launchesWithIt)),
   ]);
-  const user = groups.find(({ LaunchTemplate, MixedInstancesPolicy }) => {
-    const mix = MixedInstancesPolicy?.LaunchTemplate;
-    const inMix = [mix, ...(mix?.Overrides ?? [])].map((each) => each?.LaunchTemplateSpecification);
-    return [LaunchTemplate, ...inMix].some((each) => each?.LaunchTemplateId === id);
-  });
-  return (
-    reply && {
-      madeFor: fromTagList(reply.LaunchTemplates?.[0]?.Tags)[MADE_FOR_TAG],
-      user: user && `the Auto Scaling group ${user.AutoScalingGroupName}`,
-    }
-  );
+  const stranger = instances.find(({ Tags }) => !own || fromTagList(Tags)["aws:autoscaling:groupName"] !== own);
+  return {
+    madeFor: fromTagList(found.Tags)[MADE_FOR_TAG],
+    user: inWords(scalingGroups[uses.indexOf(true)]) ?? (stranger && `the instance ${stranger.InstanceId}`),
+  };
 }
 
-/** What would keep the security groups of a node group, or of its stack, from being deleted. */
-export async function readDependants(
+async function readTemplate(
   { ec2 }: Aws,
-  own: Nodegroup | undefined,
-  stack: Stack | undefined,
-): Promise<Dependant[]> {
-  const ofStack = stack?.resources.flatMap(({ type, id }) => (type === "AWS::EC2::SecurityGroup" && id) || []) ?? [];
-  const Values = [ofStack, own?.resources?.remoteAccessSecurityGroup ?? []].flat();
-  if (Values.length === 0) return [];
-  const scalingGroups = own?.resources?.autoScalingGroups?.flatMap(({ name }) => name ?? []) ?? [];
-  const ofGroup = { Filters: [{ Name: "tag:aws:autoscaling:groupName", Values: scalingGroups }] };
-  const [interfaces, reservations] = await Promise.all([
-    collect(
-      paginateDescribeNetworkInterfaces({ client: ec2 }, { Filters: [{ Name: "group-id", Values }] }),
-      (page) => page.NetworkInterfaces,
-    ),
-    scalingGroups.length > 0
-      ? collect(paginateDescribeInstances({ client: ec2 }, ofGroup), (page) => page.Reservations)
-      : [],
-  ]);
-  const nodes = new Set(reservations.flatMap(({ Instances = [] }) => Instances.map(({ InstanceId }) => InstanceId)));
-  return interfaces.flatMap(({ NetworkInterfaceId: id, Attachment, Groups }) => {
-    const securityGroup = Values.find((each) => Groups?.some(({ GroupId }) => GroupId === each));
-    if (!id || !securityGroup || nodes.has(Attachment?.InstanceId)) return [];
-    return [{ id, securityGroup, ofStack: ofStack.includes(securityGroup) }];
-  });
+  id: string,
+  scalingGroups: readonly AutoScalingGroup[],
+): Promise<Shareable | undefined> {
+  const reply = await unlessMissing(ec2.send(new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id] })));
+  const user = scalingGroups.find((group) => templatesOf(group).some((each) => each.id === id));
+  return reply && { madeFor: fromTagList(reply.LaunchTemplates?.[0]?.Tags)[MADE_FOR_TAG], user: inWords(user) };
 }

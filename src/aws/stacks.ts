@@ -22,6 +22,7 @@ export async function readStack({ cloudformation: client }: Aws, StackName: stri
       reason: stack.StackStatusReason,
       isProtected: stack.EnableTerminationProtection ?? false,
       isNested: !!stack.ParentId,
+      forCluster: tags["alpha.eksctl.io/cluster-name"] ?? tags["alpha.rafay.io/cluster-name"],
       forGroup: tags["alpha.eksctl.io/nodegroup-name"] ?? tags["alpha.rafay.io/nodegroup-name"],
       resources: resources
         .filter(({ ResourceStatus }) => ResourceStatus !== "DELETE_COMPLETE")

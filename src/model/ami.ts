@@ -5,6 +5,7 @@ export interface Ami {
   readonly name: string;
   readonly state: string;
   readonly architecture: string;
+  readonly rootDevice?: string;
   /** Its kubelet's minor and its family, where its name tells. */
   readonly version?: string;
   readonly family?: string;

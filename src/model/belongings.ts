@@ -1,6 +1,6 @@
 import type { LiveManagedGroup } from "./live.ts";
 
-// What might go with a managed node group when it is deleted, and what else depends on that.
+// What might go with a node group when it is deleted, and what else depends on that.
 
 export interface StackResource {
   /** Such as `AWS::IAM::Role`. */
@@ -17,13 +17,14 @@ export interface Stack {
   readonly reason?: string;
   readonly isProtected: boolean;
   readonly isNested: boolean;
-  /** The node group that eksctl or Rafay made it for. */
+  /** The cluster and the node group that eksctl or Rafay made it for. */
+  readonly forCluster?: string;
   readonly forGroup?: string;
   /** Without those that are deleted. */
   readonly resources: readonly StackResource[];
 }
 
-/** A group's role or launch template. */
+/** A group's role, instance profile or launch template. */
 export interface Shareable {
   /** The value of its `daytwo.io/made-for` tag. */
   readonly madeFor?: string;
@@ -34,18 +35,24 @@ export interface Shareable {
 }
 
 export interface Belongings {
+  readonly references: GroupReferences;
   /** Each is left out if it does not exist. */
   readonly stack?: Stack;
-  readonly role?: Shareable;
+  readonly role?: Shareable & { readonly arn?: string };
+  readonly profile?: Shareable;
   readonly template?: Shareable;
   /** The cluster's instances that have the group's role and are in no managed group. */
   readonly selfManagedNodes: readonly string[];
-  /** Network interfaces, other than its nodes', that use a security group of the group or its stack. */
+  /** Whether the role has an access entry for nodes. It is read only if there are such instances. */
+  readonly hasNodeEntry?: boolean;
+  /** Network interfaces other than its nodes', and rules, that use a security group of the group or its stack. */
   readonly dependants: readonly Dependant[];
 }
 
 export interface Dependant {
   readonly id: string;
+  /** For a rule, the security group that has it. */
+  readonly ruleOf?: string;
   readonly securityGroup: string;
   /** Whether that is the stack's, as opposed to the one that EKS made for remote access. */
   readonly ofStack: boolean;
@@ -54,10 +61,23 @@ export interface Dependant {
 /** What a group's belongings are found by. */
 export interface GroupReferences {
   readonly name: string;
-  readonly roleArn: string;
+  readonly roleArn?: string;
   readonly templateId?: string;
   readonly stack?: string;
+  /** Of a self-managed group, both by name. */
+  readonly scalingGroup?: string;
+  readonly profile?: string;
 }
+
+/** What half-done deletions have left of groups that are gone. */
+export interface Remains {
+  readonly found: readonly Belongings[];
+  /** Why some could not be looked for. */
+  readonly unread: readonly string[];
+}
+
+export const idsIn = (stack: Stack | undefined, type: string): string[] =>
+  stack?.resources.flatMap((resource) => (resource.type === type && resource.id) || []) ?? [];
 
 export const referencesOf = ({ name, roleArn, launchTemplate, stack }: LiveManagedGroup): GroupReferences => ({
   name,

@@ -1,4 +1,4 @@
-import type { Belongings } from "./belongings.ts";
+import type { Belongings, Remains } from "./belongings.ts";
 import type { SyncFacts } from "./blueprint/inventory.ts";
 import type { DesiredCluster } from "./desired.ts";
 import type { LiveCluster } from "./live.ts";
@@ -51,11 +51,17 @@ export interface Catalog extends TemplateFacts {
   readonly images: ReadonlyMap<string, { readonly release?: string }>;
   /** By instance type. The rest are by what a new group's fields name, and missing where that does not exist. */
   readonly hardware: ReadonlyMap<string, Hardware>;
-  readonly roles: ReadonlyMap<string, { readonly arn: string; readonly madeFor?: string }>;
+  /** The type of a role's access entry is read only for self-managed groups. */
+  readonly roles: ReadonlyMap<string, { readonly arn: string; readonly madeFor?: string; readonly entryType?: string }>;
+  /** The role in each instance profile, both by ARN. */
+  readonly profiles: ReadonlyMap<string, string>;
+  /** By `offerKey(AMI type, minor)`: EKS's newest image for each new self-managed group. */
+  readonly newImageIds: ReadonlyMap<string, string>;
   /** By the name of the new group. */
   readonly templates: ReadonlyMap<string, UsersTemplate>;
-  /** By name, for each managed group that `--prune` would delete. */
+  /** By name, for each group that `--prune` would delete. */
   readonly belongings: ReadonlyMap<string, Belongings>;
+  readonly remains: Remains;
   /** Left out unless the blueprint has to be synced. */
   readonly sync?: SyncFacts;
 }

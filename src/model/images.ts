@@ -43,5 +43,7 @@ export function instanceTypesOfNew(
   format: Format,
   template: UsersTemplate | undefined,
 ): readonly string[] {
+  const mixed = group.instancesDistribution?.instanceTypes;
+  if (mixed?.length) return [...new Set(mixed)];
   return group.instanceTypes ?? [template?.instanceType ?? (format === "eksctl" ? "m5.large" : "m5.xlarge")];
 }

@@ -25,6 +25,21 @@ export const MADE_FOR_TAG = "daytwo.io/made-for";
 export const madeFor = (cluster: { region: string; name: string }, group: string): string =>
   `${cluster.region}/${cluster.name}/${group}`;
 
+/** On a launch template that daytwo made. The value is the name of its group's role. */
+export const ROLE_TAG = "daytwo.io/role";
+/** On an Auto Scaling group that daytwo made, until its nodes have been Ready. */
+export const UNFINISHED_TAG = "daytwo.io/unfinished";
+
+/** A tag of a self-managed group that daytwo made, and a label of its nodes. */
+export const GROUP_NAME_KEY = "daytwo.io/nodegroup-name";
+/** The tags that give a self-managed group its name. */
+export const GROUP_NAME_TAGS: readonly string[] = [
+  "alpha.eksctl.io/nodegroup-name",
+  "alpha.rafay.io/nodegroup-name",
+  "eksctl.io/v1alpha2/nodegroup-name",
+  GROUP_NAME_KEY,
+];
+
 export const AUTOSCALER_TAG = "k8s.io/cluster-autoscaler/enabled";
 
 /**

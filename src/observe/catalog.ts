@@ -4,13 +4,15 @@ import { upgradeInsights } from "../aws/insights.ts";
 import { collect } from "../aws/paging.ts";
 import { type Catalog, type Offer, offerKey, upgradePath } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
-import { amiTypeOf, DEFAULT_FAMILY, minorOfRelease } from "../model/images.ts";
-import { type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "../model/live.ts";
+import { minorOfRelease } from "../model/images.ts";
+import { type LiveCluster, type LiveNodeGroup, managedGroupsOf } from "../model/live.ts";
+import { groupsToCreate, isUnfinished } from "../model/new-groups.ts";
 import type { PlanOptions } from "../model/plan.ts";
+import { whyNotPruned } from "../model/pruning.ts";
 import { isFloating, pinned } from "../model/versions.ts";
-import { observeBelongings } from "./leaving-groups.ts";
-import { observeReferences } from "./new-groups.ts";
-import { observeImages } from "./releases.ts";
+import { observeBelongings, observeRemains } from "./leaving-groups.ts";
+import { imagesForNew, observeReferences } from "./new-groups.ts";
+import { observeImageIds, observeImages } from "./releases.ts";
 import { observeSelfManagedOffers } from "./self-managed-offers.ts";
 import { observeTemplateFacts } from "./template-facts.ts";
 
@@ -24,14 +26,14 @@ export async function observeCatalog(
   const mayMove = (wanted: string | undefined, present: string | undefined): boolean =>
     isFloating(wanted) ? !!options.upgradeLatest : wanted !== undefined && wanted !== present;
 
-  const existing = new Set(live.nodeGroups.map(({ name }) => name));
-  const newGroups = desired.nodeGroups.filter(({ kind, name }) => kind === "managed" && !existing.has(name));
-  const isPruned = ({ name }: LiveManagedGroup): boolean =>
-    !!options.prune && !desired.nodeGroups.some((group) => group.name === name);
-  const [clusterVersions, references, belongings] = await Promise.all([
+  const newGroups = groupsToCreate(desired, live);
+  const isPruned = (group: LiveNodeGroup): boolean =>
+    !!options.prune && !desired.nodeGroups.some(({ name }) => name === group.name) && !whyNotPruned(group, live);
+  const [clusterVersions, references, belongings, remains] = await Promise.all([
     mayMove(desired.version, live.version) ? observeClusterVersions(aws) : [],
-    observeReferences(aws, newGroups, desired.format),
-    observeBelongings(aws, live.identity.name, managedGroupsOf(live).filter(isPruned)),
+    observeReferences(aws, newGroups, desired.format, live),
+    observeBelongings(aws, live, live.nodeGroups.filter(isPruned)),
+    options.prune ? observeRemains(aws, desired, live) : { found: [], unread: [] },
   ]);
   const path = upgradePath(desired, live, clusterVersions, options);
   const upgrading = path.length > 1;
@@ -53,14 +55,13 @@ export async function observeCatalog(
     if (!mayRoll && own === version && !mayMove(wanted?.releaseVersion, releaseVersion)) return [];
     return [version, own, ...path].map((minor) => [amiType, minor] as const);
   });
-  const families = new Set(newGroups.map(({ amiFamily }) => amiFamily ?? DEFAULT_FAMILY));
-  const ofNew = [...families]
-    .flatMap((family) => [...references.hardware.values()].flatMap((hardware) => amiTypeOf(family, hardware) ?? []))
-    .flatMap((amiType) => path.map((minor) => [amiType, minor] as const));
+  const ofNew = imagesForNew(newGroups, "managed", references.hardware, path);
+  const settled = { ...live, nodeGroups: live.nodeGroups.filter((group) => !isUnfinished(group)) };
 
-  const [selfManaged, templateFacts, insights, images, addonVersions] = await Promise.all([
+  const [selfManaged, newImageIds, templateFacts, insights, images, addonVersions] = await Promise.all([
     observeSelfManagedOffers(aws, desired, live, options, path),
-    observeTemplateFacts(aws, desired, live, upgrading || !!options.upgradeNodeGroups || !!options.upgradeLatest),
+    observeImageIds(aws, imagesForNew(newGroups, "self-managed", references.hardware, path)),
+    observeTemplateFacts(aws, desired, settled, upgrading || !!options.upgradeNodeGroups || !!options.upgradeLatest),
     upgrading ? upgradeInsights(aws, live.identity.name) : [],
     observeImages(aws, [...ofExisting, ...ofNew]),
     Promise.all([...addons].flatMap((name) => path.map((minor) => observeAddonVersions(aws, name, minor)))),
@@ -69,7 +70,9 @@ export async function observeCatalog(
     ...references,
     ...templateFacts,
     selfManaged,
+    newImageIds,
     belongings,
+    remains,
     clusterVersions,
     insights,
     images,

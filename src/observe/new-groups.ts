@@ -1,12 +1,17 @@
 import { GetRoleCommand } from "@aws-sdk/client-iam";
+import { accessEntryOf } from "../aws/access-entries.ts";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
+import { instanceProfileOf } from "../aws/instance-profiles.ts";
 import { fromTagList } from "../aws/shapes.ts";
+import { customAmiOf } from "../model/ami.ts";
 import type { Catalog, Hardware, UsersTemplate } from "../model/catalog.ts";
-import type { DesiredNodeGroup, Format } from "../model/desired.ts";
-import { instanceTypesOfNew } from "../model/images.ts";
+import type { DesiredNodeGroup, Format, NodeGroupKind } from "../model/desired.ts";
+import { amiTypeOf, DEFAULT_FAMILY, instanceTypesOfNew } from "../model/images.ts";
+import type { LiveCluster } from "../model/live.ts";
 import { MADE_FOR_TAG } from "../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../model/trouble.ts";
+import { pinned } from "../model/versions.ts";
 import { observeInstanceTypes } from "./instance-types.ts";
 import { templateVersion } from "./machine.ts";
 
@@ -15,10 +20,14 @@ export async function observeReferences(
   aws: Aws,
   groups: readonly DesiredNodeGroup[],
   format: Format,
-): Promise<Pick<Catalog, "hardware" | "roles" | "templates">> {
-  const [templates, roles] = await Promise.all([observeTemplates(aws, groups), observeRoles(aws, groups)]);
+  live: LiveCluster,
+): Promise<Pick<Catalog, "hardware" | "roles" | "profiles" | "templates">> {
+  const [templates, identities] = await Promise.all([
+    observeTemplates(aws, groups),
+    observeIdentities(aws, groups, live),
+  ]);
   const types = groups.flatMap((group) => instanceTypesOfNew(group, format, templates.get(group.name)));
-  return { templates, roles, hardware: await observeHardware(aws, types) };
+  return { templates, ...identities, hardware: await observeHardware(aws, types) };
 }
 
 async function observeTemplates(aws: Aws, groups: readonly DesiredNodeGroup[]): Promise<Catalog["templates"]> {
@@ -35,15 +44,52 @@ async function observeTemplates(aws: Aws, groups: readonly DesiredNodeGroup[]): 
   return new Map((await Promise.all(entries)).flat());
 }
 
-async function observeRoles({ iam }: Aws, groups: readonly DesiredNodeGroup[]): Promise<Catalog["roles"]> {
-  const named = groups.flatMap(({ iam }) => iam?.instanceRoleARN ?? iam?.instanceRoleName ?? []);
-  const entries = [...new Set(named)].map(async (arnOrName) => {
-    const reply = await unlessMissing(iam.send(new GetRoleCommand({ RoleName: arnOrName.split("/").at(-1) })));
+async function observeIdentities(
+  aws: Aws,
+  groups: readonly DesiredNodeGroup[],
+  { identity, authenticationMode }: LiveCluster,
+): Promise<Pick<Catalog, "roles" | "profiles">> {
+  const held = groups.map(async ({ iam }): Promise<[string, string][]> => {
+    const arn = iam?.instanceProfileARN ?? "";
+    const profile = /^arn:.*:instance-profile\/(.*\/)?[\w+=,.@-]+$/.test(arn)
+      ? await instanceProfileOf(aws, arn)
+      : undefined;
+    const roleArn = profile?.Arn === arn ? profile.Roles?.[0]?.Arn : undefined;
+    return roleArn ? [[arn, roleArn]] : [];
+  });
+  const profiles = new Map((await Promise.all(held)).flat());
+
+  const roleOf = ({ iam }: DesiredNodeGroup): string | undefined =>
+    iam?.instanceRoleARN ?? profiles.get(iam?.instanceProfileARN ?? "") ?? iam?.instanceRoleName;
+  const entries = [...new Set(groups.flatMap((group) => roleOf(group) ?? []))].map(async (arnOrName) => {
+    const reply = await unlessMissing(aws.iam.send(new GetRoleCommand({ RoleName: arnOrName.split("/").at(-1) })));
     if (!reply) return [];
     const arn = given(reply.Role?.Arn, "the role's ARN");
-    return [[arnOrName, { arn, madeFor: fromTagList(reply.Role?.Tags)[MADE_FOR_TAG] }] as const];
+    const needsEntry =
+      authenticationMode !== "CONFIG_MAP" &&
+      groups.some((group) => group.kind === "self-managed" && roleOf(group) === arnOrName);
+    const entry = needsEntry ? await accessEntryOf(aws, identity.name, arn) : undefined;
+    return [
+      [arnOrName, { arn, madeFor: fromTagList(reply.Role?.Tags)[MADE_FOR_TAG], entryType: entry?.type }] as const,
+    ];
   });
-  return new Map((await Promise.all(entries)).flat());
+  return { profiles, roles: new Map((await Promise.all(entries)).flat()) };
+}
+
+/** The AMI types and minors that new groups of one kind may be made from. */
+export function imagesForNew(
+  groups: readonly DesiredNodeGroup[],
+  kind: NodeGroupKind,
+  hardware: Catalog["hardware"],
+  path: readonly string[],
+): (readonly [amiType: string, minor: string])[] {
+  return groups
+    .filter((group) => group.kind === kind && !customAmiOf(group))
+    .flatMap(({ amiFamily = DEFAULT_FAMILY, version }) => {
+      const minors = kind === "managed" ? path : [pinned(version) ?? path.slice(-1)].flat();
+      const amiTypes = [...hardware.values()].flatMap((each) => amiTypeOf(amiFamily, each) ?? []);
+      return amiTypes.flatMap((amiType) => minors.map((minor) => [amiType, minor] as const));
+    });
 }
 
 export async function observeHardware(aws: Aws, types: readonly string[]): Promise<Catalog["hardware"]> {

@@ -6,6 +6,7 @@ import { fromTagList } from "../aws/shapes.ts";
 import { customAmiOf } from "../model/ami.ts";
 import type { InstancesDistribution } from "../model/desired.ts";
 import type { LiveSelfManagedGroup } from "../model/live.ts";
+import { GROUP_NAME_TAGS } from "../model/ownership.ts";
 import { type Mix, rollRecordIn } from "../model/roll-record.ts";
 import { compareVersions } from "../model/versions.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
@@ -13,12 +14,6 @@ import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 import { observeAmis } from "./template-facts.ts";
 import { familyOfUserData, registrationIn } from "./user-data.ts";
-
-const NAME_TAGS = [
-  "alpha.eksctl.io/nodegroup-name",
-  "alpha.rafay.io/nodegroup-name",
-  "eksctl.io/v1alpha2/nodegroup-name",
-];
 
 /** The cluster's Auto Scaling groups that no managed group owns. */
 export async function observeSelfManagedGroups(aws: Aws, around: Surroundings): Promise<LiveSelfManagedGroup[]> {
@@ -53,7 +48,7 @@ async function selfManagedGroup(
   const { Version: asked = "$Default" } = reference ?? {};
   return {
     kind: "self-managed",
-    name: NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? scalingGroupName,
+    name: GROUP_NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? scalingGroupName,
     scalingGroupName,
     createdAt: group.CreatedTime?.toISOString(),
     launchTemplate: launched?.LaunchTemplateId

@@ -18,6 +18,8 @@ import { nodegroupDrain } from "./nodegroup-drain.ts";
 import { nodegroupRoll } from "./nodegroup-roll.ts";
 import { nodegroupScale } from "./nodegroup-scale.ts";
 import { nodegroupTags } from "./nodegroup-tags.ts";
+import { selfManagedCreate } from "./self-managed/create.ts";
+import { selfManagedDelete } from "./self-managed/delete.ts";
 import { selfManagedRoll } from "./self-managed/roll.ts";
 import { selfManagedScale } from "./self-managed/scale.ts";
 import { nodegroupSpot } from "./self-managed/spot.ts";
@@ -32,7 +34,7 @@ export const OPERATIONS: readonly Operation[] = [
   clusterOidc,
   clusterLabels,
   clusterEncryption,
-  nodegroupCreate,
+  forBothKinds(nodegroupCreate, selfManagedCreate),
   forBothKinds(nodegroupTags, selfManagedTags),
   nodegroupDrain,
   forBothKinds(nodegroupScale, selfManagedScale),
@@ -41,7 +43,7 @@ export const OPERATIONS: readonly Operation[] = [
   addonUpdate,
   nodegroupSpot,
   roll,
-  nodegroupDelete,
+  forBothKinds(nodegroupDelete, selfManagedDelete),
   clusterBlueprint(roll),
   clusterPlacement(roll),
   clusterUpgrade,

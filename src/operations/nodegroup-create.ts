@@ -1,28 +1,24 @@
 import { CreateNodegroupCommand } from "@aws-sdk/client-eks";
 import { describeIssue, toEksTaint } from "../aws/shapes.ts";
-import { hasTrouble, unlessMissing } from "../model/trouble.ts";
+import { unlessMissing } from "../model/trouble.ts";
 import { describeGroup, groupNames } from "./framework/group-state.ts";
 import { unlessEmpty } from "./framework/map-difference.ts";
 import { operation } from "./framework/operation.ts";
-import { failed, type Memo, type Move, succeeded, type TaskContext, waiting } from "./framework/task.ts";
+import { failed, type Move, succeeded, type TaskContext, waiting } from "./framework/task.ts";
 import { type Definition, defineGroup, definitionSchema } from "./new-group/definition.ts";
 import { ensureTemplate } from "./new-group/launch-template.ts";
+import { awaitPropagation, type PropagationMemo, propagating } from "./new-group/propagation.ts";
 import { ensureRole } from "./new-group/role.ts";
 
 /** IAM shows a new role everywhere only after a while. EKS is not asked to use one any sooner than this. */
 const SETTLING_MS = 2_000;
-/** After this long, a complaint that the new role or template does not exist is taken as final. */
-const PROPAGATION_MS = 2 * 60_000;
-const NOT_SEEN_YET = /^eks:CreateNodegroup .*(role|launch ?template.*not (exist|found))/i;
 
-interface CreateMemo extends Memo {
+interface CreateMemo extends PropagationMemo {
   readonly made?: {
     readonly at: number;
     readonly nodeRole: string;
     readonly launchTemplate: { id: string; version: string };
   };
-  /** When AWS first did not see the new role or template. */
-  readonly unseenSince?: number;
 }
 
 /** Creates a managed group, with its launch template and, if the file names none, its role. */
@@ -59,16 +55,12 @@ export const nodegroupCreate = operation<Definition, CreateMemo>({
 async function create(context: TaskContext<Definition, CreateMemo>): Promise<Move | undefined> {
   const { aws, input, token, memo, now, remember } = context;
   const { role, template, taints, ...settings } = input;
-  const propagating = waiting("waiting for AWS to show the new role and launch template everywhere");
   let { made } = memo;
   try {
     if (!made) {
       await remember(memo);
-      made = {
-        at: now,
-        nodeRole: await ensureRole(context, role),
-        launchTemplate: await ensureTemplate(context, template),
-      };
+      const nodeRole = await ensureRole(context, role);
+      made = { at: now, nodeRole, launchTemplate: await ensureTemplate(context, template, nodeRole) };
     }
     await remember({ ...memo, made });
     if ("name" in role && now - made.at < SETTLING_MS) return propagating;
@@ -83,11 +75,7 @@ async function create(context: TaskContext<Definition, CreateMemo>): Promise<Mov
     await aws.eks.send(new CreateNodegroupCommand({ ...request, clientRequestToken: token }));
     return undefined;
   } catch (error) {
-    const unseen =
-      hasTrouble(error, "not-found") || (hasTrouble(error, "rejected") && NOT_SEEN_YET.test(error.message));
-    const { unseenSince = now } = memo;
-    if (!unseen || !("name" in role || "data" in template) || now - unseenSince > PROPAGATION_MS) throw error;
-    await remember({ made, unseenSince });
-    return propagating;
+    if ("arn" in role && "id" in template) throw error;
+    return awaitPropagation(context, { ...memo, made }, error);
   }
 }

@@ -9,8 +9,10 @@ import {
   type LiveNodeGroup,
   type LiveSelfManagedGroup,
 } from "../model/live.ts";
+import { isUnfinished } from "../model/new-groups.ts";
 import { isOwnedLabel } from "../model/ownership.ts";
 import { type Place, placeOf } from "../model/place.ts";
+import { whyNotPruned } from "../model/pruning.ts";
 import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
 import { typeFieldOf } from "../operations/group-rules.ts";
 import { subnetCalled } from "../operations/new-group/placement.ts";
@@ -23,8 +25,8 @@ const REPLACE =
 
 /** They go into user data, a role or instance tags, from where they cannot be read back as they were written. */
 const CREATION_ONLY = `iam.attachPolicyARNs iam.attachPolicy iam.withAddonPolicies iam.instanceRoleName
-  iam.instanceRolePermissionsBoundary volumeKmsKeyID disablePodIMDS instanceName instancePrefix maxPodsPerNode
-  preBootstrapCommands overrideBootstrapCommand`.split(/\s+/);
+  iam.instanceProfileARN iam.instanceRolePermissionsBoundary volumeKmsKeyID disablePodIMDS instanceName instancePrefix
+  maxPodsPerNode preBootstrapCommands overrideBootstrapCommand`.split(/\s+/);
 
 const MACHINE_FIELDS = [
   "volumeSize",
@@ -43,33 +45,22 @@ export function* restOfGroups(situation: Situation): Generator<Outcome> {
   for (const wanted of desired.nodeGroups) {
     const present = live.nodeGroups.find(({ name }) => name === wanted.name);
     const { place } = wanted.source;
-    if (!present) {
-      if (wanted.kind === "self-managed") {
-        yield refuse(place, "daytwo cannot create a self-managed group yet. Make it a managed one, or use eksctl.");
-      }
-    } else if (present.kind !== wanted.kind) {
+    if (!present) continue;
+    if (present.kind !== wanted.kind) {
       yield refuse(
         place,
         `The cluster's group of this name is ${present.kind}. List it as such, or choose another name.`,
       );
-    } else {
+    } else if (!isUnfinished(present)) {
       yield* eitherKind(wanted, present, situation);
       yield* present.kind === "managed" ? managed(wanted, present, situation) : selfManaged(wanted, present);
     }
   }
 
-  for (const { name, kind } of live.nodeGroups.filter(
-    ({ name }) => !desired.nodeGroups.some((group) => group.name === name),
-  )) {
-    const list = kind === "managed" ? "managedNodeGroups" : "nodeGroups";
-    const place = { ...placeOf(desired, list), path: `${list}[${name}]` };
-    if (!options.prune) yield note(`The node group ${name} is not in the file. It is deleted only with --prune.`);
-    else if (kind === "self-managed") {
-      yield refuse(
-        place,
-        `--prune would delete ${name}, and daytwo cannot delete a self-managed group yet. List the group.`,
-      );
-    }
+  for (const group of live.nodeGroups.filter(({ name }) => !desired.nodeGroups.some((each) => each.name === name))) {
+    const [absent, why] = [`The node group ${group.name} is not in the file.`, whyNotPruned(group, live)];
+    if (why) yield note(`${absent} Even --prune leaves it alone, since ${why}.`);
+    else if (!options.prune) yield note(`${absent} It is deleted only with --prune.`);
   }
 }
 

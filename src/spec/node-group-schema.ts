@@ -93,7 +93,7 @@ const commonShape = {
         flag,
       ),
     ),
-    ...unmanagedKeys("instanceProfileARN"),
+    instanceProfileARN: text,
   }),
   // Older versions of eksctl write 0 for the image's own size.
   volumeSize: refine(count(0, 65_536), (size) => size || undefined),

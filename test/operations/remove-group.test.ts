@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { whyStackStays } from "../../src/operations/remove-group/keeping.ts";
-import { refusal } from "../sandbox/harness.ts";
 import { cluster, group, withWeb } from "../support/files.ts";
 import { Death, removalWorldOf } from "../support/removal.ts";
 import { UPDATE_MS } from "../support/world.ts";
@@ -27,7 +26,7 @@ async function worldWithWeb(maker) {
 const DETACH = "DetachRolePolicy";
 const CALLS = {
   eksctl: ["UpdateTerminationProtection", "DeleteStack"],
-  daytwo: ["DeleteNodegroup", "DeleteLaunchTemplate", DETACH, DETACH, DETACH, "DeleteRolePolicy", "DeleteRole"],
+  daytwo: ["DeleteNodegroup", DETACH, DETACH, DETACH, "DeleteRolePolicy", "DeleteRole", "DeleteLaunchTemplate"],
 };
 
 describe.each([
@@ -133,26 +132,6 @@ test("self-managed nodes that share the role are at risk, unless a managed group
   expect((await world.removalOf("web", cluster({ nodeGroups }))).findings).toMatchObject([
     { code: "node-role-shared", severity: "risk", objects: ["web", instance, instance] },
   ]);
-});
-
-test("an interface that holds the stack's security group is named in the plan and on failure, and is left alone", async () => {
-  const world = await removalWorldOf(withWeb(), { limits: { strayInterfaces: ["web"] } });
-  const [{ NetworkInterfaceId }] = (await world.ec2.describeNetworkInterfaces({})).NetworkInterfaces;
-  const task = await world.removalOf("web", EMPTY);
-  expect(task.findings).toMatchObject([
-    { code: "security-group-in-use", severity: "risk", objects: ["web", NetworkInterfaceId] },
-  ]);
-  expect((await task.run()).error).toMatch(new RegExp(`DELETE_FAILED.*${NetworkInterfaceId} uses sg-.*delete-stack`));
-  expect(await refusal(world.ec2.deleteNetworkInterface({ NetworkInterfaceId }))).toBe("accepted");
-});
-
-test("once that interface is gone, the stack goes with its security group", async () => {
-  const world = await removalWorldOf(withWeb(), { limits: { strayInterfaces: ["web"] } });
-  const [{ NetworkInterfaceId }] = (await world.ec2.describeNetworkInterfaces({})).NetworkInterfaces;
-  await world.ec2.deleteNetworkInterface({ NetworkInterfaceId });
-  const task = await world.removalOf("web", EMPTY);
-  expect(task).toMatchObject({ findings: [], notes: expect.stringContaining("SecurityGroup") });
-  expect(await task.run()).toEqual(SUCCEEDED);
 });
 
 const GROUP = { type: "AWS::EKS::Nodegroup", id: "prod/web" };

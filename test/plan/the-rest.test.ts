@@ -51,7 +51,7 @@ test("one refusal keeps every other step from being applied", async () => {
   expect(world.changes()).toEqual([]);
 });
 
-test("a group that the file leaves out is reported, and --prune is refused for a self-managed one", async () => {
+test("a group that the file leaves out is reported", async () => {
   const world = await worldOf(withWeb());
 
   expect(await world.plan(cluster())).toMatchObject({
@@ -59,8 +59,6 @@ test("a group that the file leaves out is reported, and --prune is refused for a
     refusals: [],
     notes: [expect.stringMatching(/web is not in the file/)],
   });
-  const selfManaged = await worldOf(cluster({ nodeGroups: [group("web")] }));
-  expect(await selfManaged.refusals(cluster(), { prune: true })).toEqual([expect.stringContaining("would delete web")]);
 });
 
 test("a group cannot change its kind", async () => {

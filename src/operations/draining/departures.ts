@@ -1,7 +1,9 @@
 import type { DesiredNodeGroup, NodeGroupKind } from "../../model/desired.ts";
 import type { LiveNodeGroup } from "../../model/live.ts";
+import { groupsToCreate } from "../../model/new-groups.ts";
 import { BRIDGE_TAG } from "../../model/ownership.ts";
 import type { PlanOptions } from "../../model/plan.ts";
+import { whyNotPruned } from "../../model/pruning.ts";
 import type { Situation } from "../framework/operation.ts";
 import { autoscalerOwnsSize } from "../group-rules.ts";
 import type { DrainSettings } from "./empty-nodes.ts";
@@ -25,12 +27,14 @@ export function prunedGroups<Kind extends NodeGroupKind = "managed">(
     BRIDGE_TAG in tags || replaced.has(name) || desired.nodeGroups.some((group) => group.name === name);
   const isOfKind = (group: LiveNodeGroup): group is Extract<LiveNodeGroup, { kind: Kind }> =>
     group.kind === (kind ?? "managed");
-  return options.prune ? live.nodeGroups.filter(isOfKind).filter((group) => !isWanted(group)) : [];
+  return options.prune
+    ? live.nodeGroups.filter(isOfKind).filter((group) => !isWanted(group) && !whyNotPruned(group, live))
+    : [];
 }
 
 /** Nodes go before any upgrade, which then has fewer to roll, unless their pods may need a group that is yet to come. */
 export function departureStage({ desired, live, finalVersion }: Situation): string {
-  const creates = desired.nodeGroups.some(({ name }) => !live.nodeGroups.some((group) => group.name === name));
+  const creates = groupsToCreate(desired, live).length > 0;
   return creates ? finalVersion : live.version;
 }
 

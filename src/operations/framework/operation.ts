@@ -10,6 +10,7 @@ import {
   type LiveSelfManagedGroup,
   managedGroupsOf,
 } from "../../model/live.ts";
+import { isUnfinished } from "../../model/new-groups.ts";
 import type { Place, Remark } from "../../model/place.ts";
 import type { Change, PlanOptions, Step } from "../../model/plan.ts";
 import type { Memo, Move, Reach, Task, TaskContext } from "./task.ts";
@@ -130,5 +131,5 @@ export const managedPairs = (situation: Situation): [DesiredNodeGroup, LiveManag
 export const selfManagedPairs = ({ desired, live }: Situation): [DesiredNodeGroup, LiveSelfManagedGroup][] =>
   pairs(
     desired,
-    live.nodeGroups.filter((group) => group.kind === "self-managed"),
+    live.nodeGroups.filter((group) => group.kind === "self-managed").filter((group) => !isUnfinished(group)),
   );

@@ -1,78 +1,158 @@
+import { customAmiOf } from "../../model/ami.ts";
 import { offerKey } from "../../model/catalog.ts";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { amiTypeOf, CUSTOM_AMI, DEFAULT_FAMILY, instanceTypesOfNew } from "../../model/images.ts";
 import { placeOf } from "../../model/place.ts";
-import { compareVersions } from "../../model/versions.ts";
+import { compareVersions, minorOf, pinned } from "../../model/versions.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import { typeFieldOf } from "../group-rules.ts";
 import { pinOf } from "../roll-route.ts";
+import { imageRefusals } from "../template/image.ts";
 
 const MAX_INSTANCE_TYPES = 20;
+/** How many minors a kubelet may be behind the control plane. */
+const MAX_SKEW = 3;
 
 export interface NewImage {
-  /** The control plane's version when the group is created, which is the only one that EKS creates groups at. */
+  /** The control plane's version when the group is created. */
   readonly stage: string;
+  /** Of the nodes. Undefined where a custom image does not tell. */
+  readonly version?: string;
   readonly amiType: string;
+  readonly family: string;
   readonly release?: string;
+  /** Set where the launch template that daytwo makes names the image. EKS then adds no user data. */
+  readonly id?: string;
+  readonly rootDevice?: string;
   readonly instanceTypes: readonly string[];
+  readonly notes?: readonly string[];
+}
+
+type Choice = Generator<Outcome, NewImage | undefined>;
+type Machines = Pick<NewImage, "amiType" | "family" | "instanceTypes">;
+
+function* no(group: DesiredNodeGroup, field: string, message: string): Generator<Outcome, undefined> {
+  yield refuse(placeOf(group, field), message);
 }
 
 /** What a new group's nodes run on, and run. Undefined after a refusal. */
-export function* imageOfNew(group: DesiredNodeGroup, situation: Situation): Generator<Outcome, NewImage | undefined> {
-  const { desired, live, catalog, path, finalVersion } = situation;
+export function* imageOfNew(group: DesiredNodeGroup, situation: Situation): Choice {
+  const machines = yield* machinesOf(group, situation);
+  if (!machines) return undefined;
+  const image = yield* (group.kind === "managed" ? ofManaged : ofSelfManaged)(group, machines, situation);
+  const id = customAmiOf(group);
+  return image && id ? yield* withCustom(group, id, image, situation) : image;
+}
+
+function* machinesOf(
+  group: DesiredNodeGroup,
+  { desired, live, catalog }: Situation,
+): Generator<Outcome, Machines | undefined> {
   const template = catalog.templates.get(group.name);
   const instanceTypes = instanceTypesOfNew(group, desired.format, template);
-  const family = group.amiFamily ?? DEFAULT_FAMILY;
-  const typeField = typeFieldOf(group);
-  function* no(field: string, message: string): Generator<Outcome, undefined> {
-    yield refuse(placeOf(group, field), message);
-  }
-
-  if (group.ami?.startsWith("ami-")) {
-    return yield* no(
-      "ami",
-      "daytwo cannot write the user data for a custom AMI yet. Put both in a launchTemplate of your own.",
-    );
-  }
+  const family = group.amiFamily ?? catalog.amis.get(group.ami ?? "")?.family ?? DEFAULT_FAMILY;
+  const field = group.instancesDistribution?.instanceTypes ? "instancesDistribution.instanceTypes" : typeFieldOf(group);
   if (instanceTypes.length > MAX_INSTANCE_TYPES) {
-    return yield* no(typeField, `EKS takes at most ${MAX_INSTANCE_TYPES} types. Remove some.`);
+    return yield* no(group, field, `EKS takes at most ${MAX_INSTANCE_TYPES} types. Remove some.`);
   }
   const amiTypes = new Set<string | undefined>();
   for (const type of instanceTypes) {
     const hardware = catalog.hardware.get(type);
     if (!hardware) {
-      return yield* no(typeField, `EC2 has no instance type ${type} in ${live.identity.region}. Choose another.`);
+      return yield* no(group, field, `EC2 has no instance type ${type} in ${live.identity.region}. Choose another.`);
     }
-    amiTypes.add(template?.ami ? CUSTOM_AMI : amiTypeOf(family, hardware));
+    amiTypes.add(template?.ami || customAmiOf(group) ? CUSTOM_AMI : amiTypeOf(family, hardware));
   }
   const [amiType, another] = amiTypes;
-  if (!amiType) {
-    return yield* no("amiFamily", `daytwo cannot create ${family} groups. Use Amazon Linux or Bottlerocket.`);
+  if (!amiType || (family.startsWith("Windows") && !template?.ami)) {
+    return yield* no(group, "amiFamily", `daytwo cannot create ${family} groups. Use Amazon Linux or Bottlerocket.`);
   }
   if (another) {
-    return yield* no(typeField, `These types need different images, ${amiType} and ${another}. Make a group for each.`);
+    return yield* no(
+      group,
+      field,
+      `These types need different images, ${amiType} and ${another}. Make a group for each.`,
+    );
   }
+  return { amiType, family, instanceTypes };
+}
 
+const noImage = (group: DesiredNodeGroup, amiType: string, minor: string): Generator<Outcome, undefined> =>
+  no(group, "amiFamily", `EKS has no ${amiType} image for ${minor}. Use another amiFamily.`);
+
+/** EKS creates a group only at the control plane's version. */
+function* ofManaged(group: DesiredNodeGroup, machines: Machines, { catalog, path, finalVersion }: Situation): Choice {
+  const { amiType } = machines;
   const pin = pinOf(group, amiType);
-  if ("message" in pin) return yield* no("releaseVersion", pin.message);
+  if ("message" in pin) return yield* no(group, "releaseVersion", pin.message);
   const stage = pin.version ?? finalVersion;
   // Any earlier, and the group would have to roll straight away.
   const possible = path.slice(-2);
   if (!possible.includes(stage)) {
     return yield* no(
+      group,
       pin.field,
       `EKS creates a group only at the cluster's version, here ${possible.join(" or ")}. Change or remove this.`,
     );
   }
-  if (amiType === CUSTOM_AMI) return { stage, amiType, instanceTypes };
+  if (amiType === CUSTOM_AMI) return { ...machines, stage };
 
   const newest = catalog.images.get(offerKey(amiType, stage))?.release;
-  if (!newest) return yield* no("amiFamily", `EKS has no ${amiType} image for ${stage}. Use another amiFamily.`);
+  if (!newest) return yield* noImage(group, amiType, stage);
   if (pin.release && compareVersions(pin.release, newest) > 0) {
     return yield* no(
+      group,
       "releaseVersion",
       `EKS's newest release for ${stage} is ${newest}. Write that one, or an earlier one.`,
     );
   }
-  return { stage, amiType, release: pin.release ?? newest, instanceTypes };
+  return { ...machines, stage, version: stage, release: pin.release ?? newest };
+}
+
+/** Undefined if a control plane of that version takes such nodes. */
+function whyOutOfSkew(version: string, stage: string): string | undefined {
+  const behind = minorOf(stage) - minorOf(version);
+  const range = `A ${stage} cluster takes nodes from 1.${minorOf(stage) - MAX_SKEW} to ${stage}`;
+  return behind < 0 || behind > MAX_SKEW ? `${range}, and not ${version}.` : undefined;
+}
+
+function* ofSelfManaged(
+  group: DesiredNodeGroup,
+  machines: Machines,
+  { catalog, finalVersion: stage }: Situation,
+): Choice {
+  const { amiType } = machines;
+  const version = pinned(group.version) ?? stage;
+  const skew = whyOutOfSkew(version, stage);
+  if (skew) return yield* no(group, "version", `${skew} Change or remove this.`);
+  if (amiType === CUSTOM_AMI) return { ...machines, stage };
+  const id = catalog.newImageIds.get(offerKey(amiType, version));
+  return id ? { ...machines, stage, version, id } : yield* noImage(group, amiType, version);
+}
+
+function* withCustom(group: DesiredNodeGroup, id: string, image: NewImage, situation: Situation): Choice {
+  const { catalog } = situation;
+  const architectures = new Map(
+    image.instanceTypes.map((type) => [type, catalog.hardware.get(type)?.arm ? "arm64" : "x86_64"] as const),
+  );
+  const place = placeOf(group, "ami");
+  yield* imageRefusals(place, id, image.instanceTypes, { ...situation, catalog: { ...catalog, architectures } });
+  const ami = catalog.amis.get(id);
+  if (!ami) return undefined;
+
+  const { version, family, rootDevice } = ami;
+  const wanted = pinned(group.version) ?? version;
+  const skew = version && whyOutOfSkew(version, image.stage);
+  if (skew) yield refuse(place, `${skew} Name an image of another version.`);
+  else if (version && version !== wanted && group.kind === "self-managed") {
+    yield* no(group, "version", `The image ${id} is for ${version}. Write that, or name another image.`);
+  }
+  if (family && family !== image.family) {
+    yield* no(group, "amiFamily", `The image ${id} is ${family}. Write that, or name another image.`);
+  }
+  const notes = [
+    ...(family || group.amiFamily ? [] : [`${id} is taken to be ${image.family}. If it is not, give amiFamily.`]),
+    ...(version ? [] : [`The name of ${id} does not tell its Kubernetes version, so that is not checked.`]),
+  ];
+  return { ...image, id, version, rootDevice, notes };
 }

@@ -1,18 +1,31 @@
-import { CreateLaunchTemplateCommand, paginateDescribeLaunchTemplates, VolumeType } from "@aws-sdk/client-ec2";
+import {
+  type _InstanceType,
+  CreateLaunchTemplateCommand,
+  paginateDescribeLaunchTemplates,
+  VolumeType,
+} from "@aws-sdk/client-ec2";
 import { z } from "zod";
 import { given } from "../../aws/errors.ts";
 import { collect } from "../../aws/paging.ts";
 import { toTagList } from "../../aws/shapes.ts";
+import { customAmiOf } from "../../model/ami.ts";
+import { roleNameOf } from "../../model/belongings.ts";
 import type { DesiredNodeGroup, TextMap } from "../../model/desired.ts";
+import type { LiveCluster } from "../../model/live.ts";
+import { ROLE_TAG } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
 import { MAX_SECURITY_GROUPS } from "../../model/security-groups.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
 import { listingRefusals } from "../template/security-groups.ts";
+import type { NewImage } from "./image.ts";
 import { resourceName, resourceTags } from "./naming.ts";
 import { userDataOfNew } from "./user-data.ts";
 
 const dataSchema = z.object({
+  ImageId: z.string().optional(),
+  InstanceType: z.custom<_InstanceType>((type) => typeof type === "string").optional(),
+  IamInstanceProfile: z.object({ Arn: z.string() }).optional(),
   BlockDeviceMappings: z.array(
     z.object({
       DeviceName: z.string(),
@@ -52,17 +65,21 @@ const TEMPLATE_FIELDS = `volumeSize volumeType volumeIOPS volumeThroughput volum
   disablePodIMDS ebsOptimized enableDetailedMonitoring instanceName instancePrefix maxPodsPerNode preBootstrapCommands
   overrideBootstrapCommand bottlerocket securityGroups.attachIDs`.split(/\s+/);
 
+export const instanceNameOf = (group: DesiredNodeGroup, { identity }: LiveCluster): string =>
+  [group.instancePrefix ?? [], group.instanceName ?? `${identity.name}-${group.name}-Node`].flat().join("-");
+
 /** Every new group gets a template, since EKS cannot add one later. Undefined after a refusal. */
 export function* templateOfNew(
   group: DesiredNodeGroup,
-  amiType: string,
+  image: NewImage,
   tags: TextMap,
   { live, catalog }: Situation,
 ): Generator<Outcome, Template | undefined> {
   const at = (field: string, message: string): Outcome => refuse(placeOf(group, field), message);
   if (group.launchTemplate) {
     const found = catalog.templates.get(group.name);
-    for (const field of TEMPLATE_FIELDS.filter((field) => group.source.fields.has(field))) {
+    const misplaced = TEMPLATE_FIELDS.filter((field) => group.source.fields.has(field));
+    for (const field of customAmiOf(group) ? ["ami", ...misplaced] : misplaced) {
       yield at(field, "With a launchTemplate of your own, this belongs in that template. Move it there.");
     }
     if (!found) {
@@ -116,15 +133,19 @@ export function* templateOfNew(
     yield at("disablePodIMDS", "Pods could still use IMDSv1. Remove disableIMDSv1: false.");
   }
 
-  const name = [group.instancePrefix ?? [], group.instanceName ?? `${live.identity.name}-${group.name}-Node`]
-    .flat()
-    .join("-");
-  const Tags = toTagList({ Name: name, ...tags });
+  const isManaged = group.kind === "managed";
+  const tagsOf = (ResourceType: string): object => {
+    // A self-managed group's instances get their tags from the Auto Scaling group, where they can be changed.
+    const reaches = isManaged ? group.propagateASGTags !== false : ResourceType !== "instance";
+    return { ResourceType, Tags: toTagList({ Name: instanceNameOf(group, live), ...(reaches && tags) }) };
+  };
   const data = dataSchema.parse({
+    ImageId: image.id,
+    InstanceType: isManaged ? undefined : image.instanceTypes[0],
     BlockDeviceMappings: [
       {
         // Bottlerocket's first volume holds only the system.
-        DeviceName: amiType.startsWith("BOTTLEROCKET_") ? "/dev/xvdb" : "/dev/xvda",
+        DeviceName: image.family.startsWith("Bottlerocket") ? "/dev/xvdb" : (image.rootDevice ?? "/dev/xvda"),
         Ebs: {
           VolumeSize: group.volumeSize ?? 80,
           VolumeType: volumeType,
@@ -141,19 +162,20 @@ export function* templateOfNew(
       // Pods are one hop further from the metadata service than the node is.
       HttpPutResponseHopLimit: disablePodIMDS ? 1 : 2,
     },
-    SecurityGroupIds: attached.length > 0 ? securityGroups : undefined,
+    SecurityGroupIds: attached.length > 0 || !isManaged ? securityGroups : undefined,
     EbsOptimized: group.ebsOptimized,
     Monitoring: enableDetailedMonitoring === undefined ? undefined : { Enabled: enableDetailedMonitoring },
-    UserData: yield* userDataOfNew(group, amiType),
-    TagSpecifications: ["instance", "volume", "network-interface"].map((ResourceType) => ({ ResourceType, Tags })),
+    UserData: yield* userDataOfNew(group, image, live),
+    TagSpecifications: ["instance", "volume", "network-interface"].map(tagsOf),
   });
   return { data };
 }
 
-/** Makes the template, unless an earlier attempt has. */
+/** Makes the template, unless an earlier attempt has. It names the role, so that both can be found without the group. */
 export async function ensureTemplate(
   context: Omit<TaskContext<unknown, Memo>, "remember">,
   template: Template,
+  roleArn: string,
 ): Promise<{ id: string; version: string }> {
   if ("id" in template) return template;
   const { aws, token } = context;
@@ -164,7 +186,8 @@ export async function ensureTemplate(
     (page) => page.LaunchTemplates,
   );
   if (!found) {
-    const TagSpecifications = [{ ResourceType: "launch-template" as const, Tags: resourceTags(context) }];
+    const Tags = [...resourceTags(context), { Key: ROLE_TAG, Value: roleNameOf(roleArn) }];
+    const TagSpecifications = [{ ResourceType: "launch-template" as const, Tags }];
     const request = { LaunchTemplateName, LaunchTemplateData: template.data, TagSpecifications, ClientToken: token };
     found = (await aws.ec2.send(new CreateLaunchTemplateCommand(request))).LaunchTemplate;
   }

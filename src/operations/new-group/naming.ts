@@ -1,4 +1,5 @@
 import { toTagList } from "../../aws/shapes.ts";
+import type { TextMap } from "../../model/desired.ts";
 import { digest } from "../../model/digest.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
 import { MADE_BY_DAYTWO, MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
@@ -18,5 +19,9 @@ export function resourceName({ cluster, target }: Owner, content: unknown): stri
   return `${readable}-${digest([cluster.arn, target, content]).slice(0, 10)}`;
 }
 
-export const resourceTags = ({ cluster, target }: Owner): { Key: string; Value: string }[] =>
-  toTagList({ ...MADE_BY_DAYTWO, [MADE_FOR_TAG]: madeFor(cluster, target) });
+export const ownershipTags = ({ cluster, target }: Owner): TextMap => ({
+  ...MADE_BY_DAYTWO,
+  [MADE_FOR_TAG]: madeFor(cluster, target),
+});
+
+export const resourceTags = (owner: Owner): { Key: string; Value: string }[] => toTagList(ownershipTags(owner));

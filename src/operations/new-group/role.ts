@@ -12,6 +12,7 @@ import { placeOf } from "../../model/place.ts";
 import { unlessMissing } from "../../model/trouble.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
+import { NODE_ENTRY, wrongEntry } from "../node-access/access.ts";
 import { INLINE_ACTIONS, MANAGED_POLICIES } from "./addon-policies.ts";
 import { resourceName, resourceTags } from "./naming.ts";
 
@@ -46,14 +47,38 @@ function cniUsesNodeRole({ desired, live }: Situation): boolean {
 
 export function* roleOfNew(group: DesiredNodeGroup, situation: Situation): Generator<Outcome, Role> {
   const { live, catalog } = situation;
-  const { instanceRoleARN: arn, instanceRoleName, attachPolicyARNs = [], attachPolicy, ...iam } = group.iam ?? {};
+  const {
+    instanceRoleARN,
+    instanceProfileARN,
+    instanceRoleName,
+    attachPolicyARNs = [],
+    attachPolicy,
+    ...iam
+  } = group.iam ?? {};
   const addons = Object.entries(iam.withAddonPolicies ?? {}).flatMap(([name, on]) => (on ? [name] : []));
   const boundary = iam.instanceRolePermissionsBoundary;
   const at = (field: string, message: string): Outcome => refuse(placeOf(group, `iam.${field}`), message);
 
+  const inProfile = catalog.profiles.get(instanceProfileARN ?? "");
+  if (instanceProfileARN && group.kind === "managed") {
+    yield at("instanceProfileARN", "EKS makes a managed group's instance profile itself. Give instanceRoleARN.");
+  } else if (instanceProfileARN && !inProfile) {
+    yield at(
+      "instanceProfileARN",
+      `Account ${live.identity.account} has no such instance profile with a role in it. Correct it.`,
+    );
+  } else if (inProfile && !isSameRole(inProfile, instanceRoleARN ?? inProfile)) {
+    yield at("instanceRoleARN", `The instance profile holds another role, ${inProfile}. Remove one of them.`);
+  }
+
+  const arn = instanceRoleARN ?? inProfile;
   if (arn) {
-    if (!isSameRole(catalog.roles.get(arn)?.arn ?? "", arn)) {
-      yield at("instanceRoleARN", `Account ${live.identity.account} has no such role. Correct it.`);
+    const field = instanceRoleARN ? "instanceRoleARN" : "instanceProfileARN";
+    const found = catalog.roles.get(arn);
+    if (!isSameRole(found?.arn ?? "", arn)) {
+      yield at(field, `Account ${live.identity.account} has no such role. Correct it.`);
+    } else if (found?.entryType && found.entryType !== NODE_ENTRY) {
+      yield at(field, wrongEntry(arn, found.entryType));
     }
     const others = {
       instanceRoleName,
@@ -62,10 +87,11 @@ export function* roleOfNew(group: DesiredNodeGroup, situation: Situation): Gener
       withAddonPolicies: addons[0],
       instanceRolePermissionsBoundary: boundary,
     };
-    for (const [field] of Object.entries(others).filter(([, value]) => value !== undefined)) {
-      yield at(field, "daytwo does not change a role of your own. Remove this, or instanceRoleARN.");
+    for (const [other] of Object.entries(others).filter(([, value]) => value !== undefined)) {
+      yield at(other, `daytwo does not change a role of your own. Remove this, or ${field}.`);
     }
-    return { arn };
+    // An access entry needs the role's path, which files often leave out.
+    return { arn: group.kind === "managed" ? arn : (found?.arn ?? arn) };
   }
 
   const taken = instanceRoleName && catalog.roles.get(instanceRoleName);

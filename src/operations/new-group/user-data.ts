@@ -3,10 +3,13 @@ import { flatten } from "../../model/configuration.ts";
 import type { DesiredNodeGroup, FreeForm } from "../../model/desired.ts";
 import { digest } from "../../model/digest.ts";
 import { messageOf } from "../../model/errors.ts";
+import type { LiveCluster } from "../../model/live.ts";
 import { placeOf } from "../../model/place.ts";
 import { type Outcome, refuse } from "../framework/operation.ts";
+import { type Bootstrap, bootstrapOf, bottlerocketKubernetes, nodeadmSpec } from "./bootstrap.ts";
+import type { NewImage } from "./image.ts";
 
-// EKS merges this user data with its own, which is what joins the node to the cluster.
+// On its own images in a managed group, EKS merges this user data with what joins the node. Elsewhere it is the whole.
 
 const MAX_BYTES = 16 * 1024;
 
@@ -24,8 +27,22 @@ export const isUnder = (path: string, parents: readonly string[]): boolean =>
   parents.some((parent) => path === parent || path.startsWith(`${parent}.`));
 
 /** In base64. Undefined if the group needs none. */
-export function* userDataOfNew(group: DesiredNodeGroup, amiType: string): Generator<Outcome, string | undefined> {
-  const text = yield* amiType.startsWith("BOTTLEROCKET_") ? bottlerocket(group) : amazonLinux(group, amiType);
+export function* userDataOfNew(
+  group: DesiredNodeGroup,
+  { family, id }: NewImage,
+  live: LiveCluster,
+): Generator<Outcome, string | undefined> {
+  const bootstrap = id ? bootstrapOf(group, live) : undefined;
+  if (id && !bootstrap) {
+    yield refuse(
+      group.source.place,
+      "EKS does not show the cluster's endpoint, certificate and service range, which these nodes need. Plan again once the cluster is active.",
+    );
+    return undefined;
+  }
+  const text = yield* family.startsWith("Bottlerocket")
+    ? bottlerocket(group, bootstrap)
+    : cloudInit(group, family, bootstrap);
   if (text && Buffer.byteLength(text) > MAX_BYTES) {
     const field = group.bottlerocket?.settings ? "bottlerocket.settings" : "preBootstrapCommands";
     yield refuse(placeOf(group, field), "EC2 takes at most 16 KB of user data. Shorten this.");
@@ -33,42 +50,72 @@ export function* userDataOfNew(group: DesiredNodeGroup, amiType: string): Genera
   return text && Buffer.from(text).toString("base64");
 }
 
-function* amazonLinux(group: DesiredNodeGroup, amiType: string): Generator<Outcome, string | undefined> {
-  const {
-    preBootstrapCommands = [],
-    overrideBootstrapCommand: override,
-    maxPodsPerNode: maxPods,
-    bottlerocket,
-  } = group;
-  const at = (field: string, message: string): Outcome => refuse(placeOf(group, field), message);
-  if (bottlerocket?.enableAdminContainer || Object.keys(bottlerocket?.settings ?? {}).length > 0) {
-    yield at("bottlerocket", "This needs amiFamily: Bottlerocket. Add that, or remove this.");
-  }
-  const hasNodeadm = amiType.startsWith("AL2023_");
-  if (maxPods && !hasNodeadm) {
-    yield at("maxPodsPerNode", "daytwo cannot set this on AmazonLinux2. Use AmazonLinux2023.");
-  }
-  if (override && !(hasNodeadm && /^kind:\s*["']?NodeConfig/m.test(override))) {
-    yield at(
-      "overrideBootstrapCommand",
-      "On EKS's own images this has to be a NodeConfig, for AmazonLinux2023. Move scripts to preBootstrapCommands.",
+type Part = readonly [type: string, content: string];
+
+const scriptPart = (script: string): Part => [
+  'text/x-shellscript; charset="utf-8"',
+  script.startsWith("#!") ? script : `#!/bin/bash\n${script}`,
+];
+
+function* nodeadmParts(group: DesiredNodeGroup, bootstrap: Bootstrap | undefined): Generator<Outcome, Part[]> {
+  const { overrideBootstrapCommand: override, maxPodsPerNode: maxPods } = group;
+  if (override && !/^kind:\s*["']?NodeConfig/m.test(override)) {
+    yield refuse(
+      placeOf(group, "overrideBootstrapCommand"),
+      "On AmazonLinux2023 this has to be a NodeConfig. Move scripts to preBootstrapCommands.",
     );
   }
-
+  const { cluster, flags } = bootstrap ? nodeadmSpec(bootstrap) : {};
   const nodeConfig = {
     apiVersion: "node.eks.aws/v1alpha1",
     kind: "NodeConfig",
-    spec: { kubelet: { config: { maxPods } } },
+    spec: { cluster, kubelet: { config: maxPods ? { maxPods } : undefined, flags } },
   };
-  const parts = [
-    ...preBootstrapCommands.map((command) => [
-      'text/x-shellscript; charset="utf-8"',
-      command.startsWith("#!") ? command : `#!/bin/bash\n${command}`,
-    ]),
-    ...[maxPods ? JSON.stringify(nodeConfig) : [], override ?? []]
-      .flat()
-      .map((config) => ["application/node.eks.aws", config]),
-  ];
+  const configs = [bootstrap || maxPods ? JSON.stringify(nodeConfig) : [], override || []].flat();
+  return configs.map((config) => ["application/node.eks.aws", config]);
+}
+
+/** daytwo writes no bootstrap for the other families. Where EKS does not either, the user's script has to do it all. */
+function* ownScript(group: DesiredNodeGroup, family: string, needed: boolean): Generator<Outcome, Part[]> {
+  const { overrideBootstrapCommand: script } = group;
+  const at = (field: string, message: string): Outcome => refuse(placeOf(group, field), message);
+  const toKubelet = {
+    maxPodsPerNode: group.maxPodsPerNode,
+    ...(group.kind === "self-managed" && { labels: Object.keys(group.labels ?? {})[0], taints: group.taints?.[0] }),
+  };
+  for (const [field] of Object.entries(toKubelet).filter(([, value]) => value)) {
+    const instead = needed ? "Pass it to the kubelet in overrideBootstrapCommand, or use" : "Use";
+    yield at(field, `daytwo cannot set this on ${family}. ${instead} AmazonLinux2023.`);
+  }
+  if (needed && !script) {
+    yield at(
+      "amiFamily",
+      `daytwo cannot make ${family} nodes join. Add an overrideBootstrapCommand that does, or use AmazonLinux2023 or Bottlerocket.`,
+    );
+  } else if (script && !needed) {
+    yield at(
+      "overrideBootstrapCommand",
+      `EKS bootstraps its own ${family} images. Move scripts to preBootstrapCommands.`,
+    );
+  } else if (script && /\/(etc|scripts)\/eksctl\//.test(script)) {
+    yield at("overrideBootstrapCommand", "This uses files that only eksctl puts on a node. Write out their values.");
+  }
+  return script ? [scriptPart(script)] : [];
+}
+
+function* cloudInit(
+  group: DesiredNodeGroup,
+  family: string,
+  bootstrap: Bootstrap | undefined,
+): Generator<Outcome, string | undefined> {
+  const { preBootstrapCommands = [], bottlerocket } = group;
+  if (bottlerocket?.enableAdminContainer || Object.keys(bottlerocket?.settings ?? {}).length > 0) {
+    yield refuse(placeOf(group, "bottlerocket"), "This needs amiFamily: Bottlerocket. Add that, or remove this.");
+  }
+  const last = yield* family === "AmazonLinux2023"
+    ? nodeadmParts(group, bootstrap)
+    : ownScript(group, family, !!bootstrap);
+  const parts = [...preBootstrapCommands.map(scriptPart), ...last];
   if (parts.length === 0) return undefined;
   // A digest of the parts cannot occur in them, so no script can end its part early.
   const boundary = digest(parts).slice(0, 40);
@@ -76,7 +123,10 @@ function* amazonLinux(group: DesiredNodeGroup, amiType: string): Generator<Outco
   return `MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="${boundary}"\n\n${body}--${boundary}--\n`;
 }
 
-function* bottlerocket(group: DesiredNodeGroup): Generator<Outcome, string | undefined> {
+function* bottlerocket(
+  group: DesiredNodeGroup,
+  bootstrap: Bootstrap | undefined,
+): Generator<Outcome, string | undefined> {
   const at = (field: string, message: string): Outcome => refuse(placeOf(group, field), message);
   for (const field of ["preBootstrapCommands", "overrideBootstrapCommand"] as const) {
     if (group[field]?.length) {
@@ -85,12 +135,17 @@ function* bottlerocket(group: DesiredNodeGroup): Generator<Outcome, string | und
   }
   const settings = bottlerocketSettings(group);
   const paths = [...flatten(settings)];
-  if (paths.length === 0) return undefined;
+  if (paths.length === 0 && !bootstrap) return undefined;
   for (const [path, value] of paths) {
-    if (isUnder(path, GENERATED_SETTINGS)) yield at("bottlerocket.settings", `EKS writes ${path} itself. Remove it.`);
+    if (isUnder(path, GENERATED_SETTINGS))
+      yield at("bottlerocket.settings", `${path} comes from the cluster or the group's other fields. Remove it.`);
     if (value === null) yield at("bottlerocket.settings", `${path} has no value. Give it one, or remove it.`);
   }
   try {
+    if (bootstrap) {
+      const kubernetes = { ...Object(settings.kubernetes), ...bottlerocketKubernetes(bootstrap) };
+      return toToml({ settings: { ...settings, kubernetes } });
+    }
     const toml = toToml({ settings });
     if (/\\"|^\[.*"/m.test(toml)) {
       yield at(

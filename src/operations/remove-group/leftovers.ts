@@ -1,24 +1,79 @@
 import { DeleteLaunchTemplateCommand } from "@aws-sdk/client-ec2";
-import { DeleteRoleCommand, DeleteRolePolicyCommand, DetachRolePolicyCommand } from "@aws-sdk/client-iam";
+import {
+  DeleteInstanceProfileCommand,
+  DeleteRoleCommand,
+  DeleteRolePolicyCommand,
+  DetachRolePolicyCommand,
+  RemoveRoleFromInstanceProfileCommand,
+} from "@aws-sdk/client-iam";
+import { readBelongings } from "../../aws/belongings.ts";
+import { instanceProfileOf } from "../../aws/instance-profiles.ts";
+import { describeGroups } from "../../aws/node-groups.ts";
 import { policiesOf } from "../../aws/policies.ts";
-import { roleNameOf } from "../../model/belongings.ts";
+import { type GroupReferences, roleNameOf, type Shareable } from "../../model/belongings.ts";
+import { madeFor } from "../../model/ownership.ts";
 import { unlessMissing } from "../../model/trouble.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
+import { revokeAccess } from "../node-access/access.ts";
+import { whyShared } from "./keeping.ts";
 
-// The role and launch template that daytwo made for a group. Whatever is gone already is fine.
+// What daytwo made for a group. Whatever is gone already is fine.
 
 type Context = TaskContext<unknown, Memo>;
+
+/** Each is true unless it is given. */
+interface Leave {
+  readonly deletesRole?: boolean;
+  readonly deletesProfile?: boolean;
+  readonly deletesTemplate?: boolean;
+  readonly revokesAccess?: boolean;
+}
+
+/**
+ * Once the group is gone, deletes those of its things that are tagged as made for it and that nothing uses. The
+ * template goes last, since a later plan finds the rest through it.
+ */
+export async function deleteLeftovers(
+  context: Context,
+  { roleArn, profile: profileName, templateId }: Omit<GroupReferences, "name">,
+  { deletesRole = true, deletesProfile = true, deletesTemplate = true, revokesAccess = true }: Leave = {},
+): Promise<void> {
+  if (!deletesRole && !deletesProfile && !deletesTemplate && !revokesAccess) return;
+  const { aws, cluster, target: name } = context;
+  const others = await describeGroups(aws, cluster.name);
+  const references = { name, roleArn, templateId, profile: profileName };
+  const { role, profile, template } = await readBelongings(aws, cluster.name, references, { others });
+  const isOnlyOurs = (shareable: Shareable | undefined): boolean =>
+    shareable?.madeFor === madeFor(cluster, name) && !whyShared(shareable);
+
+  const profileGoes = deletesProfile && isOnlyOurs(profile);
+  const roleGoes = deletesRole && isOnlyOurs(role) && (profileGoes || !profile);
+  if (role?.arn && !whyShared(role) && (roleGoes || revokesAccess)) {
+    await revokeAccess(context, role.arn, { roleGoes, selfManaged: profileName !== undefined });
+  }
+  if (profileName && profileGoes) await deleteProfile(context, profileName);
+  if (roleArn && roleGoes) await deleteRole(context, roleArn);
+  if (deletesTemplate && isOnlyOurs(template)) {
+    await change(context, () => aws.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId: templateId })));
+  }
+}
 
 async function change({ remember, memo }: Context, call: () => Promise<unknown>): Promise<void> {
   await remember(memo);
   await unlessMissing(call());
 }
 
-export const deleteTemplate = (context: Context, LaunchTemplateId: string): Promise<void> =>
-  change(context, () => context.aws.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId })));
+/** IAM deletes only a profile that holds no role. */
+async function deleteProfile(context: Context, InstanceProfileName: string): Promise<void> {
+  const { iam } = context.aws;
+  for (const { RoleName } of (await instanceProfileOf(context.aws, InstanceProfileName))?.Roles ?? []) {
+    await change(context, () => iam.send(new RemoveRoleFromInstanceProfileCommand({ InstanceProfileName, RoleName })));
+  }
+  await change(context, () => iam.send(new DeleteInstanceProfileCommand({ InstanceProfileName })));
+}
 
 /** IAM deletes only a role that has no policies. */
-export async function deleteRole(context: Context, arn: string): Promise<void> {
+async function deleteRole(context: Context, arn: string): Promise<void> {
   const { iam } = context.aws;
   const RoleName = roleNameOf(arn);
   const { attached = [], inline = [] } = (await unlessMissing(policiesOf(context.aws, RoleName))) ?? {};

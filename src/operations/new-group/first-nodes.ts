@@ -1,0 +1,59 @@
+import { type AutoScalingGroup, DescribeScalingActivitiesCommand } from "@aws-sdk/client-auto-scaling";
+import type { V1Node } from "@kubernetes/client-node";
+import prettyMs from "pretty-ms";
+import { nameOf } from "../../kube/cordon.ts";
+import { some } from "../../model/words.ts";
+import { type GroupReach, machinesOf } from "../draining/group-nodes.ts";
+import { failed, type Move, waiting } from "../framework/task.ts";
+
+/** As long as EKS gives the nodes of a managed group. */
+export const JOIN_TIMEOUT_MS = 15 * 60_000;
+/** Auto Scaling tries again by itself, and a new instance profile or a lack of Spot capacity passes. */
+const LAUNCH_TIMEOUT_MS = 2 * 60_000;
+
+const readiness = ({ status }: V1Node): { status?: string; message?: string } =>
+  status?.conditions?.find(({ type }) => type === "Ready") ?? {};
+
+/** Undefined unless the last launch that has ended failed. */
+async function launchFailure({ aws, input }: GroupReach): Promise<string | undefined> {
+  const command = new DescribeScalingActivitiesCommand({
+    AutoScalingGroupName: input.scalingGroupName,
+    MaxRecords: 20,
+  });
+  const { Activities = [] } = await aws.autoscaling.send(command);
+  const last = Activities.find(({ StatusCode = "" }) => ["Successful", "Failed", "Cancelled"].includes(StatusCode));
+  return last?.StatusCode === "Successful" ? undefined : last?.StatusMessage;
+}
+
+/** Gives nothing once a new Auto Scaling group has as many Ready nodes as it should. */
+export async function awaitFirstNodes(
+  context: GroupReach,
+  { DesiredCapacity: wanted = 0 }: AutoScalingGroup,
+  waitedMs: number,
+): Promise<Move | undefined> {
+  const machines = await machinesOf(context);
+  const nodes = machines.flatMap(({ node }) => node ?? []);
+  const unready = nodes.filter((node) => readiness(node).status !== "True");
+  const ready = nodes.length - unready.length;
+  if (ready >= wanted) return undefined;
+
+  const state = `${ready} of ${wanted} nodes are Ready`;
+  const refusal = machines.length < wanted ? await launchFailure(context) : undefined;
+  const said = refusal && `Auto Scaling says: ${refusal.replace(/\.?$/, ".")}`;
+  const timeoutMs = said ? LAUNCH_TIMEOUT_MS : JOIN_TIMEOUT_MS;
+  if (waitedMs < timeoutMs) return waiting(said ? `${state}. ${said}` : state);
+
+  const absent = machines.filter(({ node }) => !node).map(({ id }) => id);
+  const sentences = [
+    `After ${prettyMs(timeoutMs, { verbose: true })}, ${state}.`,
+    said ?? [],
+    !said && absent.length > 0
+      ? `These instances run, but have not joined: ${some(absent)}. Check that their subnets reach the cluster's endpoint, EC2 and ECR, that the role has its policies and its access to the cluster, and that the image and its user data bootstrap a node (\`aws ec2 get-console-output --instance-id ${absent[0]}\`).`
+      : [],
+    unready
+      .slice(0, 1)
+      .map((node) => `${nameOf(node)} is not Ready: ${readiness(node).message ?? "it gives no reason"}.`),
+    "The group stays. Fix the cause and apply again, or leave it out and apply with --prune.",
+  ];
+  return failed(sentences.flat().join(" "));
+}

@@ -1,0 +1,53 @@
+import { CreateAccessEntryCommand, DeleteAccessEntryCommand, DescribeClusterCommand } from "@aws-sdk/client-eks";
+import { accessEntryOf } from "../../aws/access-entries.ts";
+import type { AuthenticationMode } from "../../model/desired.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
+import { unlessMissing } from "../../model/trouble.ts";
+import type { Memo, TaskContext } from "../framework/task.ts";
+import { ownershipTags } from "../new-group/naming.ts";
+import { addRow, removeRow } from "./aws-auth.ts";
+
+// What lets the instances of a role be nodes: an access entry where the cluster has those, or else a row in aws-auth.
+
+type Context = TaskContext<unknown, Memo>;
+
+export const NODE_ENTRY = "EC2_LINUX";
+
+export const wrongEntry = (roleArn: string, type: string | undefined): string =>
+  `The access entry of ${roleArn} is of type ${type}, and nodes need ${NODE_ENTRY}. A role has only one, so use another role.`;
+
+async function modeOf({ aws, cluster }: Context): Promise<AuthenticationMode> {
+  const described = await aws.eks.send(new DescribeClusterCommand({ name: cluster.name }));
+  return described.cluster?.accessConfig?.authenticationMode ?? "CONFIG_MAP";
+}
+
+/** Access that the role has already is left as it is, and does not become the group's. */
+export async function grantAccess(context: Context, principalArn: string): Promise<void> {
+  const { aws, cluster, memo, remember } = context;
+  if ((await modeOf(context)) === "CONFIG_MAP") return addRow(context, principalArn);
+  const entry = await accessEntryOf(aws, cluster.name, principalArn);
+  if (entry && entry.type !== NODE_ENTRY) throw new DaytwoError(wrongEntry(principalArn, entry.type));
+  if (entry) return;
+  await remember(memo);
+  const request = { clusterName: cluster.name, principalArn, type: NODE_ENTRY, tags: ownershipTags(context) };
+  await aws.eks.send(new CreateAccessEntryCommand(request));
+}
+
+/**
+ * Takes away the access that daytwo gave a role for the group. A role that is about to be deleted loses its entry
+ * whoever made that: EKS leaves its own behind, where it would lock out a later role of the same name.
+ */
+export async function revokeAccess(
+  context: Context,
+  principalArn: string,
+  { roleGoes, selfManaged }: { readonly roleGoes: boolean; readonly selfManaged: boolean },
+): Promise<void> {
+  const { aws, cluster, target, memo, remember } = context;
+  const mode = await modeOf(context);
+  if (selfManaged && mode !== "API") await removeRow(context, principalArn);
+  const entry = mode === "CONFIG_MAP" ? undefined : await accessEntryOf(aws, cluster.name, principalArn);
+  if (!entry || !(roleGoes || entry.tags?.[MADE_FOR_TAG] === madeFor(cluster, target))) return;
+  await remember(memo);
+  await unlessMissing(aws.eks.send(new DeleteAccessEntryCommand({ clusterName: cluster.name, principalArn })));
+}

@@ -1,0 +1,51 @@
+import {
+  type AutoScalingGroup,
+  DeleteAutoScalingGroupCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
+  UpdateAutoScalingGroupCommand,
+} from "@aws-sdk/client-auto-scaling";
+import { hasTrouble } from "../../model/trouble.ts";
+import { some } from "../../model/words.ts";
+import { type Memo, type Move, type TaskContext, waiting } from "../framework/task.ts";
+
+// Nothing here drains. Instances end in Auto Scaling's ordinary way, so lifecycle hooks and load balancers get their time.
+
+type Context = TaskContext<unknown, Memo>;
+
+/** With a maximum of zero, no autoscaler can make it launch again. Gives nothing once its last instance is gone. */
+export async function shutDown({ aws, memo, remember }: Context, group: AutoScalingGroup): Promise<Move | undefined> {
+  const { AutoScalingGroupName, MaxSize, Instances = [] } = group;
+  if (MaxSize !== 0) {
+    await remember(memo);
+    const sizes = { MinSize: 0, MaxSize: 0, DesiredCapacity: 0 };
+    await aws.autoscaling.send(new UpdateAutoScalingGroupCommand({ AutoScalingGroupName, ...sizes }));
+    return waiting("Auto Scaling is ending the instances");
+  }
+  const keepsAll = group.SuspendedProcesses?.some(({ ProcessName }) => ProcessName === "Terminate");
+  for (const { InstanceId, LifecycleState, ProtectedFromScaleIn } of Instances) {
+    if (LifecycleState === "Standby" || (LifecycleState === "InService" && (ProtectedFromScaleIn || keepsAll))) {
+      await remember(memo);
+      const request = { InstanceId, ShouldDecrementDesiredCapacity: false };
+      await aws.autoscaling.send(new TerminateInstanceInAutoScalingGroupCommand(request));
+    }
+  }
+  const left = Instances.map(({ InstanceId, LifecycleState }) => `${InstanceId} (${LifecycleState})`);
+  return left.length > 0 ? waiting(`waiting for Auto Scaling to end ${some(left)}`) : undefined;
+}
+
+/** Gives nothing once Auto Scaling has taken the deletion. */
+export async function deleteScalingGroup(context: Context, group: AutoScalingGroup): Promise<Move | undefined> {
+  if (group.Status) return undefined;
+  const delay = await shutDown(context, group);
+  if (delay) return delay;
+  await context.remember(context.memo);
+  try {
+    await context.aws.autoscaling.send(
+      new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: group.AutoScalingGroupName }),
+    );
+    return undefined;
+  } catch (error) {
+    if (hasTrouble(error, "rejected") && /in progress/i.test(error.message)) return waiting(error.message);
+    throw error;
+  }
+}

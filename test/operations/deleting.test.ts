@@ -1,0 +1,182 @@
+import { expect, test } from "vitest";
+import { budget, deployment } from "../sandbox/manifests.ts";
+import { cordoned, PRUNE } from "../support/draining.ts";
+import { cluster, group } from "../support/files.ts";
+import { inMode, ownWorldOf, webAnd } from "../support/own-groups.ts";
+import { idsOf } from "../support/world.ts";
+
+const SHARED = { iam: { instanceRoleARN: "arn:aws:iam::111122223333:role/team/nodes" } };
+const ANYWAY = { ...PRUNE, accept: ["all"] };
+const codesOf = ({ findings }) => findings.filter(({ severity }) => severity !== "note").map(({ code }) => code);
+
+test("eksctl's self-managed group is drained, kept from launching, and deleted through its stack", async () => {
+  const workloads = [deployment("api", 4), budget("api", { maxUnavailable: 1 })];
+  const world = await ownWorldOf(webAnd({}), { workloads });
+  const parts = await world.partsOf();
+  const plan = await world.plan(webAnd(), PRUNE);
+  expect(idsOf(plan)).toEqual(["nodegroup.drain:own", "nodegroup.delete:own"]);
+  expect(plan.steps[1].notes[0]).toMatch(
+    /stack eksctl-prod-nodegroup-own: AutoScalingGroup, LaunchTemplate, AccessEntry, InstanceProfile, Role/,
+  );
+
+  await world.converge(webAnd(), PRUNE);
+
+  expect(world.changes().slice(-3)).toEqual(["UpdateAutoScalingGroup", "UpdateTerminationProtection", "DeleteStack"]);
+  expect(await world.kube.phases("api")).toEqual(Array(4).fill("Running"));
+  expect(await world.leftInIam(parts)).toEqual([]);
+  expect(await world.inventory()).toMatchObject({
+    stacks: ["eksctl-prod-cluster", "eksctl-prod-nodegroup-web"],
+    entries: [],
+  });
+  expect(await cordoned(world)).toEqual([]);
+});
+
+test("a stack stays while another group has its instance profile, even one with no instances", async () => {
+  const world = await ownWorldOf(webAnd({}));
+  const parts = await world.partsOf();
+  const heir = (desiredCapacity) =>
+    group("heir", { desiredCapacity, minSize: 0, iam: { instanceProfileARN: parts.profile.Arn } });
+  const planned = await world.plan(webAnd(undefined, { nodeGroups: [heir(0)] }), PRUNE);
+  expect(planned.steps.at(-1).notes[0]).toMatch(/stays.*instance profile is also used by the new node group heir/);
+  await world.converge(webAnd(undefined, { nodeGroups: [group("own"), heir(0)] }));
+
+  await world.converge(webAnd(undefined, { nodeGroups: [heir(0)] }), PRUNE);
+
+  expect(await world.scalingGroup()).toBeUndefined();
+  expect(await world.leftInIam(parts)).toEqual(["profile", "role"]);
+  const before = await world.inventory();
+  await world.autoScaling.setDesiredCapacity({ AutoScalingGroupName: before.scalingGroups.at(-1), DesiredCapacity: 1 });
+  expect(await world.nodesOf("heir")).toHaveLength(1);
+
+  await world.converge(webAnd(), PRUNE);
+  expect(await world.leftInIam(parts)).toEqual(["profile", "role"]);
+  expect(await world.inventory()).toMatchObject({ entries: before.entries, stacks: before.stacks });
+});
+
+test("an Auto Scaling group that only carries the cluster's tag is never pruned", async () => {
+  const world = await ownWorldOf(webAnd({}));
+  const {
+    LaunchTemplate: { LaunchTemplateId },
+    VPCZoneIdentifier,
+  } = await world.scalingGroup();
+  const named = (Value) => ({ "alpha.eksctl.io/nodegroup-name": Value });
+  const strangers = {
+    shared: { ...named("shared"), "kubernetes.io/cluster/prod": "shared" },
+    terraform: {},
+    both: { ...named("both"), "kubernetes.io/cluster/test": "owned" },
+    twin: named("own"),
+  };
+  for (const [AutoScalingGroupName, tags] of Object.entries(strangers)) {
+    const Tags = Object.entries({ "kubernetes.io/cluster/prod": "owned", ...tags }).map(([Key, Value]) => ({
+      Key,
+      Value,
+    }));
+    const launch = { LaunchTemplate: { LaunchTemplateId }, VPCZoneIdentifier, MinSize: 0, MaxSize: 1 };
+    await world.autoScaling.createAutoScalingGroup({ AutoScalingGroupName, ...launch, Tags });
+  }
+
+  const { steps, notes } = await world.plan(webAnd(), PRUNE);
+
+  expect(steps).toEqual([]);
+  expect(notes.filter((note) => note.includes("Even --prune leaves it alone"))).toHaveLength(5);
+});
+
+test("a deletion that dies at each of its calls is finished from other machines", async () => {
+  const world = await ownWorldOf(webAnd());
+  const before = await world.inventory();
+  await world.converge(webAnd({}));
+  const parts = await world.partsOf();
+  const calls =
+    "UpdateAutoScalingGroup DeleteAutoScalingGroup DeleteAccessEntry RemoveRoleFromInstanceProfile DeleteInstanceProfile DetachRolePolicy DeleteRole";
+
+  for (const action of calls.split(" ")) expect((await world.dieAt(action, webAnd(), PRUNE)).status).toBe("running");
+  await world.converge(webAnd(), PRUNE);
+
+  expect(await world.inventory()).toEqual(before);
+  expect(await world.leftInIam(parts)).toEqual([]);
+});
+
+test.each([
+  ["web", cluster({ nodeGroups: [group("own")] })],
+  ["own", webAnd()],
+])(
+  "what holds the security group of %s is named in the plan and on failure, and the deletion resumes once it is cleared",
+  async (name, file) => {
+    const world = await ownWorldOf(webAnd({}), { limits: { strayInterfaces: [name] } });
+    const [
+      {
+        NetworkInterfaceId,
+        Groups: [{ GroupId: held }],
+      },
+    ] = (await world.ec2.describeNetworkInterfaces({})).NetworkInterfaces;
+    const GroupId = (await world.cluster()).resourcesVpcConfig.clusterSecurityGroupId;
+    const IpPermissions = [{ IpProtocol: "-1", UserIdGroupPairs: [{ GroupId: held }] }];
+    const [{ SecurityGroupRuleId: rule }] = (await world.ec2.authorizeSecurityGroupIngress({ GroupId, IpPermissions }))
+      .SecurityGroupRules;
+    const dependantsIn = async () =>
+      (await world.plan(file, PRUNE)).findings.find(({ code }) => code === "security-group-in-use")?.objects;
+    expect(await dependantsIn()).toEqual([name, NetworkInterfaceId, rule]);
+    await expect(world.apply(file, PRUNE)).rejects.toThrow();
+
+    const { tasks } = await world.apply(file, ANYWAY);
+    expect(tasks.at(-1).error).toMatch(
+      new RegExp(
+        `DELETE_FAILED.*is gone.*${NetworkInterfaceId} uses ${held}, the rule ${rule} of ${GroupId}.*apply again`,
+      ),
+    );
+
+    await world.ec2.deleteNetworkInterface({ NetworkInterfaceId });
+    expect(await dependantsIn()).toEqual([name, rule]);
+    expect((await world.plan(file)).steps).toEqual([]);
+    await world.ec2.revokeSecurityGroupIngress({ GroupId, SecurityGroupRuleIds: [rule] });
+    expect(idsOf(await world.converge(file, PRUNE).then(({ tasks: steps }) => ({ steps })))).toEqual([
+      `nodegroup.delete:${name}`,
+    ]);
+    expect((await world.inventory()).stacks).not.toContain(`eksctl-prod-nodegroup-${name}`);
+  },
+);
+
+test("deleting a managed group is stopped while self-managed nodes live on its role's row in aws-auth", async () => {
+  const nodeGroups = [group("own", SHARED)];
+  const keeping = (...names) => cluster({ nodeGroups, managedNodeGroups: names.map((name) => group(name, SHARED)) });
+  const world = await ownWorldOf(keeping("web", "api"));
+  const instances = (await world.scalingGroup()).Instances.map(({ InstanceId }) => InstanceId).sort();
+
+  await world.converge(keeping("web"), PRUNE);
+  expect(await world.nodesOf()).toHaveLength(2);
+
+  const { findings } = await world.plan(keeping(), PRUNE);
+  expect(findings).toContainEqual(
+    expect.objectContaining({ code: "node-role-shared", objects: ["web", ...instances] }),
+  );
+  await expect(world.apply(keeping(), PRUNE)).rejects.toThrow();
+  expect((await world.group("web")).status).toBe("ACTIVE");
+
+  const entry = { clusterName: "prod", principalArn: SHARED.iam.instanceRoleARN };
+  await world.eks.createAccessEntry({ ...entry, type: "EC2_LINUX" });
+  await world.converge(keeping(), PRUNE);
+  expect(await world.nodesOf()).toHaveLength(2);
+
+  // It was the entry alone that kept them.
+  await world.eks.deleteAccessEntry(entry);
+  expect(await world.nodesOf()).toEqual([]);
+});
+
+test("so is it where the same file creates those nodes, and the cluster has no access entries", async () => {
+  const mode = inMode("CONFIG_MAP");
+  const world = await ownWorldOf(cluster({ managedNodeGroups: [group("web", SHARED)], ...mode }));
+
+  expect(codesOf(await world.plan(cluster({ nodeGroups: [group("own", SHARED)] }), PRUNE))).toEqual([
+    "node-role-shared",
+  ]);
+});
+
+test("a managed group can be made again, as the access entry that EKS leaves goes with daytwo's role", async () => {
+  const world = await ownWorldOf(cluster(inMode("API")));
+  await world.converge(webAnd());
+  await world.converge(cluster(), PRUNE);
+
+  await world.converge(webAnd());
+
+  expect(await world.nodesOf("web")).toHaveLength(2);
+});
