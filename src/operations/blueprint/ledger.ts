@@ -47,7 +47,7 @@ export class Ledger {
     const bereft = new Set<string>();
     for (const claim of claims) {
       const held = this.find(claim);
-      if (held?.partOf && held.addon !== claim.addon) bereft.add(held.addon);
+      if (held?.partOf && held.wantedBy && held.addon !== claim.addon) bereft.add(held.addon);
       if (held && this.isWanted(held) && held.addon !== claim.addon && claim.kind !== "Namespace") {
         throw new DaytwoError(`${showRef(claim)} is in both ${held.addon} and ${claim.addon}. Keep it in only one.`);
       }
