@@ -88,7 +88,8 @@ const onGroup = z.object({
 /** What a step does to nodes. It is stored with the step, so that the forecast can be taken again. */
 export const nodeChangeSchema = z.discriminatedUnion("kind", [
   onGroup.extend({ kind: z.literal("create"), definition: groupDefinitionSchema }),
-  onGroup.extend({ kind: z.literal("scale"), desired: z.number() }),
+  /** `keep` are instances that a scale-down had rather not give up. */
+  onGroup.extend({ kind: z.literal("scale"), desired: z.number(), keep: z.array(z.string()).optional() }),
   onGroup.extend({
     kind: z.literal("roll"),
     /** Whether the new nodes have other security groups. */

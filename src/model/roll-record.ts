@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { TextMap } from "./desired.ts";
+import type { InstancesDistribution, TextMap } from "./desired.ts";
 
 // While daytwo replaces a self-managed group's nodes, a tag on the Auto Scaling group holds what has to be put back.
 // Any machine can carry on from it. A tag's value has at most 256 characters.
@@ -9,6 +9,11 @@ export const ROLL_TAG = "daytwo.io/roll";
 /** The On-Demand base, and the On-Demand percentage above it. */
 export const mixSchema = z.tuple([z.number(), z.number()]);
 export type Mix = z.infer<typeof mixSchema>;
+
+export const mixIn = (distribution: InstancesDistribution = {}): Mix => [
+  distribution.onDemandBaseCapacity ?? 0,
+  distribution.onDemandPercentageAboveBaseCapacity ?? 100,
+];
 
 const rollRecordSchema = z.object({
   v: z.literal(1),
@@ -52,3 +57,5 @@ export function atSize(record: RollRecord, desired: number): RollRecord {
 /** Auto Scaling rounds in favour of On-Demand. */
 export const onDemandOf = ([base, percentage]: Mix, size: number): number =>
   Math.min(size, base + Math.ceil((Math.max(0, size - base) * percentage) / 100));
+
+export const buysBoth = ([base, percentage]: Mix): boolean => percentage < 100 && base + percentage > 0;

@@ -3,6 +3,7 @@ import { describeScalingGroup } from "../aws/scaling-groups.ts";
 import { isMarked, nameOf, uncordon } from "../kube/cordon.ts";
 import type { LiveNodeGroup } from "../model/live.ts";
 import type { NodeChange } from "../model/node-change.ts";
+import { buysBoth, mixIn, onDemandOf } from "../model/roll-record.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { departureStage, drainSettingsOf, prunedGroups, sizeOf } from "./draining/departures.ts";
 import { drainSettingsSchema, type EmptyingMemo, emptyNodes } from "./draining/empty-nodes.ts";
@@ -56,7 +57,12 @@ export const nodegroupDrain = operation<Input, DrainMemo>({
     for (const [wanted, present] of [...managedPairs(situation), ...selfManagedPairs(situation)]) {
       const { goal: desired } = sizeOf(wanted, present, situation);
       if (desired >= present.desiredCapacity) continue;
-      yield* drainOf(present, desired, { kind: "scale", group: present.name, desired, force }, situation);
+      yield* drainOf(
+        present,
+        desired,
+        { kind: "scale", group: present.name, desired, force, keep: onDemandKept(present, desired) },
+        situation,
+      );
     }
     for (const present of [...prunedGroups(situation), ...prunedGroups(situation, "self-managed")]) {
       yield* drainOf(present, 0, { kind: "delete", group: present.name, force }, situation);
@@ -76,6 +82,13 @@ export const nodegroupDrain = operation<Input, DrainMemo>({
 
   undo: giveBackNodes,
 });
+
+/** The instances that make up the On-Demand share of a group that buys both kinds, at its new size. */
+function onDemandKept(group: LiveNodeGroup, size: number): string[] | undefined {
+  if (group.kind === "managed" || !buysBoth(mixIn(group.instancesDistribution))) return undefined;
+  const share = onDemandOf(mixIn(group.instancesDistribution), size);
+  return group.instances.flatMap(({ id, spot }) => (spot ? [] : id)).slice(0, share);
+}
 
 function* drainOf(
   group: LiveNodeGroup,

@@ -59,7 +59,7 @@ test("a scale-down removes the node that was drained, and a deletion waits for i
   expect([await kube.phases("ingress"), await kube.phases("api")].flat()).toEqual(Array(12).fill("Running"));
 });
 
-test("a roll that may leave a volume's zone empty is at risk, and with a node in each zone its pod is Ready again", async () => {
+test("a roll by EKS may leave a volume's zone empty, and one by daytwo keeps the zones and the budgets", async () => {
   const zones = ["us-west-2a", "us-west-2b", "us-west-2c"];
   const web = (desiredCapacity, version) => group("web", { desiredCapacity, version, availabilityZones: zones });
   const [disk, claim] = volume("data", ZONE, zones[0]);
@@ -71,7 +71,15 @@ test("a roll that may leave a volume's zone empty is at risk, and with a node in
   const search = statefulSet("search", 1, {
     volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }],
   });
-  const { kube, run } = await realShell(fileOf(web(2, "1.32")), [...storage, search]);
+  const own = (version) => ({
+    nodeGroups: [group("own", { version, availabilityZones: zones.slice(1), labels: { pool: "own" } })],
+  });
+  const api = [deployment("api", 4, { nodeSelector: { pool: "own" } }), budget("api", { maxUnavailable: 1 })];
+  const { kube, run, cordoned } = await realShell({ ...fileOf(web(2, "1.32")), ...own("1.32") }, [
+    ...storage,
+    search,
+    ...api,
+  ]);
   await expect.poll(() => kube.phases("search"), { timeout: 30_000 }).toEqual(["Running"]);
 
   const risky = await run("plan", fileOf(web(2, "1.33")));
@@ -83,4 +91,19 @@ test("a roll that may leave a volume's zone empty is at risk, and with a node in
     asForecast: true,
     workloads: [{ workload: "shop/search", ready: 1 }],
   });
+
+  const rolled = await run("apply", cluster(own("1.33")), "--yes");
+
+  expect(rolled.code, rolled.stderr).toBe(0);
+  expect(rolled.json().tasks[0].outcome).toMatchObject({
+    asForecast: true,
+    workloads: [{ workload: "shop/api", ready: 4 }],
+  });
+  const pool = async () =>
+    (await kube.nodes())
+      .filter(({ metadata }) => metadata.labels.pool === "own")
+      .map(({ metadata, status }) => `${metadata.labels[ZONE]} ${status.nodeInfo.kubeletVersion.slice(1, 5)}`)
+      .sort();
+  await expect.poll(pool).toEqual(["us-west-2b 1.33", "us-west-2c 1.33"]);
+  expect(await cordoned()).toEqual([]);
 });

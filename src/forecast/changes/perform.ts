@@ -72,7 +72,7 @@ export function perform(
     } else if (change.kind === "scale") {
       const surplus = hosts.length - change.desired;
       if (definition) groups.definitions.set(group, { ...definition, size: change.desired });
-      if (surplus > 0) retire(play, spare(play, hosts, surplus, conduct.avoid ?? new Set()), draining);
+      if (surplus > 0) retire(play, spare(play, hosts, surplus, conduct.avoid ?? new Set(), change.keep), draining);
       else add(group, groups.slots(group, -surplus));
     } else if (change.kind === "roll" && isSelfManaged(groups, group) && (definition || !isPaced)) {
       // The step's definition was made with the plan, and the group may have been scaled since.

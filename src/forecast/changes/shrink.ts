@@ -27,12 +27,24 @@ export function retire(play: Play, hosts: readonly Host[], rules: DrainRules): v
  * The nodes to give up. Those that someone has cordoned, or that are dead, go first. The rest come from the fullest
  * zones, since Auto Scaling evens out uneven ones without draining; and there, the least trouble goes first.
  */
-export function spare({ cluster }: Play, hosts: readonly Host[], count: number, avoid: ReadonlySet<string>): Host[] {
+export function spare(
+  { cluster }: Play,
+  hosts: readonly Host[],
+  count: number,
+  avoid: ReadonlySet<string>,
+  keep: readonly string[] = [],
+): Host[] {
   const troubleOf = (host: Host): number[] => {
     const pods = host.pods.filter(isEvictable);
     const stuck = pods.filter((tenant) => !tenant.kind.reference || !mayEvict(cluster, tenant));
     const rooted = pods.filter(({ storage }) => storage.reaches.length > 0);
-    return [stuck.length, avoid.has(host.node.name) ? 1 : 0, rooted.length, pods.length];
+    return [
+      stuck.length,
+      avoid.has(host.node.name) ? 1 : 0,
+      Number(keep.includes(host.node.instanceId ?? "")),
+      rooted.length,
+      pods.length,
+    ];
   };
   const ranked = hosts
     .map((host) => ({ host, trouble: troubleOf(host) }))

@@ -3,7 +3,7 @@ import type { DesiredNodeGroup, InstancesDistribution } from "../../model/desire
 import type { LiveSelfManagedGroup } from "../../model/live.ts";
 import { placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
-import { type Mix, onDemandOf } from "../../model/roll-record.ts";
+import { type Mix, mixIn, onDemandOf } from "../../model/roll-record.ts";
 import { onDemandIn } from "../../model/turnover.ts";
 import { sizeOf } from "../draining/departures.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
@@ -33,11 +33,6 @@ export interface DistributionEdit {
   /** Whether the group's instances will not be what `mix` asks for. */
   readonly turnsOver: boolean;
 }
-
-export const mixIn = (distribution: InstancesDistribution = {}): Mix => [
-  distribution.onDemandBaseCapacity ?? 0,
-  distribution.onDemandPercentageAboveBaseCapacity ?? 100,
-];
 
 /** A field that is left out is left alone. A group with no policy buys its template's type On-Demand. */
 export function distributionEditOf(
@@ -87,7 +82,7 @@ export function distributionEditOf(
 export function* distributionRefusals(
   wanted: DesiredNodeGroup,
   present: LiveSelfManagedGroup,
-  { settings, mix, turnsOver }: DistributionEdit,
+  { settings, mix }: DistributionEdit,
   situation: Situation,
 ): Generator<Outcome> {
   const { live, catalog } = situation;
@@ -115,12 +110,5 @@ export function* distributionRefusals(
   const { maxSize } = sizeOf(wanted, present, situation);
   if (mix && mix[0] > maxSize) {
     yield no("onDemandBaseCapacity", `${mix[0]} is more than the group's maximum, ${maxSize}. Change one of them.`);
-  }
-  const guarded = present.instances.find(({ isProtected }) => isProtected);
-  if (turnsOver && guarded && !present.protectsNew && !present.roll) {
-    yield no(
-      "",
-      `Someone has protected the instance ${guarded.id} from scale-in, and it may have to go. Lift that first.`,
-    );
   }
 }

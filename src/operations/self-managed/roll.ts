@@ -57,9 +57,9 @@ function* rollsOf(
   situation: Situation,
 ): Generator<Outcome<TurnoverInput>> {
   if (route.length === 0) return;
-  yield* turnoverRefusals(wanted, present, situation);
-  yield* launchRefusals(wanted, present, route, situation);
   const { mix, mixChanges } = distributionEditOf(wanted, present, situation);
+  yield* turnoverRefusals(wanted, present, !!mix, situation);
+  yield* launchRefusals(wanted, present, route, situation);
   let version = present.version;
   let images = [...new Set([present.machine, ...present.instances].flatMap(({ ami }) => ami ?? []))];
   for (const [index, { stage, ami, version: next }] of route.entries()) {

@@ -25,7 +25,8 @@ export const nodegroupSpot = operation<z.infer<typeof input>, TurnoverMemo>({
       const edit = distributionEditOf(wanted, present, situation);
       const { settings, settingChanges } = edit;
       if (settingChanges.length + edit.mixChanges.length === 0) continue;
-      yield* distributionRefusals(wanted, present, edit, situation);
+      const refusals = [...distributionRefusals(wanted, present, edit, situation)];
+      yield* refusals;
 
       // The group's last roll takes the purchase options along, so that its nodes turn over once.
       const route = routeOf(wanted, present, situation);
@@ -36,7 +37,7 @@ export const nodegroupSpot = operation<z.infer<typeof input>, TurnoverMemo>({
       const draft = turnoverDraft(wanted, present, { mix, stage: situation.finalVersion }, situation);
       const own = { changes, input: { ...draft.input, settings, turnsOver } };
       if (turnsOver) {
-        yield* turnoverRefusals(wanted, present, situation);
+        if (refusals.length === 0) yield* turnoverRefusals(wanted, present, true, situation);
         yield step({ ...draft, ...own });
       } else if (changes.length > 0) {
         const notes = ["This bears only on future instances. None is replaced for it."];

@@ -21,7 +21,7 @@ export async function begin(context: Context, group: AutoScalingGroup): Promise<
   const members = await membersOf(aws, group);
   const earlier = recordOf(group);
   if (members.some(({ ami }) => !ami) || (!earlier && members.length > desiredOf(group))) {
-    return waiting("waiting, since Auto Scaling is changing the group");
+    return waiting("waiting, since the group has an instance that is starting, stopped or beyond its size");
   }
   const found = earlier ?? (await newRecord(context, group, members));
   const record = { ...found, by: taskset, mix: found.mix ?? (input.mix && mixOf(group)) };

@@ -2,7 +2,7 @@ import type { DesiredNodeGroup } from "../../../model/desired.ts";
 import type { LiveSelfManagedGroup } from "../../../model/live.ts";
 import { definitionOf } from "../../../model/node-change.ts";
 import { placeOf } from "../../../model/place.ts";
-import { type Mix, onDemandOf, ROLL_TAG } from "../../../model/roll-record.ts";
+import { buysBoth, type Mix, mixIn, onDemandOf, ROLL_TAG } from "../../../model/roll-record.ts";
 import { extentOf, mostSurge, onDemandIn, zonesOf } from "../../../model/turnover.ts";
 import { plural } from "../../../model/words.ts";
 import { drainSettingsOf, sizeOf } from "../../draining/departures.ts";
@@ -34,8 +34,10 @@ export function turnoverDraft(
   const onDemand = finalMix && onDemandOf(finalMix, size);
   const goal = { zones: zonesOf(instances), since: Infinity, ...roll, size, ami, onDemand };
   // Which instances a group has after other steps is not known, so the forecast takes any of them to go.
-  const extent = again || size !== present.desiredCapacity ? { keep: [] } : extentOf(instances, goal);
-  const count = extent.replaces ?? size - extent.keep.length;
+  const shift = Math.abs((onDemand ?? 0) - onDemandOf(mixIn(present.instancesDistribution), size)) || 1;
+  const unknown = { keep: [], replaces: !ami && shift < size ? shift : undefined };
+  const extent = again || size !== present.desiredCapacity ? unknown : extentOf(instances, goal);
+  const count = extent.replaces ?? (extent.keep.length > 0 ? instances.length - extent.keep.length : size);
 
   const types = wanted?.instancesDistribution?.instanceTypes;
   const standing = definitionOf(present);
@@ -69,19 +71,25 @@ export function turnoverDraft(
   };
 }
 
+/** `remixes` is whether the purchase options change. */
 export function* turnoverRefusals(
   wanted: DesiredNodeGroup | undefined,
-  { name, tags, roll, launchTemplate, sizeObstacle, launchObstacle }: LiveSelfManagedGroup,
+  present: LiveSelfManagedGroup,
+  remixes: boolean,
   { desired }: Situation,
 ): Generator<Outcome> {
+  const { name, tags, roll, launchTemplate, instances, protectsNew } = present;
   const { length } = Object.keys({ ...tags, ...wanted?.tags }).filter((key) => !key.startsWith("aws:"));
-  const obstacle =
-    sizeObstacle ??
-    launchObstacle ??
-    (launchTemplate ? undefined : "Its launch template is gone. Give it another.") ??
-    (length >= MAX_TAGS && !roll
-      ? `It has no room for the tag ${ROLL_TAG}. Remove one of its ${MAX_TAGS}.`
-      : undefined);
+  // daytwo protects all instances meanwhile, and could not tell afterwards which ones were before.
+  const protects = (remixes || buysBoth(mixIn(present.instancesDistribution))) && !protectsNew && !roll;
+  const guarded = protects && instances.find(({ isProtected }) => isProtected);
+  const obstacle = [
+    present.sizeObstacle,
+    present.launchObstacle,
+    !launchTemplate && "Its launch template is gone. Give it another.",
+    length >= MAX_TAGS && !roll && `It has no room for the tag ${ROLL_TAG}. Remove one of its ${MAX_TAGS}.`,
+    guarded && `Someone has protected the instance ${guarded.id} from scale-in. Lift that first.`,
+  ].find(Boolean);
   const place = wanted?.source.place ?? placeOf(desired, "metadata.version");
   if (obstacle) yield refuse(place, `daytwo cannot replace the nodes of ${name}. ${obstacle}`);
 }

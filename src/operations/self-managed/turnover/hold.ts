@@ -10,7 +10,7 @@ import { templateVersion } from "../../../aws/launch-templates.ts";
 import { mixOf, suspendedIn, templateOf } from "../../../aws/members.ts";
 import { inBatches } from "../../../aws/paging.ts";
 import type { Member } from "../../../model/live.ts";
-import type { Mix, RollRecord } from "../../../model/roll-record.ts";
+import { buysBoth, type Mix, type RollRecord } from "../../../model/roll-record.ts";
 import { ServiceError } from "../../../model/trouble.ts";
 import { zonesOf } from "../../../model/turnover.ts";
 import type { Reach } from "../../framework/task.ts";
@@ -37,8 +37,6 @@ export async function newRecord(
   members: readonly Member[],
 ): Promise<RollRecord> {
   const mix = mixOf(group);
-  // Where a group buys both kinds, the surge would else shift their shares.
-  const isUniform = mix[1] === 100 || mix.join() === "0,0";
   return {
     v: 1,
     by: context.taskset,
@@ -49,7 +47,8 @@ export async function newRecord(
     zones: zonesOf(members),
     version: String((await launchedFrom(context, group)).VersionNumber),
     resume: PROCESSES.filter((name) => !suspendedIn(group).includes(name)),
-    mix: isUniform ? undefined : mix,
+    // The surge would shift the shares of On-Demand and Spot, unless it is steered.
+    mix: buysBoth(mix) ? mix : undefined,
   };
 }
 

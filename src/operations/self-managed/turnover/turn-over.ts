@@ -21,7 +21,7 @@ import { awaitNodes } from "./arrivals.ts";
 import { begin } from "./begin.ts";
 import { prepare, protect, restore } from "./hold.ts";
 import { isGoing, markNodes, podsOf, terminate } from "./nodes.ts";
-import { type Context, goalOf, type Machine, machinesIn, type TurnoverMemo } from "./state.ts";
+import { type Context, goalOf, isUp, type Machine, machinesIn, type TurnoverMemo } from "./state.ts";
 
 interface Scene {
   readonly group: AutoScalingGroup;
@@ -74,22 +74,26 @@ export async function turnOver(context: Context): Promise<Move> {
   const delay = await awaitNodes(on, scene);
   const due =
     unwanted.length === 0 ? leavers : leavers.filter((each) => isOutdated(each, goal) || !isFresh(each, goal));
-  // Pods move only once if no node that is going to go takes them. Until a new one is up, the old are all that there is.
-  const isDoomed = (machine: Machine): boolean =>
-    isOutdated(machine, goal) || goal.onDemand === (machine.spot ? goal.size : 0);
-  const going = machines.filter((machine) => {
-    if (leavers.includes(machine) && isFresh(machine, goal)) return true;
-    const ends = leavers.includes(machine) || isDoomed(machine);
-    return ends && ((!delay && due.length > 0) || isGoing(on, machine));
-  });
   const done = !delay && leavers.length + unwanted.length === 0;
-  if (machines.every(({ ami }) => ami)) await markNodes(on, machines, done ? [] : going, !done);
+  if (machines.every(({ ami }) => ami))
+    await markNodes(on, machines, done ? [] : toCordon(on, scene, delay ? undefined : due[0]), !done);
   if (done) return finish(on, scene);
 
   const arrived = withMemo(on, { ...on.memo, awaitedAt: undefined });
   const move = delay ?? (await (due[0] ? retire(arrived, scene, due[0]) : surge(arrived, scene)));
   const left = machines.filter((machine) => isOutdated(machine, goal)).length;
   return move.status === "running" && left > 0 ? waiting(`${plural(left, "old node")} left: ${move.detail}`) : move;
+}
+
+/** Pods move only once if no node that is to go takes them. But until a new node is up, the old are all that there is. */
+function toCordon(on: On, { goal, machines, leavers, staying }: Scene, next: Machine | undefined): Machine[] {
+  const isDoomed = (machine: Machine): boolean =>
+    isOutdated(machine, goal) || goal.onDemand === (machine.spot ? goal.size : 0);
+  const begun = !!next && staying.some((machine) => !isDoomed(machine) && isUp(machine));
+  return machines.filter((machine) => {
+    if (machine === next || (leavers.includes(machine) && isFresh(machine, goal))) return true;
+    return (leavers.includes(machine) || isDoomed(machine)) && (begun || isGoing(on, machine));
+  });
 }
 
 /** Keeps the tag and the memo up to date with a record. */
