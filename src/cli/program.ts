@@ -67,10 +67,10 @@ const withFiles = (command: Command, what: string): Command =>
 
 const withPlanFlags = (command: Command): Command =>
   command
-    .option("--upgrade-node-groups", "bring managed groups with no version of their own to the cluster's")
+    .option("--upgrade-node-groups", "bring groups with no version of their own to the cluster's")
     .option("--upgrade-latest", "let `latest` and `auto` move what exists already")
     .option("--parallel <n>", "how many node groups may be disturbed at once (default: 1)", wholeNumber(1, 100))
-    .option("--prune", "drain and delete the managed node groups that the file leaves out")
+    .option("--prune", "drain and delete the node groups that the file leaves out")
     .addOption(
       new Option(
         "--source-address <ip>",
@@ -81,7 +81,7 @@ const withPlanFlags = (command: Command): Command =>
     )
     .option("--force-eviction", "delete a pod whose disruption budget does not let it go")
     .option("--drain-timeout <duration>", "give a drain up once no pod has left for this long (default: 15m)", duration)
-    .option("--allow-replace", "replace groups for what EKS cannot change in place (refused for now)");
+    .option("--allow-replace", "make a managed group anew, by way of a bridge, for what EKS cannot change in place");
 
 const accept = (): Option =>
   new Option("--accept <finding>", "waive a finding: CODE, CODE:OBJECT or all; repeatable").argParser(repeated);
@@ -148,6 +148,12 @@ program
   .option("--context <name>", "or by this context (default with --kubeconfig: its current one)")
   .option("--out <file>", "where to save it (default: standard output)")
   .action(lazily(async () => (await import("./commands/snapshot.ts")).snapshotCommand));
+
+program
+  .command("iam-policy")
+  .description("print the IAM policy that daytwo needs")
+  .option("--read-only", "only what import, plan, forecast and snapshot need")
+  .action(lazily(async () => (await import("./commands/iam-policy.ts")).iamPolicyCommand));
 
 const taskset = program.command("taskset").description("list, follow, resume or cancel applies");
 const tasksets = (): Promise<typeof import("./commands/taskset.ts")> => import("./commands/taskset.ts");

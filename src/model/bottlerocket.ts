@@ -41,3 +41,11 @@ export function withLeaf(table: FreeForm, [key = "", ...rest]: readonly string[]
   const gone = next === undefined || (isTable(next) && Object.keys(next).length === 0);
   return Object.fromEntries(Object.entries({ ...table, [key]: next }).filter(([name]) => name !== key || !gone));
 }
+
+/** A group's Bottlerocket settings, less those that follow from the cluster. Undefined if that leaves none. */
+export function ownSettingsOf(settings: FreeForm = {}): FreeForm | undefined {
+  const own = leavesOf(settings).filter(({ path }) => !isUnder(dotted(path), GENERATED_SETTINGS));
+  return own.length > 0
+    ? own.reduce<FreeForm>((table, { path, value }) => withLeaf(table, path, value), {})
+    : undefined;
+}

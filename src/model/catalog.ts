@@ -3,6 +3,7 @@ import type { SyncFacts } from "./blueprint/inventory.ts";
 import type { DesiredCluster } from "./desired.ts";
 import type { LiveCluster } from "./live.ts";
 import type { PlanOptions } from "./plan.ts";
+import type { Inheritance } from "./replacement.ts";
 import type { TemplateFacts } from "./template-facts.ts";
 import { compareVersions, minorsBetween, pinned } from "./versions.ts";
 
@@ -28,9 +29,11 @@ export interface Hardware {
 
 /** A launch template of the user's own, at the version that a new group would run. */
 export interface UsersTemplate {
+  readonly id: string;
   readonly version: string;
   readonly ami?: string;
   readonly instanceType?: string;
+  readonly hopLimit?: number;
 }
 
 /** What existing self-managed groups may move to. */
@@ -59,9 +62,11 @@ export interface Catalog extends TemplateFacts {
   readonly newImageIds: ReadonlyMap<string, string>;
   /** By the name of the new group. */
   readonly templates: ReadonlyMap<string, UsersTemplate>;
-  /** By name, for each group that `--prune` would delete. */
+  /** By name, for each group that is to be deleted. */
   readonly belongings: ReadonlyMap<string, Belongings>;
   readonly remains: Remains;
+  /** By name, for each group that is replaced. */
+  readonly inheritances: ReadonlyMap<string, Inheritance>;
   /** Left out unless the blueprint has to be synced. */
   readonly sync?: SyncFacts;
 }

@@ -39,6 +39,8 @@ export interface Machine {
   readonly volumeThroughput?: number;
   readonly volumeEncrypted?: boolean;
   readonly disableIMDSv1?: boolean;
+  /** Of the metadata service. */
+  readonly hopLimit?: number;
   readonly ebsOptimized?: boolean;
   readonly enableDetailedMonitoring?: boolean;
   readonly bottlerocketSettings?: FreeForm;

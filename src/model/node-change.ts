@@ -77,6 +77,10 @@ export function definitionOf(group: LiveNodeGroup): GroupDefinition {
   };
 }
 
+/** What a replacement does to pods that use their node's role. */
+const nodeRoleFateSchema = z.enum(["kept", "cut-off", "another"]);
+export type NodeRoleFate = z.infer<typeof nodeRoleFateSchema>;
+
 const onGroup = z.object({
   group: z.string(),
   /** The groups that other steps may be disturbing at the same time. */
@@ -99,7 +103,7 @@ export const nodeChangeSchema = z.discriminatedUnion("kind", [
     keep: z.array(z.string()).optional(),
     replaces: z.number().optional(),
   }),
-  onGroup.extend({ kind: z.literal("delete") }),
+  onGroup.extend({ kind: z.literal("delete"), nodeRole: nodeRoleFateSchema.optional() }),
   /** By way of a bridge group. Without a definition, the new group is like the old. */
   onGroup.extend({ kind: z.literal("replace"), definition: groupDefinitionSchema.optional() }),
   onGroup.extend({

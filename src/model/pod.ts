@@ -88,6 +88,8 @@ export interface PodSpec {
   /** Whether it claims devices through dynamic resource allocation. */
   readonly hasResourceClaims: boolean;
   readonly hostNetwork: boolean;
+  /** Whether IRSA or EKS Pod Identity gives it an AWS role. */
+  readonly hasOwnRole: boolean;
   /** Whether it has an `emptyDir` on disk or a `hostPath`. */
   readonly hasLocalData: boolean;
   /** The ids of EBS volumes that it names itself, with no claim. */

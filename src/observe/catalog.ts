@@ -9,7 +9,9 @@ import { type LiveCluster, type LiveNodeGroup, managedGroupsOf } from "../model/
 import { groupsToCreate, isUnfinished } from "../model/new-groups.ts";
 import type { PlanOptions } from "../model/plan.ts";
 import { whyNotPruned } from "../model/pruning.ts";
+import { replacementsOf } from "../model/replacement.ts";
 import { isFloating, pinned } from "../model/versions.ts";
+import { observeInheritances } from "./inheritance.ts";
 import { observeBelongings, observeRemains } from "./leaving-groups.ts";
 import { imagesForNew, observeReferences } from "./new-groups.ts";
 import { observeImageIds, observeImages } from "./releases.ts";
@@ -26,14 +28,25 @@ export async function observeCatalog(
   const mayMove = (wanted: string | undefined, present: string | undefined): boolean =>
     isFloating(wanted) ? !!options.upgradeLatest : wanted !== undefined && wanted !== present;
 
-  const newGroups = groupsToCreate(desired, live);
+  const replacements = replacementsOf(desired, live, options).filter(
+    ({ bridge, done }) => !done && (bridge || options.allowReplace),
+  );
+  const successors = replacements.map(({ wanted }) => wanted);
+  const newGroups = [
+    ...groupsToCreate(desired, live).filter((group) => !successors.some(({ name }) => name === group.name)),
+    ...successors,
+  ];
   const isPruned = (group: LiveNodeGroup): boolean =>
     !!options.prune && !desired.nodeGroups.some(({ name }) => name === group.name) && !whyNotPruned(group, live);
-  const [clusterVersions, references, belongings, remains] = await Promise.all([
+  const [clusterVersions, references, belongings, remains, inheritances] = await Promise.all([
     mayMove(desired.version, live.version) ? observeClusterVersions(aws) : [],
     observeReferences(aws, newGroups, desired.format, live),
-    observeBelongings(aws, live, live.nodeGroups.filter(isPruned)),
+    observeBelongings(aws, live, [
+      ...live.nodeGroups.filter(isPruned),
+      ...replacements.flatMap(({ old }) => old ?? []),
+    ]),
     options.prune ? observeRemains(aws, desired, live) : { found: [], unread: [] },
+    observeInheritances(aws, live.identity.name, replacements),
   ]);
   const path = upgradePath(desired, live, clusterVersions, options);
   const upgrading = path.length > 1;
@@ -73,6 +86,7 @@ export async function observeCatalog(
     newImageIds,
     belongings,
     remains,
+    inheritances,
     clusterVersions,
     insights,
     images,

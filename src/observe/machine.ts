@@ -52,6 +52,7 @@ export function machineWith(
     volumeThroughput: volume?.Throughput ?? (isGp3 ? 125 : undefined),
     volumeEncrypted: volume && (volume.Encrypted ?? false),
     disableIMDSv1: tokens && tokens === "required",
+    hopLimit: data?.MetadataOptions?.HttpPutResponseHopLimit,
     ebsOptimized: data?.EbsOptimized,
     enableDetailedMonitoring: data && (data.Monitoring?.Enabled ?? false),
     bottlerocketSettings,

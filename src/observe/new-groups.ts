@@ -38,8 +38,14 @@ async function observeTemplates(aws: Aws, groups: readonly DesiredNodeGroup[]): 
       throw error;
     });
     if (!found) return [];
-    const { ImageId: ami, InstanceType: instanceType } = found.LaunchTemplateData ?? {};
-    return [[name, { version: String(given(found.VersionNumber, "the template's version")), ami, instanceType }]];
+    const { ImageId: ami, InstanceType: instanceType, MetadataOptions } = found.LaunchTemplateData ?? {};
+    const [id, version] = [
+      given(found.LaunchTemplateId, "the template's id"),
+      given(found.VersionNumber, "its version"),
+    ];
+    return [
+      [name, { id, version: String(version), ami, instanceType, hopLimit: MetadataOptions?.HttpPutResponseHopLimit }],
+    ];
   });
   return new Map((await Promise.all(entries)).flat());
 }

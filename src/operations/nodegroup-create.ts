@@ -27,7 +27,7 @@ export const nodegroupCreate = operation<Definition, CreateMemo>({
   input: definitionSchema,
 
   *diff(situation) {
-    const existing = new Set(situation.live.nodeGroups.map(({ name }) => name));
+    const existing = new Set([...situation.live.nodeGroups.map(({ name }) => name), ...situation.replaced]);
     for (const group of situation.desired.nodeGroups) {
       if (group.kind === "managed" && !existing.has(group.name)) yield* defineGroup(group, situation);
     }

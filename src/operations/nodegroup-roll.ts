@@ -20,7 +20,7 @@ import {
 import { type Image, pinOf, routeOf } from "./roll-route.ts";
 import { type RollInput, rollInput, rollTask } from "./roll-task.ts";
 import { editOf } from "./template/edit-of.ts";
-import { beyondRolling } from "./template/in-place.ts";
+
 import { nextVersionOf } from "./template/next-version.ts";
 
 /** What a group's last roll does to its launch template. */
@@ -52,7 +52,7 @@ export const nodegroupRoll = operation({
       const wanted = desired.nodeGroups.find((group) => group.name === name && group.kind === "managed");
       const pruned = prunedGroups(situation).includes(present);
       if (pruned && departureStage(situation) === live.version) continue;
-      if (wanted && beyondRolling(wanted, present, situation)) continue;
+
       const move = wanted && (yield* templateMoveOf(wanted, present, situation));
       // A group that is about to go rolls only as far as the control plane needs.
       const around = pruned ? { ...situation, options: {} } : situation;

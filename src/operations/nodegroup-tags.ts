@@ -61,7 +61,7 @@ export const nodegroupTags = operation({
     for (const { name, kind, propagateASGTags, tags = {} } of desired.nodeGroups) {
       const set = without(tags, isOfEks);
       const isNew = kind === "managed" && !live.nodeGroups.some((group) => group.name === name);
-      if (!isNew || !propagateASGTags || !unlessEmpty(set)) continue;
+      if (!isNew || situation.replaced.has(name) || !propagateASGTags || !unlessEmpty(set)) continue;
       const capacity = { set, remove: [] };
       yield step({
         target: name,

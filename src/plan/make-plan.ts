@@ -5,9 +5,11 @@ import { type Finding, verdictOf } from "../model/finding.ts";
 import type { LiveCluster } from "../model/live.ts";
 import type { Remark } from "../model/place.ts";
 import type { Plan, PlanOptions } from "../model/plan.ts";
-import type { Outcome, Situation } from "../operations/framework/operation.ts";
+import { replacementsOf } from "../model/replacement.ts";
+import type { Situation } from "../operations/framework/operation.ts";
 import { OPENING } from "../operations/framework/operation.ts";
 import { OPERATIONS } from "../operations/index.ts";
+import { type Link, replacementSteps } from "../operations/replacement/steps.ts";
 import { basisOf } from "./basis.ts";
 import { driftNotes } from "./drift.ts";
 import { order, type Planned, withCompany } from "./order.ts";
@@ -24,6 +26,7 @@ export function makePlan(
   evidence: Evidence = {},
 ): Plan & { readonly inquiries: readonly Inquiry[] } {
   const path = upgradePath(desired, live, catalog.clusterVersions, options);
+  const replacements = replacementsOf(desired, live, options);
   const situation: Situation = {
     desired,
     live,
@@ -33,7 +36,9 @@ export function makePlan(
     finalVersion: path.at(-1) ?? live.version,
     autoscalerRuns,
     evidence,
-    replaced: new Set(),
+    replaced: new Set(
+      replacements.flatMap(({ wanted, bridge, done }) => [done ? [] : wanted.name, bridge?.name ?? []].flat()),
+    ),
   };
 
   const drafts: Planned[] = [];
@@ -41,15 +46,19 @@ export function makePlan(
   const findings: Finding[] = [];
   const notes: string[] = [];
   const inquiries: Inquiry[] = [];
-  const take = (operation: string, outcomes: Iterable<Outcome<unknown>>): void => {
+  const take = (operation: string, outcomes: Iterable<Link>): void => {
     for (const outcome of outcomes) {
-      if (outcome.kind === "step") drafts.push({ ...outcome.draft, operation });
+      if (outcome.kind === "step") drafts.push({ ...outcome.draft, operation: outcome.operation ?? operation });
       else if (outcome.kind === "finding") findings.push(outcome.finding);
       else if (outcome.kind === "note") notes.push(outcome.message);
       else if (outcome.kind === "inquiry") inquiries.push(outcome.inquiry);
       else remarks[outcome.kind].push(outcome.remark);
     }
   };
+  // Replacements come first, since the other steps' pods may need the room that they bring. Each holds a group twice for a while.
+  for (const [index, each] of replacements.entries()) {
+    take("", replacementSteps(each, `replacement ${index % (options.parallel ?? 1)}`, situation));
+  }
   for (const { id, diff } of OPERATIONS) take(id, diff(situation));
   take("", [...restOfCluster(situation), ...restOfGroups(situation)]);
   take("", driftNotes(drafts, evidence));

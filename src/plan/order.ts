@@ -5,7 +5,7 @@ export interface Planned extends Draft {
   readonly operation: string;
 }
 
-const resourceOf = ({ operation, target }: Planned): string => `${operation.split(".")[0]}/${target}`;
+const resourceOf = ({ operation, target, chain }: Planned): string => chain ?? `${operation.split(".")[0]}/${target}`;
 
 /**
  * Gives each draft its id and the steps that it comes after, and lists them so that none is before one that it needs.

@@ -1,27 +1,18 @@
 import { flatten } from "../model/configuration.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
 import { canonical } from "../model/digest.ts";
-import { CUSTOM_AMI, familyOf } from "../model/images.ts";
-import {
-  isSameRole,
-  isWrecked,
-  type LiveManagedGroup,
-  type LiveNodeGroup,
-  type LiveSelfManagedGroup,
-} from "../model/live.ts";
+import { familyOf } from "../model/images.ts";
+import { isWrecked, type LiveManagedGroup, type LiveNodeGroup, type LiveSelfManagedGroup } from "../model/live.ts";
 import { isUnfinished } from "../model/new-groups.ts";
-import { isOwnedLabel } from "../model/ownership.ts";
+import { BRIDGE_TAG, isOwnedLabel } from "../model/ownership.ts";
 import { type Place, placeOf } from "../model/place.ts";
 import { whyNotPruned } from "../model/pruning.ts";
 import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
 import { typeFieldOf } from "../operations/group-rules.ts";
 import { subnetCalled } from "../operations/new-group/placement.ts";
 import { bottlerocketSettings, GENERATED_SETTINGS, isUnder } from "../operations/new-group/user-data.ts";
-import { beyondRolling } from "../operations/template/in-place.ts";
-import { compare, compareMaps, FIXED, NEVER, NOT_MANAGED } from "./comparison.ts";
 
-const REPLACE =
-  "EKS cannot change this in place, and daytwo cannot replace a group yet. Write what is there, or add a new group.";
+import { compare, compareMaps, FIXED, NEVER, NOT_MANAGED } from "./comparison.ts";
 
 /** They go into user data, a role or instance tags, from where they cannot be read back as they were written. */
 const CREATION_ONLY = `iam.attachPolicyARNs iam.attachPolicy iam.withAddonPolicies iam.instanceRoleName
@@ -59,7 +50,13 @@ export function* restOfGroups(situation: Situation): Generator<Outcome> {
 
   for (const group of live.nodeGroups.filter(({ name }) => !desired.nodeGroups.some((each) => each.name === name))) {
     const [absent, why] = [`The node group ${group.name} is not in the file.`, whyNotPruned(group, live)];
-    if (why) yield note(`${absent} Even --prune leaves it alone, since ${why}.`);
+    const held = group.tags[BRIDGE_TAG];
+    if (situation.replaced.has(group.name)) continue;
+    if (held)
+      yield note(
+        `${absent} Even --prune leaves it alone, since it holds the pods of ${held}. List ${held}, or apply without --prune, to finish replacing that.`,
+      );
+    else if (why) yield note(`${absent} Even --prune leaves it alone, since ${why}.`);
     else if (!options.prune) yield note(`${absent} It is deleted only with --prune.`);
   }
 }
@@ -72,13 +69,15 @@ function* eitherKind(wanted: DesiredNodeGroup, present: LiveNodeGroup, situation
     yield unmanaged(at(field), "This is not compared; it matters only when the group is created.");
   }
 
-  const types = present.instanceTypes.length > 0 ? present.instanceTypes : undefined;
-  yield* compare(at(typeFieldOf(wanted)), wanted.instanceTypes, types, present.kind === "managed" ? REPLACE : FIXED);
   for (const field of MACHINE_FIELDS) {
     // Zero stands for "the default" in files that Rafay exports.
     yield* compare(at(field), wanted[field] === 0 ? undefined : wanted[field], machine[field], NEVER);
   }
   yield* placement(wanted, present, situation);
+  const types = present.instanceTypes.length > 0 ? present.instanceTypes : undefined;
+  // A managed group with other types is replaced.
+  if (present.kind === "self-managed" || !types)
+    yield* compare(at(typeFieldOf(wanted)), wanted.instanceTypes, types, FIXED);
   if (present.kind === "managed") return;
 
   const listed = wanted.securityGroups?.attachIDs;
@@ -141,35 +140,16 @@ function* bottlerocket(wanted: DesiredNodeGroup, { machine }: LiveNodeGroup): Ge
   }
 }
 
-function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup, situation: Situation): Generator<Outcome> {
-  const at = (field: string): Place => placeOf(wanted, field);
-  const { status, healthIssues, amiType, launchTemplate } = present;
-  const state = [`The node group ${present.name} is ${status}.`, ...healthIssues].join(" ");
-  if (isWrecked(present)) {
+function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup, { replaced }: Situation): Generator<Outcome> {
+  const { name, status, healthIssues, amiType } = present;
+  const state = [`The node group ${name} is ${status}.`, ...healthIssues].join(" ");
+  if (isWrecked(present) && !replaced.has(name)) {
     yield refuse(
       wanted.source.place,
       `${state} Once it is gone (\`aws eks delete-nodegroup\`), an apply creates it anew.`,
     );
   } else if (status !== "ACTIVE") yield note(state);
-
-  yield* compare(at("spot"), wanted.spot, present.spot, REPLACE);
-  yield* compare(at("amiFamily"), wanted.amiFamily, familyOf(amiType), REPLACE);
-  const role = wanted.iam?.instanceRoleARN;
-  if (role && !isSameRole(role, present.roleArn)) {
-    yield* compare(at("iam.instanceRoleARN"), role, present.roleArn, REPLACE);
-  }
-  // eksctl finds Ubuntu's images itself, and EKS sees those as custom.
-  if (wanted.ami === "auto" && amiType === CUSTOM_AMI && !wanted.amiFamily?.startsWith("Ubuntu")) {
-    yield* compare(at("ami"), "EKS's own image", present.machine.ami ?? "a custom one", REPLACE);
-  }
-  yield* compare(at("launchTemplate.id"), wanted.launchTemplate?.id, launchTemplate?.id ?? "none", REPLACE);
-  const field = beyondRolling(wanted, present, situation);
-  if (field) {
-    const why = launchTemplate
-      ? "A group cannot move between EKS's own images and custom ones."
-      : "The group has no launch template.";
-    yield refuse(at(field), `${why} ${REPLACE}`);
-  }
+  if (!familyOf(amiType)) yield* compare(placeOf(wanted, "amiFamily"), wanted.amiFamily, undefined, NEVER);
 }
 
 function* selfManaged(wanted: DesiredNodeGroup, present: LiveSelfManagedGroup): Generator<Outcome> {

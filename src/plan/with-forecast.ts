@@ -5,6 +5,7 @@ import type { NodeChange } from "../model/node-change.ts";
 import type { Plan } from "../model/plan.ts";
 import type { CloudFacts } from "../model/snapshot.ts";
 import type { Workloads } from "../model/workloads.ts";
+import { nodeRoleFindings } from "./node-role-users.ts";
 
 export const changesOf = ({ steps }: Plan): NodeChange[] => steps.flatMap(({ nodes }) => nodes ?? []);
 
@@ -29,11 +30,15 @@ const withFindings = (plan: Plan, findings: readonly Finding[]): Plan => ({
 export function withForecast(plan: Plan, cloud: CloudFacts | undefined, workloads: Workloads | undefined): Plan {
   const changes = changesOf(plan);
   if (!workloads) return withFindings(plan, [...plan.ownFindings, ...(cloud ? capacityFindings(cloud, changes) : [])]);
-  const made = forecast({ cluster: plan.cluster, cloud, workloads }, changes);
+  const snapshot = { cluster: plan.cluster, cloud, workloads };
+  const made = forecast(snapshot, changes);
   // New labels and taints that evict nothing are not held up for want of a look at the pods.
   const harmless = !plan.steps.some(({ disruptive }) => disruptive);
   const findings = made.findings.map((finding) =>
     harmless && finding.severity === "unknown" && stops(finding) ? { ...finding, code: "pods-not-checked" } : finding,
   );
-  return { ...withFindings(plan, [...plan.ownFindings, ...findings]), forecast: made };
+  return {
+    ...withFindings(plan, [...plan.ownFindings, ...findings, ...nodeRoleFindings(snapshot, changes)]),
+    forecast: made,
+  };
 }

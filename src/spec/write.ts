@@ -3,7 +3,7 @@ import type { TextMap } from "../model/desired.ts";
 import { CUSTOM_AMI, familyOf } from "../model/images.ts";
 import type { LiveCluster, LiveManagedGroup, LiveNodeGroup, LiveSelfManagedGroup } from "../model/live.ts";
 import { isUnfinished } from "../model/new-groups.ts";
-import { hasAutoscalerTag, isOwnedLabel, isOwnedTag, without } from "../model/ownership.ts";
+import { BRIDGE_TAG, hasAutoscalerTag, isOwnedLabel, isOwnedTag, without } from "../model/ownership.ts";
 import { ENCRYPT_EXISTING_ANNOTATION, SECRETS_REWRITTEN_TAG } from "../model/records.ts";
 import { writeEksctl } from "./eksctl.ts";
 import { GROUP_NAME } from "./node-group-schema.ts";
@@ -21,7 +21,7 @@ export function documentOf(live: LiveCluster, format: OutputFormat): object {
     (group) =>
       GROUP_NAME.test(group.name) &&
       group === live.nodeGroups.find((first) => first.name === group.name) &&
-      (group.kind === "self-managed" ? !isUnfinished(group) : isSound(group)),
+      (group.kind === "self-managed" ? !isUnfinished(group) : isSound(group) && !group.tags[BRIDGE_TAG]),
   );
   const rewritten = live.kmsKeyArn && live.tags[SECRETS_REWRITTEN_TAG] ? true : undefined;
   const annotations = {

@@ -23,7 +23,7 @@ test.each([
   ["iam.instanceRoleARN", { iam: { instanceRoleARN: "arn:aws:iam::111122223333:role/other" } }],
   ["launchTemplate.id", { launchTemplate: { id: "lt-0123" } }],
 ])("a difference in a managed group's %s is refused, and no difference is not", async (field, fields) => {
-  const { refusals } = await (await worldOf(withWeb())).plan(withWeb(fields), { allowReplace: true });
+  const { refusals } = await (await worldOf(withWeb())).plan(withWeb(fields));
   expect(pathsOf(refusals)).toEqual([`managedNodeGroups[web].${field}`]);
 
   expect(await (await worldOf(withWeb(fields))).plan(withWeb(fields))).toMatchObject({ steps: [], refusals: [] });

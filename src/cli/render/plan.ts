@@ -81,6 +81,7 @@ function renderSteps(steps: readonly Step[], { bold, dim, green, red, yellow }: 
       );
       const traits = [
         action,
+        step.effect === "replace" ? "part of a replacement" : [],
         step.reversible ? [] : "cannot be undone",
         direct.length > 0 ? `after ${direct.map(number).join(", ")}` : [],
       ];

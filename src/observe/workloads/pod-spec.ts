@@ -75,6 +75,10 @@ const spreadOf = ({ topologySpreadConstraints }: RawPodSpec): Spread[] =>
 /** A colon before the last slash belongs to the registry's port. */
 const withoutVersion = (image: string): string => image.replace(/@.*/, "").replace(/:[^/:]*$/, "");
 
+/** EKS's webhook adds one of these volumes to a pod that has a role. */
+const isRoleToken = (name: string | null | undefined): boolean =>
+  name === "aws-iam-token" || name === "eks-pod-identity-token";
+
 function podSpecOf(spec: RawPodSpec): PodSpec {
   const volumes = spec.volumes ?? [];
   const { requests, scoredRequests } = requestsOf(spec);
@@ -95,6 +99,7 @@ function podSpecOf(spec: RawPodSpec): PodSpec {
     hasSchedulingGates: Boolean(spec.schedulingGates?.length),
     hasResourceClaims: Boolean(spec.resourceClaims?.length),
     hostNetwork: spec.hostNetwork ?? false,
+    hasOwnRole: volumes.some(({ name }) => isRoleToken(name)),
     hasLocalData: volumes.some(({ emptyDir, hostPath }) => hostPath || (emptyDir && !emptyDir.medium)),
     inlineDisks: volumes.flatMap(({ awsElasticBlockStore }) => awsElasticBlockStore?.volumeID ?? []),
     ephemeralClasses: volumes.flatMap(({ ephemeral }) =>
@@ -114,7 +119,15 @@ export function templateReader(shared: SharedParts): (template: RawTemplate) => 
     const volumes: RawPodSpec["volumes"] = [];
     for (const volume of spec.volumes ?? []) {
       if (volume.persistentVolumeClaim) claims.push(volume.persistentVolumeClaim.claimName);
-      if (volume.emptyDir || volume.hostPath || volume.awsElasticBlockStore || volume.ephemeral) volumes.push(volume);
+      if (
+        volume.emptyDir ||
+        volume.hostPath ||
+        volume.awsElasticBlockStore ||
+        volume.ephemeral ||
+        isRoleToken(volume.name)
+      ) {
+        volumes.push(volume);
+      }
     }
     const nodeName = spec.nodeName || undefined;
     // Without what differs between the pods of one workload, their spec is worked out once for all of them.

@@ -7,6 +7,7 @@ import { cordon, isCordonedFor, isMarked, listNodes, uncordon } from "../../kube
 import { holdDrainLease, releaseDrainLease } from "../../kube/drain-lease.ts";
 import { instanceIdOf } from "../../model/instance-id.ts";
 import type { LiveNodeGroup } from "../../model/live.ts";
+import { BRIDGE_TAG } from "../../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../../model/trouble.ts";
 import { describeGroup } from "../framework/group-state.ts";
 import { failed, type Memo, type Move, type Reach, type TaskContext, waiting } from "../framework/task.ts";
@@ -53,7 +54,9 @@ export function unlessMadeAnew(
   if (!group) return undefined;
   const [name, at] =
     "CreatedTime" in group ? [group.AutoScalingGroupName, group.CreatedTime] : [group.nodegroupName, group.createdAt];
-  if (at?.toISOString() === createdAt) return undefined;
+  // A bridge may not have existed when it was planned to go, and is known by its tag.
+  const isBridge = !createdAt && "tags" in group && !!group.tags?.[BRIDGE_TAG];
+  if (isBridge || at?.toISOString() === createdAt) return undefined;
   return failed(`The node group ${name} has been made anew since the plan, and is left alone. Plan again.`);
 }
 

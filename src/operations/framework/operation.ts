@@ -55,6 +55,8 @@ export interface Draft<Input = unknown> {
   /** Within a stage, a step that awaits something comes after those that provide it. */
   readonly provides?: Need;
   readonly awaits?: readonly Need[];
+  /** Within a stage, the steps of one chain run one after another, whatever their targets. */
+  readonly chain?: string;
   /** `in-place` unless given. */
   readonly effect?: Step["effect"];
   readonly irreversible?: boolean;

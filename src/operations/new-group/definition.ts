@@ -1,4 +1,4 @@
-import { AMITypes, RepairAction } from "@aws-sdk/client-eks";
+import { AMITypes } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { CUSTOM_AMI } from "../../model/images.ts";
@@ -8,27 +8,10 @@ import { placeOf } from "../../model/place.ts";
 import { unlessEmpty } from "../framework/map-difference.ts";
 import { type Outcome, refuse, type Situation, step } from "../framework/operation.ts";
 import { labelRefusals, tagRefusals, taintRefusals } from "../group-rules.ts";
+import { repairOf, repairSchema } from "../node-repair.ts";
 import { basicsOfNew, tagsOfNew } from "./basics.ts";
 import { templateSchema } from "./launch-template.ts";
 import { roleSchema } from "./role.ts";
-
-const repairSchema = z.object({
-  enabled: z.boolean().optional(),
-  maxUnhealthyNodeThresholdCount: z.number().optional(),
-  maxUnhealthyNodeThresholdPercentage: z.number().optional(),
-  maxParallelNodesRepairedCount: z.number().optional(),
-  maxParallelNodesRepairedPercentage: z.number().optional(),
-  nodeRepairConfigOverrides: z
-    .array(
-      z.object({
-        nodeMonitoringCondition: z.string(),
-        nodeUnhealthyReason: z.string(),
-        minRepairWaitTimeMins: z.number(),
-        repairAction: z.enum(RepairAction),
-      }),
-    )
-    .optional(),
-});
 
 /** But for the role, the template and the taints, this is EKS's own request. */
 export const definitionSchema = z.object({
@@ -44,7 +27,7 @@ export const definitionSchema = z.object({
   releaseVersion: z.string().optional(),
   labels: textMapSchema.optional(),
   tags: textMapSchema,
-  updateConfig: updateConfigSchema.optional(),
+  updateConfig: updateConfigSchema.extend({ updateStrategy: z.enum(["DEFAULT", "MINIMAL"]).optional() }).optional(),
   nodeRepairConfig: repairSchema.optional(),
 });
 export type Definition = z.infer<typeof definitionSchema>;
@@ -55,17 +38,10 @@ export function* defineGroup(group: DesiredNodeGroup, situation: Situation): Gen
   const at = (field: string, message: string): Outcome => refuse(placeOf(group, field), message);
   const ownTags = tagsOfNew(group, situation);
   const tags = { ...ownTags, ...MADE_BY_DAYTWO };
-  const repair = repairSchema.optional().safeParse(group.nodeRepairConfig);
+  const repair = yield* repairOf(group);
 
   if (!/^[\w-]{1,63}$/.test(name)) {
     yield at("name", "EKS takes at most 63 letters, digits, hyphens and underscores. Rename it.");
-  }
-  if (!repair.success) {
-    const actions = Object.values(RepairAction).join(", ");
-    yield at(
-      "nodeRepairConfig.nodeRepairConfigOverrides",
-      `EKS needs all four fields of each, with an action of ${actions}. Correct it.`,
-    );
   }
   yield* labelRefusals(group, labels);
   yield* taintRefusals(group, taints);
@@ -92,7 +68,7 @@ export function* defineGroup(group: DesiredNodeGroup, situation: Situation): Gen
       labels: unlessEmpty(labels),
       tags,
       updateConfig: unlessEmpty(group.updateConfig ?? {}),
-      nodeRepairConfig: unlessEmpty(repair.data ?? {}),
+      nodeRepairConfig: unlessEmpty(repair ?? {}),
     }),
   });
 }

@@ -53,10 +53,11 @@ const dataSchema = z.object({
   ),
 });
 
-/** The user's own template, or one to make. */
+/** The user's own template, one to make, or a copy of EC2's data for the group `madeFor` and its bridge to share. */
 export const templateSchema = z.union([
   z.object({ id: z.string(), version: z.string() }),
   z.object({ data: dataSchema }),
+  z.object({ copy: z.looseObject({ UserData: z.string().optional() }), madeFor: z.string() }),
 ]);
 export type Template = z.infer<typeof templateSchema>;
 
@@ -179,16 +180,18 @@ export async function ensureTemplate(
 ): Promise<{ id: string; version: string }> {
   if ("id" in template) return template;
   const { aws, token } = context;
-  const LaunchTemplateName = resourceName(context, template);
+  const owner = "copy" in template ? { ...context, target: template.madeFor } : context;
+  const LaunchTemplateName = resourceName(owner, template);
   const Filters = [{ Name: "launch-template-name", Values: [LaunchTemplateName] }];
   let [found] = await collect(
     paginateDescribeLaunchTemplates({ client: aws.ec2 }, { Filters }),
     (page) => page.LaunchTemplates,
   );
   if (!found) {
-    const Tags = [...resourceTags(context), { Key: ROLE_TAG, Value: roleNameOf(roleArn) }];
+    const Tags = [...resourceTags(owner), { Key: ROLE_TAG, Value: roleNameOf(roleArn) }];
     const TagSpecifications = [{ ResourceType: "launch-template" as const, Tags }];
-    const request = { LaunchTemplateName, LaunchTemplateData: template.data, TagSpecifications, ClientToken: token };
+    const LaunchTemplateData = "copy" in template ? template.copy : template.data;
+    const request = { LaunchTemplateName, LaunchTemplateData, TagSpecifications, ClientToken: token };
     found = (await aws.ec2.send(new CreateLaunchTemplateCommand(request))).LaunchTemplate;
   }
   return { id: given(found?.LaunchTemplateId, "the launch template's id"), version: "1" };

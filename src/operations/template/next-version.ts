@@ -1,5 +1,6 @@
 import { customAmiOf } from "../../model/ami.ts";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
+import { CUSTOM_AMI } from "../../model/images.ts";
 import type { LiveManagedGroup } from "../../model/live.ts";
 import { placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
@@ -30,6 +31,11 @@ export function* nextVersionOf(
   const next = catalog.nextVersions.get(name);
   if (!next) {
     yield refuse(place, `The launch template ${id} has no version ${version}. Correct it.`);
+    return undefined;
+  }
+  if (!!next.machine.ami !== (amiType === CUSTOM_AMI)) {
+    const how = "Copy that version to a new launch template, and name that with --allow-replace.";
+    yield refuse(place, `No roll can move a group between EKS's own images and custom ones. ${how}`);
     return undefined;
   }
   for (const what of next.forbidden) {

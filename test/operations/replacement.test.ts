@@ -1,0 +1,226 @@
+import { expect, test } from "vitest";
+import { importCluster } from "../../src/engine/plan.ts";
+import { cancelTaskset } from "../../src/engine/tasksets.ts";
+import { budget, deployment } from "../sandbox/manifests.ts";
+import { applyUntil, cordoned, count, STUCK } from "../support/draining.ts";
+import { cluster, scratch, withWeb } from "../support/files.ts";
+import { addForeignGroup } from "../support/templates.ts";
+import { idsOf, statusesOf, worldOf } from "../support/world.ts";
+
+const REPLACE = { allowReplace: true };
+const API = [deployment("api", 3), budget("api", { maxUnavailable: 1 })];
+const CHAIN = [
+  "nodegroup.create:web-bridge",
+  "nodegroup.drain:web",
+  "nodegroup.delete:web",
+  "nodegroup.create:web",
+  "nodegroup.drain:web-bridge",
+  "nodegroup.delete:web-bridge",
+];
+const namesOf = async (world) => (await world.eks.listNodegroups({ clusterName: "prod" })).nodegroups;
+const stepOf = (plan, id) => plan.steps.find((step) => step.id === id);
+
+test("another type for a spot group replaces it at its live size, and all that the file leaves out is kept", async () => {
+  const autoscaled = { "k8s.io/cluster-autoscaler/enabled": "true", team: "shop" };
+  const before = withWeb({
+    spot: true,
+    instanceTypes: ["m5.large"],
+    labels: { tier: "web" },
+    taints: [{ key: "x", effect: "PreferNoSchedule" }],
+    tags: autoscaled,
+    volumeSize: 120,
+    preBootstrapCommands: ["echo s3cret"],
+    securityGroups: { attachIDs: ["sg-0aaaaaaaaaaaaaaaa"] },
+    updateConfig: { maxUnavailable: 2 },
+    nodeRepairConfig: { enabled: true },
+  });
+  const world = await worldOf(before, { workloads: API });
+  await world.autoscale("web", 3);
+  world.pass(60_000);
+  const [old, template] = [await world.group("web"), await world.templateOf("web")];
+  const after = cluster({ managedNodeGroups: [{ name: "web", instanceTypes: ["m5.large", "m6i.large"] }] });
+
+  expect(await world.refusals(after)).toEqual([
+    expect.stringMatching(/^managedNodeGroups\[web\].instanceTypes: EKS cannot change this in place.*--allow-replace/),
+  ]);
+  const plan = await world.plan(after, REPLACE);
+  expect(plan.steps).toMatchObject(CHAIN.map((id, index) => ({ id, effect: "replace", after: CHAIN.slice(0, index) })));
+  expect(stepOf(plan, "nodegroup.create:web")).toMatchObject({
+    changes: [
+      { field: "instanceTypes", from: "m5.large", to: "m5.large, m6i.large" },
+      { field: "nodes", to: "3 × m5.large or m6i.large, spot" },
+    ],
+    notes: ["Forced by instanceTypes."],
+    sensitive: true,
+  });
+  expect(plan.verdict).toBe("safe");
+
+  const serving = [];
+  const onProgress = () => serving.push(world.kube.phases("api"));
+  await world.converge(after, { ...REPLACE, onProgress });
+
+  const { createdAt, subnets, nodeRole, labels, taints, updateConfig, nodeRepairConfig, releaseVersion } = old;
+  const made = await world.group("web");
+  expect(made).toMatchObject({ subnets, nodeRole, labels, taints, updateConfig, nodeRepairConfig, releaseVersion });
+  expect(made).toMatchObject({
+    capacityType: "SPOT",
+    instanceTypes: ["m5.large", "m6i.large"],
+    scalingConfig: { minSize: 1, desiredSize: 3, maxSize: 4 },
+    tags: autoscaled,
+  });
+  expect(made.createdAt).not.toEqual(createdAt);
+  expect(await world.templateOf("web")).toEqual(template);
+  expect(await namesOf(world)).toEqual(["web"]);
+  expect(count(world, "CreateLaunchTemplate")).toBe(1);
+  const running = (await Promise.all(serving)).map((phases) => phases.filter((each) => each === "Running").length);
+  expect(Math.min(...running)).toBeGreaterThanOrEqual(2);
+  expect(await cordoned(world)).toEqual([]);
+});
+
+test("a new family for a group with no template keeps the hop limit, and names the pods that may use the node's role", async () => {
+  const containers = [{ name: "main", image: "registry.invalid/aws-ebs-csi-driver:v1" }];
+  const own = { containers, volumes: [{ name: "aws-iam-token", projected: { sources: [] } }] };
+  const world = await worldOf(withWeb({ desiredCapacity: 0, minSize: 0 }, { version: "1.32" }), {
+    workloads: [deployment("ebs", 1, { containers }), deployment("irsa", 1, own)],
+  });
+  const { subnets, nodeRole } = await world.group("web");
+  await world.eks.createNodegroup({
+    clusterName: "prod",
+    nodegroupName: "old",
+    amiType: "AL2_x86_64",
+    subnets,
+    nodeRole,
+  });
+  world.pass(60_000);
+  const file = (fields) =>
+    cluster({ version: "1.32", managedNodeGroups: [{ name: "old", amiFamily: "AmazonLinux2023", ...fields }] });
+  const findingOf = ({ findings }) => findings.find(({ code }) => code === "pods-may-use-node-role");
+  const objects = ["old", expect.stringMatching(/^shop\/ebs-/)];
+
+  const cutOff = await world.plan(file({ disablePodIMDS: true }), REPLACE);
+  expect(stepOf(cutOff, "nodegroup.create:old").changes).toContainEqual({
+    field: "metadata hop limit",
+    from: "2",
+    to: "1",
+  });
+  expect(findingOf(cutOff)).toMatchObject({ severity: "risk", objects });
+
+  const plan = await world.plan(file(), REPLACE);
+  expect(stepOf(plan, "nodegroup.create:old").notes).toContain("The metadata hop limit stays 2.");
+  expect(findingOf(plan)).toMatchObject({ severity: "note", objects });
+  await world.converge(file(), REPLACE);
+  expect((await world.group("old")).amiType).toBe("AL2023_x86_64_STANDARD");
+  expect((await world.templateOf("old")).MetadataOptions.HttpPutResponseHopLimit).toBe(2);
+});
+
+test("an imported group with no template is replaced to get security groups, and stays an imported one", async () => {
+  const extra = "sg-0aaaaaaaaaaaaaaaa";
+  const world = await worldOf(withWeb({ desiredCapacity: 0, minSize: 0, securityGroups: { attachIDs: [extra] } }));
+  await addForeignGroup(world, "old");
+  const attachIDs = [(await world.cluster()).resourcesVpcConfig.clusterSecurityGroupId, extra].sort();
+  const file = cluster({ managedNodeGroups: [{ name: "old", securityGroups: { attachIDs } }] });
+
+  expect(await world.refusals(file)).toEqual([
+    expect.stringMatching(/attachIDs: .*no launch template.*--allow-replace/),
+  ]);
+  await world.converge(file, REPLACE);
+
+  expect((await world.templateOf("old")).SecurityGroupIds).toEqual(attachIDs);
+});
+
+test("in an upgrade, a replacement takes the place of the group's first roll", async () => {
+  const world = await worldOf(withWeb({ amiFamily: "AmazonLinux2", volumeSize: 50 }, { version: "1.32" }));
+  const file = withWeb({ amiFamily: "Bottlerocket", version: "1.34", volumeSize: 50 }, { version: "1.34" });
+
+  const plan = await world.plan(file, REPLACE);
+  expect(idsOf(plan).filter((id) => !id.startsWith("addon"))).toEqual([
+    "cluster.upgrade:prod",
+    ...CHAIN,
+    "cluster.upgrade:prod:2",
+    "nodegroup.roll:web",
+  ]);
+  expect(stepOf(plan, "nodegroup.create:web").changes).toContainEqual({ field: "version", from: "1.32", to: "1.33" });
+  await world.converge(file, REPLACE);
+
+  expect(await world.group("web")).toMatchObject({ amiType: "BOTTLEROCKET_x86_64", version: "1.34" });
+  expect((await world.templateOf("web")).BlockDeviceMappings).toMatchObject([
+    { DeviceName: "/dev/xvdb", Ebs: { VolumeSize: 50 } },
+  ]);
+});
+
+test("what a replacement would force or lose is shown before it starts", async () => {
+  const world = await worldOf(withWeb({ version: "1.32", preBootstrapCommands: ["mount /data"] }));
+
+  expect(await world.refusals(withWeb({ spot: true, version: "1.32" }), REPLACE)).toEqual([
+    expect.stringMatching(
+      /version: EKS creates a group only at the cluster's version, so replacing web takes it to 1.33/,
+    ),
+  ]);
+  expect(stepOf(await world.plan(withWeb({ spot: true }), REPLACE), "nodegroup.create:web").notes).toContainEqual(
+    expect.stringContaining("also upgrades it"),
+  );
+  expect(await world.plan(withWeb({ amiFamily: "Bottlerocket" }), REPLACE)).toMatchObject({
+    verdict: "at-risk",
+    findings: [{ code: "replacement-loses-settings", message: expect.stringContaining("user data") }],
+  });
+  expect(await world.refusals(withWeb({ instanceType: "m99.huge" }), REPLACE)).toEqual([
+    expect.stringContaining("EC2 has no instance type m99.huge"),
+  ]);
+  expect(
+    await world.refusals(withWeb({ iam: { instanceRoleARN: "arn:aws:iam::123456789012:role/x" } }), REPLACE),
+  ).toEqual([expect.stringContaining("has no such role")]);
+  await expect(world.apply(withWeb({ spot: true }), { ...REPLACE, detach: true })).rejects.toThrow("--no-wait");
+  expect(world.changes()).toEqual([]);
+});
+
+test.each([0, 2, 3])(
+  "another machine carries on after step %i, with no flag and no word of the group",
+  async (done) => {
+    const world = await worldOf(withWeb({ labels: { tier: "web" } }), { workloads: API });
+    await cancelTaskset(world.context, await applyUntil(world, withWeb({ spot: true }), REPLACE, CHAIN[done]));
+    world.pass(3_600_000);
+    const imported = await importCluster(world.context, "prod", "eksctl");
+
+    expect(JSON.stringify(imported)).not.toContain("web-bridge");
+    expect(idsOf(await world.plan(cluster(), { prune: true })).join()).not.toContain("web-bridge");
+    expect(idsOf(await world.plan(cluster()))).toEqual(CHAIN.slice(done + 1));
+    const { status } = await world.apply(cluster(), {}, world.newContext({ home: scratch().path }));
+
+    expect(status).toBe("succeeded");
+    expect(await world.group("web")).toMatchObject({
+      capacityType: "SPOT",
+      labels: { tier: "web" },
+      scalingConfig: { minSize: 1, desiredSize: 2, maxSize: 4 },
+    });
+    expect(JSON.stringify((await world.group("web")).tags)).not.toContain("bridge");
+    expect([await namesOf(world), count(world, "CreateLaunchTemplate")]).toEqual([["web"], 1]);
+    expect((await world.plan(withWeb({ spot: true }))).steps).toEqual([]);
+  },
+);
+
+test("a drain that fails leaves the old group serving, and going back on the edit removes only the bridge", async () => {
+  const world = await worldOf(withWeb(), { workloads: STUCK });
+  const { createdAt } = await world.group("web");
+  const options = { ...REPLACE, accept: ["all"], drainTimeout: 3000 };
+
+  expect(Object.values(statusesOf(await world.apply(withWeb({ spot: true }), options)))).toEqual([
+    "succeeded",
+    "failed",
+    ...Array(4).fill("skipped"),
+  ]);
+  expect(await cordoned(world)).toEqual([]);
+
+  expect(idsOf(await world.plan(withWeb({ spot: false })))).toEqual(CHAIN.slice(4));
+  await world.converge(withWeb({ spot: false }));
+  expect([await namesOf(world), (await world.group("web")).createdAt]).toEqual([["web"], createdAt]);
+});
+
+test("a bridge that could not be created is removed and made again", async () => {
+  const world = await worldOf(withWeb());
+  world.inject({ action: "CreateNodegroup", kind: "fail-update", times: 1 });
+  expect((await world.apply(withWeb({ spot: true }), REPLACE)).status).toBe("failed");
+
+  await world.converge(withWeb({ spot: true }));
+
+  expect([await namesOf(world), (await world.group("web")).capacityType]).toEqual([["web"], "SPOT"]);
+});
