@@ -15,6 +15,7 @@ import { cluster, rafay, scratch, withWeb, yamlOf } from "../support/files.ts";
 import { desiredOf, idsOf, worldOf } from "../support/world.ts";
 
 const EXTERNAL_ID = "hunter2-external";
+const SMALL = { desiredCapacity: 1, availabilityZones: ["us-west-2a"] };
 const arnOf = (name) => `arn:aws:iam::111122223333:role/${name}`;
 const document = (name, credentials) => ({
   apiVersion: "infra.k8smgmt.io/v3",
@@ -52,9 +53,9 @@ test("a new role is proved, recorded first, and used by every step", async () =>
 });
 
 test("a user who can only assume the role plans, saves, applies and resumes, and the external id shows nowhere", async () => {
-  const world = await worldOf([using("old", withWeb({ version: "1.32" })), role("old"), role("new")]);
+  const world = await worldOf([using("old", withWeb({ ...SMALL, version: "1.32" })), role("old"), role("new")]);
   world.confineUser();
-  const file = [using("new", withWeb({ version: "1.33" })), role("new")];
+  const file = [using("new", withWeb({ ...SMALL, version: "1.33" })), role("new")];
   expect((await world.plan(file)).findings).toContainEqual(expect.objectContaining({ code: "cluster-not-confirmed" }));
 
   const made = await world.plan([...file, role("old")]);

@@ -81,6 +81,7 @@ test("a caller on the private endpoint is not warned, and is told if Kubernetes 
   expect((await world.plan(file({}, [OFFICE]))).findings).toEqual([]);
   expect((await world.plan(file({ publicAccess: false }))).findings).toEqual([]);
   world.inject({ action: "create selfsubjectaccessreviews", kind: "drop" });
+  world.onRequest(({ service }) => service === "kubernetes" && world.pass(30_000));
 
   const { tasks } = await world.converge(file({ publicAccess: false }));
 

@@ -5,6 +5,7 @@ import { dieAt } from "../support/dying.ts";
 import { cluster, rafay, withWeb } from "../support/files.ts";
 import { idsOf, worldOf } from "../support/world.ts";
 
+const SMALL = { desiredCapacity: 1, availabilityZones: ["us-west-2a"] };
 const labelled = (labels, body = cluster()) => rafay(body, { labels });
 const labelsOf = async (world) =>
   Object.fromEntries(
@@ -46,9 +47,9 @@ test("labels that do not fit in AWS's tags are refused", async () => {
 });
 
 test("a label change and a group's version upgrade are one taskset", async () => {
-  const world = await worldOf(labelled({ wave: "1" }, withWeb({ version: "1.32" })));
+  const world = await worldOf(labelled({ wave: "1" }, withWeb({ ...SMALL, version: "1.32" })));
 
-  const { tasks } = await world.converge(labelled({ wave: "2" }, withWeb({ version: "1.33" })));
+  const { tasks } = await world.converge(labelled({ wave: "2" }, withWeb({ ...SMALL, version: "1.33" })));
 
   expect(tasks.map(({ id }) => id)).toEqual(["cluster.labels:prod", "nodegroup.roll:web"]);
   expect([await labelsOf(world), (await world.group("web")).version]).toEqual([{ wave: "2" }, "1.33"]);
@@ -57,8 +58,8 @@ test("a label change and a group's version upgrade are one taskset", async () =>
 test("a label change and a group's new AMI are one taskset, which a refusal of either stops whole", async () => {
   const [old, next] = ["ami-0123456789abcdef0", "ami-0123456789abcdef1"];
   const file = (wave, ami) => {
-    const body = withWeb({ ami, amiFamily: "AmazonLinux2023" });
-    body.managedNodeGroups.push({ name: "canary", ami: next, amiFamily: "AmazonLinux2023", desiredCapacity: 1 });
+    const body = withWeb({ ...SMALL, ami, amiFamily: "AmazonLinux2023" });
+    body.managedNodeGroups.push({ name: "canary", ami: next, amiFamily: "AmazonLinux2023", ...SMALL });
     return labelled({ wave }, body);
   };
   const world = await worldOf(file("1", old));

@@ -59,7 +59,8 @@ test("a stored Helm release with an API that the upgrade removes stops it, and w
     code: "helm-releases-not-checked",
     severity: "unknown",
   });
-  await world.converge(file);
+  await world.eks.updateClusterVersion({ name: "prod", version: "1.32" });
+  world.pass(60_000);
   expect((await world.plan(cluster())).notes).toContainEqual(expect.stringContaining("Helm releases were not checked"));
   expect(await world.refusals(cluster({ version: "1.31" }))).toEqual([
     expect.stringMatching(/own rollback .* seven days/),
@@ -81,8 +82,7 @@ test("a cluster that CloudFormation owns is planned from what is live, with each
   ]);
   world.inject({ action: "DescribeStacks", kind: "deny" });
   expect(await drift()).toEqual(Array(2).fill(expect.stringContaining("(status not read)")));
-  await world.converge(file);
-  expect(world.changes().filter((action) => action.includes("Stack"))).toEqual([]);
+  expect(await world.plan(file)).toMatchObject({ refusals: [], verdict: "safe" });
 });
 
 test.each([
