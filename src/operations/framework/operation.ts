@@ -27,7 +27,7 @@ export interface Situation {
   readonly finalVersion: string;
   /** Whether Cluster Autoscaler was seen in the cluster. It is looked for only if a group would shrink. */
   readonly autoscalerRuns: boolean;
-  /** The answers to what the diffs `ask`. It is empty in the first draft of a plan. */
+  /** The answers to what the diffs `ask`. The first draft of a plan has none yet. */
   readonly evidence: Evidence;
   /** The managed groups that are being replaced, and their bridges. No other step is planned for those. */
   readonly replaced: ReadonlySet<string>;
