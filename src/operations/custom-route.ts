@@ -5,7 +5,7 @@ import { isFloating, minorOf, pinned } from "../model/versions.ts";
 import { finding, type Outcome, refuse, type Situation } from "./framework/operation.ts";
 
 /** How many minors a kubelet may be behind the API server. */
-const MAX_SKEW = 3;
+export const MAX_SKEW = 3;
 
 /**
  * Whether a group with a custom AMI can keep up with the control plane, with `imageId` if it gets a new one. Gives the

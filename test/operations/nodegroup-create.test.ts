@@ -192,7 +192,7 @@ test("with an upgrade, a group is created at the final version and never rolled"
   expect((await world.group("new")).version).toBe("1.35");
 });
 
-test.each([
+const REFUSED = [
   ["efaEnabled", { efaEnabled: true }],
   ["ssh", { ssh: { allow: true } }],
   ["instanceSelector", { instanceSelector: { vCPUs: 2 } }],
@@ -221,10 +221,18 @@ test.each([
     { iam: { attachPolicyARNs: [..."abcdefgh"].map((name) => `arn:aws:iam::aws:policy/${name}`) } },
   ],
   ["volumeThroughput", { volumeType: "gp2", volumeThroughput: 200 }],
-])("%s is refused by name where it cannot be honoured (%#)", async (field, fields) => {
-  const world = await worldOf(withWeb());
+  ["iam.instanceProfileARN", { iam: { instanceProfileARN: "arn:aws:iam::111122223333:instance-profile/nodes" } }],
+];
 
-  expect((await world.plan(withNew(fields))).refusals).toMatchObject([{ path: `managedNodeGroups[new].${field}` }]);
+test("each field is refused by name where it cannot be honoured", async () => {
+  const world = await worldOf(withWeb());
+  const managedNodeGroups = REFUSED.map(([, fields], index) => ({ name: `g${index}`, ...fields }));
+
+  const { refusals } = await world.plan(withWeb({}, { managedNodeGroups }));
+
+  expect(refusals.map(({ path }) => path)).toEqual(
+    REFUSED.map(([field], index) => `managedNodeGroups[g${index}].${field}`),
+  );
 });
 
 test("a failed creation names its cause, and the next plan does not pass over the wreck", async () => {

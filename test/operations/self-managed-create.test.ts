@@ -19,6 +19,10 @@ const NODE = {
   spec: { taints: KUBELET.taints },
   status: { capacity: { pods: "42" } },
 };
+/** Makes minutes pass between the polls for nodes. */
+const hurried = (world) => ({
+  onProgress: ({ tasks }) => tasks.some(({ detail }) => detail?.includes("nodes are Ready")) && world.pass(20 * 60_000),
+});
 const textOf = ({ UserData }) => Buffer.from(UserData, "base64").toString();
 
 test("a self-managed group is created with its access first, and goes again without a trace", async () => {
@@ -139,7 +143,7 @@ test("a creation that dies at each of its calls is carried on from other machine
 test("a group that cannot launch fails with Auto Scaling's reason, and a corrected file makes it anew", async () => {
   const world = await ownWorldOf(webAnd(), { limits: { vcpuQuota: 8 } });
 
-  const { tasks } = await world.apply(webAnd({ instanceType: "m5.4xlarge" }), { accept: ["all"] });
+  const { tasks } = await world.apply(webAnd({ instanceType: "m5.4xlarge" }), { accept: ["all"], ...hurried(world) });
   expect(tasks).toMatchObject([{ status: "failed", error: expect.stringMatching(/0 of 2 nodes.*VcpuLimitExceeded/) }]);
   const first = await world.partsOf();
 
@@ -190,7 +194,7 @@ test("custom images join in groups of both kinds, unless their user data is wron
     BlockDeviceMappings: [{ DeviceName: "/dev/xvdb" }],
   });
 
-  const { tasks } = await world.apply(fileWith(group("lost", script("another"))));
+  const { tasks } = await world.apply(fileWith(group("lost", script("another"))), hurried(world));
   expect(tasks[0].error).toMatch(/After 15 minutes, 0 of 2 nodes are Ready.*have not joined: i-.*user data/);
 });
 
@@ -218,6 +222,7 @@ test("each field is refused by name where it cannot be honoured", async () => {
       "instancesDistribution.spotInstancePools",
       { instancesDistribution: { spotInstancePools: 2, spotAllocationStrategy: "price-capacity-optimized" } },
     ],
+    ["instancesDistribution.onDemandBaseCapacity", { instancesDistribution: { onDemandBaseCapacity: 5 } }],
     ["iam.instanceProfileARN", { iam: { instanceProfileARN: "arn:aws:iam::111122223333:instance-profile/none" } }],
     ["iam.instanceRoleARN", { iam: { instanceRoleARN: principalArn } }],
   ];

@@ -15,7 +15,9 @@ export const webAnd = (own = undefined, rest = {}) =>
 
 /** A world with ways to read back what self-managed groups are made of. */
 export async function ownWorldOf(document, options = {}) {
-  const world = await worldOf(document, options);
+  // Whole pages and long sleeps make for far fewer calls.
+  const world = await worldOf(document, { latencyMs: 0, ...options });
+  world.clock.sleep = async (ms) => world.pass(Math.max(ms, 11_000));
   const { eks, ec2, iam, kube } = world;
   const config = { endpoint: world.endpoint, region: "us-west-2" };
   const [autoScaling, cloudFormation] = [new AutoScaling(config), new CloudFormation(config)];

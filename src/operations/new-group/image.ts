@@ -4,14 +4,13 @@ import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { amiTypeOf, CUSTOM_AMI, DEFAULT_FAMILY, instanceTypesOfNew } from "../../model/images.ts";
 import { placeOf } from "../../model/place.ts";
 import { compareVersions, minorOf, pinned } from "../../model/versions.ts";
+import { MAX_SKEW } from "../custom-route.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import { typeFieldOf } from "../group-rules.ts";
 import { pinOf } from "../roll-route.ts";
 import { imageRefusals } from "../template/image.ts";
 
 const MAX_INSTANCE_TYPES = 20;
-/** How many minors a kubelet may be behind the control plane. */
-const MAX_SKEW = 3;
 
 export interface NewImage {
   /** The control plane's version when the group is created. */

@@ -7,7 +7,8 @@ import { placeOf } from "../../model/place.ts";
 import { selfManagedInput } from "../framework/both-kinds.ts";
 import { type Outcome, refuse, type Situation, step } from "../framework/operation.ts";
 import { tagRefusals } from "../group-rules.ts";
-import { basicsOfNew, tagsOfNew } from "./basics.ts";
+import { MIN_PRICE } from "../self-managed/distribution.ts";
+import { basicsOfNew, sizeOfNew, tagsOfNew } from "./basics.ts";
 import { instanceNameOf, templateSchema } from "./launch-template.ts";
 import { ownershipTags, resourceName } from "./naming.ts";
 import { roleSchema } from "./role.ts";
@@ -43,7 +44,8 @@ const distributionOf = (mix: InstancesDistribution): z.infer<typeof distribution
   OnDemandPercentageAboveBaseCapacity: mix.onDemandPercentageAboveBaseCapacity,
   SpotAllocationStrategy: mix.spotAllocationStrategy,
   SpotInstancePools: mix.spotInstancePools,
-  SpotMaxPrice: mix.maxPrice?.toString(),
+  // Zero stands for no limit in files that Rafay exports.
+  SpotMaxPrice: mix.maxPrice ? String(mix.maxPrice) : undefined,
 });
 
 /** As with eksctl: by these, Cluster Autoscaler finds the group, and knows its nodes while it has none. */
@@ -82,7 +84,16 @@ function* refusals(group: DesiredNodeGroup, tags: TextMap): Generator<Outcome> {
       );
     }
   }
-  const { spotInstancePools, spotAllocationStrategy = "lowest-price" } = group.instancesDistribution ?? {};
+  const mix = group.instancesDistribution ?? {};
+  const { spotInstancePools, spotAllocationStrategy = "lowest-price", maxPrice, onDemandBaseCapacity: base = 0 } = mix;
+  if (maxPrice && maxPrice < MIN_PRICE)
+    yield at("instancesDistribution.maxPrice", `The least is ${MIN_PRICE}. Raise it.`);
+  if (base > sizeOfNew(group).maxSize) {
+    yield at(
+      "instancesDistribution.onDemandBaseCapacity",
+      "This is more than the group's maximum. Change one of them.",
+    );
+  }
   if (spotInstancePools && spotAllocationStrategy !== "lowest-price") {
     yield at("instancesDistribution.spotInstancePools", `${spotAllocationStrategy} has no pools. Remove this.`);
   }

@@ -21,7 +21,7 @@ export const settingsSchema = z
 export type Settings = z.infer<typeof settingsSchema>;
 
 const PURCHASE = ["onDemandBaseCapacity", "onDemandPercentageAboveBaseCapacity"] as const;
-const MIN_PRICE = 0.001;
+export const MIN_PRICE = 0.001;
 
 export interface DistributionEdit {
   /** Only those that differ. */

@@ -18,7 +18,7 @@ interface AwsAuth {
   readonly data?: { readonly mapRoles?: string };
 }
 
-const rowsSchema = z.array(z.looseObject({ rolearn: z.string(), groups: z.array(z.string()).optional() }));
+const rowsSchema = z.array(z.looseObject({ rolearn: z.string().optional(), groups: z.array(z.string()).optional() }));
 type Rows = z.output<typeof rowsSchema>;
 
 /** The authenticator knows a role only without its path. */
