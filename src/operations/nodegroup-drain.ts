@@ -106,7 +106,8 @@ function* drainOf(
     input: { ...drainSettingsOf(options), keep, most, parallel: options.parallel ?? 1, ...whichGroup(group) },
     nodes,
     stage: departureStage(situation),
-    awaits: ["capacity", "network"],
+    // A new placement may be what takes pods off a group that goes.
+    awaits: ["capacity", "network", ...(nodes.kind === "delete" ? (["blueprint"] as const) : [])],
     disruptive: true,
     needsWorker: true,
   });

@@ -71,6 +71,15 @@ function nodesAfter(
   return [...groups.values()].flat();
 }
 
+/** Of the steps that do not wait for the blueprint. */
+function changesUpToSync({ steps }: Plan): NodeChange[] {
+  const later = new Set<string>();
+  for (const { id, operation, after } of steps) {
+    if (/^cluster\.(blueprint|placement)$/.test(operation) || after.some((other) => later.has(other))) later.add(id);
+  }
+  return steps.flatMap(({ id, nodes }) => (later.has(id) ? [] : (nodes ?? [])));
+}
+
 function whyNone(placement: Placement, nodes: readonly Node[]): string {
   const selector = Object.entries(placement.nodeSelector)
     .map((pair) => pair.join("="))
@@ -98,10 +107,18 @@ export function withPlacementChecked(
   const hasWorkloads = isSynced ? !!definition?.addons.length : !!from.digest || !!definition?.addons.length;
   if (!nodes || !hasWorkloads || isSamePlacement(placement, ANYWHERE)) return plan;
   const suits = (node: Node): boolean => satisfies(placement, node);
+  const refused = (message: string): Plan => ({
+    ...plan,
+    refusals: [...plan.refusals, { ...placeOf(desired, "placement"), message }],
+  });
   const after = nodesAfter(nodes, cloud, changesOf(plan));
   const hadOne = nodes.some(suits);
-  if (!after || after.some(suits) || !(isSynced || hadOne)) return plan;
-  const lead = hadOne ? "After this plan's changes to node groups, no node would satisfy" : "No node satisfies";
-  const message = `${lead} the placement of the blueprint's workloads: ${whyNone(placement, after)}`;
-  return { ...plan, refusals: [...plan.refusals, { ...placeOf(desired, "placement"), message }] };
+  if (after && !after.some(suits) && (isSynced || hadOne)) {
+    const lead = hadOne ? "After this plan's changes to node groups, no node would satisfy" : "No node satisfies";
+    return refused(`${lead} the placement of the blueprint's workloads: ${whyNone(placement, after)}`);
+  }
+  if (!isSynced || nodesAfter(nodes, cloud, changesUpToSync(plan))?.some(suits) !== false) return plan;
+  return refused(
+    "The nodes that satisfy this come with a roll or a replacement, which waits for the blueprint. Apply the change to the node group first.",
+  );
 }

@@ -105,6 +105,14 @@ test("a placement is judged on the nodes as the plan leaves them", async () => {
   const created = await world.plan(file(onTools, group("tools", { labels: onTools.nodeSelector })));
   expect([created.refusals, created.steps.at(-1).after]).toEqual([[], ["nodegroup.create:tools"]]);
 
+  const moving = await world.plan(file({ nodeSelector: { "eks.amazonaws.com/nodegroup": "web" } }, web), {
+    prune: true,
+  });
+  expect([moving.refusals, moving.steps[1]]).toMatchObject([
+    [],
+    { id: "nodegroup.drain:system", after: ["cluster.placement:prod"] },
+  ]);
+
   // The Deployment that Rafay made is taken over.
   const relabelled = file(onTools, group("web", { labels: onTools.nodeSelector }));
   expect(idsOf(await world.plan(relabelled))).toEqual(["nodegroup.config:web", "cluster.placement:prod"]);

@@ -77,7 +77,7 @@ function holdupFrom(error: unknown, { ref, manifest }: Target): Holdup {
     };
   }
   // The API server reports a field of the wrong name or type as a fault of its own.
-  const hopeless = error.trouble === "rejected" || said.includes("failed to create typed patch object");
+  const hopeless = error.trouble === "rejected" || /^failed to (create typed patch|convert new) object/.test(said);
   return { why: `Kubernetes refuses ${showRef(ref)}: ${said}${hopeless ? " Correct the manifest." : ""}`, hopeless };
 }
 
