@@ -34,13 +34,13 @@ const READING = [
 
 const CHANGING = [
   allow("FollowChanges", {
-    eks: "DescribeInsightsRefresh DescribeUpdate ListTagsForResource ListUpdates",
+    eks: "DescribeInsightsRefresh DescribeUpdate  ListUpdates",
     autoscaling: "DescribeScalingActivities",
   }),
   allow("ChangeClusters", {
     eks: `AssociateEncryptionConfig CreateAddon StartInsightsRefresh TagResource UntagResource UpdateAddon
       UpdateClusterConfig UpdateClusterVersion`,
-    iam: "CreateOpenIDConnectProvider TagOpenIDConnectProvider",
+    iam: "CreateOpenIDConnectProvider",
     // EKS makes the grant in the caller's name.
     kms: "CreateGrant",
   }),

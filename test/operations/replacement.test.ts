@@ -61,7 +61,8 @@ test("another type for a spot group replaces it at its live size, and all that t
 
   const { createdAt, subnets, nodeRole, labels, taints, updateConfig, nodeRepairConfig, releaseVersion } = old;
   const made = await world.group("web");
-  expect(made).toMatchObject({ subnets, nodeRole, labels, taints, updateConfig, nodeRepairConfig, releaseVersion });
+  expect(made.subnets).toEqual(subnets.sort());
+  expect(made).toMatchObject({ nodeRole, labels, taints, updateConfig, nodeRepairConfig, releaseVersion });
   expect(made).toMatchObject({
     capacityType: "SPOT",
     instanceTypes: ["m5.large", "m6i.large"],

@@ -11,6 +11,7 @@ import { runTaskset } from "../../src/engine/tasksets.ts";
 import { startSandbox } from "../../src/sandbox/index.ts";
 import { clientOf } from "../sandbox/kubernetes-harness.ts";
 import { scratch, yamlOf } from "./files.ts";
+import { notAllowed } from "./permissions.ts";
 
 export const UPDATE_MS = 1000;
 
@@ -89,7 +90,13 @@ export async function worldOf(document, sandboxOptions = {}) {
     onRequest: (listener) => listeners.push(listener),
     /** The changing calls so far, by name. */
     changes: () => requests.filter(({ mutating }) => mutating).map(({ action }) => action),
-    plan: (file, options = {}) => plan(context, desiredOf(file), options),
+    /** Every plan in every test is held to the read-only policy. */
+    async plan(file, options = {}) {
+      const before = requests.length;
+      const made = await plan(context, desiredOf(file), options);
+      expect(notAllowed(requests.slice(before), true)).toEqual([]);
+      return made;
+    },
     async submit(file, options = {}, on = context) {
       await assertFree(on, desiredOf(file));
       return submit(on, await world.plan(file, options), options);
