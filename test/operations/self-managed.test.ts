@@ -59,6 +59,9 @@ test("a group grows, and shrinks by the very nodes that were drained; an autosca
   await world.converge(withOwn({ desiredCapacity: 1, maxSize: 9, tags }));
   await world.expectAtRest(2, 9);
 
+  expect(await world.refusals(withOwn({ desiredCapacity: 0, minSize: 0, maxSize: 0 }))).toEqual([
+    expect.stringContaining("no maximum below the group's onDemandBaseCapacity"),
+  ]);
   await world.autoScaling.suspendProcesses({ ...world.named, ScalingProcesses: ["Launch"] });
   expect(await world.refusals(withOwn({ desiredCapacity: 3, minSize: 3, maxSize: 9 }))).toEqual([
     expect.stringContaining("Launch process is suspended"),

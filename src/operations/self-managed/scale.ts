@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { instancesOf } from "../../aws/scaling-groups.ts";
 import { placeOf } from "../../model/place.ts";
+import { mixIn } from "../../model/roll-record.ts";
 import { plural } from "../../model/words.ts";
 import type { EmptyingMemo } from "../draining/empty-nodes.ts";
 import { giveBackNodes } from "../draining/group-nodes.ts";
@@ -40,6 +41,12 @@ export const selfManagedScale = operation<z.infer<typeof input>, ScaleMemo>({
       const obstacle = draft.input.shrinks ? (present.sizeObstacle ?? unfinished) : draft.nodes && present.sizeObstacle;
       const place = placeOf(wanted, wanted.desiredCapacity === undefined ? "name" : "desiredCapacity");
       if (obstacle) yield refuse(place, `daytwo cannot change the size of ${present.name}. ${obstacle}`);
+      // The purchase options change only after the size has.
+      const [base] = mixIn(present.instancesDistribution);
+      if (draft.input.maxSize < base) {
+        const message = `Auto Scaling takes no maximum below the group's onDemandBaseCapacity, ${base}. Lower that first, in an apply of its own.`;
+        yield refuse(placeOf(wanted, "maxSize"), message);
+      }
       yield step({ ...draft, input: { ...draft.input, ...groupInputOf(present) } });
     }
   },

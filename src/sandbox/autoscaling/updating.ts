@@ -68,6 +68,12 @@ function updateGroup(input: Update, call: Call): object {
   const group = groupNamed(region, input.AutoScalingGroupName);
   const sizes = sizesAfter(input, group.sizes);
   const mix = mixAfter(input, group.mix);
+  const base = mix?.distribution.OnDemandBaseCapacity ?? 0;
+  if (base > sizes.maxSize) {
+    throw validationError(
+      `Max bound, ${sizes.maxSize}, must be greater than or equal to OnDemandBaseCapacity, ${base}.`,
+    );
+  }
   const wanted = input.LaunchTemplate ?? input.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
   if (wanted) {
     const template = templateOf(region, wanted);
