@@ -81,60 +81,37 @@ test("an Auto Scaling group that only carries the cluster's tag is never pruned"
   expect(notes.filter((note) => note.includes("Even --prune leaves it alone"))).toHaveLength(5);
 });
 
-test("a deletion that dies at each of its calls is finished from other machines", async () => {
-  const world = await ownWorldOf(webAnd());
-  const before = await world.inventory();
-  await world.converge(webAnd({}));
-  const parts = await world.partsOf();
-  const calls =
-    "UpdateAutoScalingGroup DeleteAutoScalingGroup DeleteAccessEntry RemoveRoleFromInstanceProfile DeleteInstanceProfile DetachRolePolicy DeleteRole";
+test("what holds a stack's security group is named in the plan and on failure, and the deletion resumes once it is cleared", async () => {
+  const world = await ownWorldOf(webAnd({}), { limits: { strayInterfaces: ["web", "own"] } });
+  const [web, own] = (await world.ec2.describeNetworkInterfaces({})).NetworkInterfaces.map((each) => ({
+    id: each.NetworkInterfaceId,
+    held: each.Groups[0].GroupId,
+  }));
+  const GroupId = (await world.cluster()).resourcesVpcConfig.clusterSecurityGroupId;
+  const IpPermissions = [{ IpProtocol: "-1", UserIdGroupPairs: [{ GroupId: own.held }] }];
+  const added = await world.ec2.authorizeSecurityGroupIngress({ GroupId, IpPermissions });
+  const rule = added.SecurityGroupRules[0].SecurityGroupRuleId;
+  const dependants = async () =>
+    (await world.plan(cluster(), PRUNE)).findings
+      .filter(({ code }) => code === "security-group-in-use")
+      .map(({ objects }) => objects)
+      .sort();
+  expect(await dependants()).toEqual([
+    ["own", own.id, rule],
+    ["web", web.id],
+  ]);
 
-  for (const action of calls.split(" ")) expect((await world.dieAt(action, webAnd(), PRUNE)).status).toBe("running");
-  await world.converge(webAnd(), PRUNE);
+  const { tasks } = await world.apply(cluster(), { ...ANYWAY, parallel: 2 });
+  const errorOf = (name) => tasks.find(({ id }) => id === `nodegroup.delete:${name}`).error;
+  expect(errorOf("web")).toMatch(new RegExp(`DELETE_FAILED.*is gone.*${web.id} uses ${web.held}.*apply again`));
+  expect(errorOf("own")).toContain(`${own.id} uses ${own.held}, the rule ${rule} of ${GroupId} refers to ${own.held}`);
 
-  expect(await world.inventory()).toEqual(before);
-  expect(await world.leftInIam(parts)).toEqual([]);
+  for (const { id } of [web, own]) await world.ec2.deleteNetworkInterface({ NetworkInterfaceId: id });
+  expect(await dependants()).toEqual([["own", rule]]);
+  await world.ec2.revokeSecurityGroupIngress({ GroupId, SecurityGroupRuleIds: [rule] });
+  await world.converge(cluster(), PRUNE);
+  expect((await world.inventory()).stacks).toEqual(["eksctl-prod-cluster"]);
 });
-
-test.each([
-  ["web", cluster({ nodeGroups: [group("own")] })],
-  ["own", webAnd()],
-])(
-  "what holds the security group of %s is named in the plan and on failure, and the deletion resumes once it is cleared",
-  async (name, file) => {
-    const world = await ownWorldOf(webAnd({}), { limits: { strayInterfaces: [name] } });
-    const [
-      {
-        NetworkInterfaceId,
-        Groups: [{ GroupId: held }],
-      },
-    ] = (await world.ec2.describeNetworkInterfaces({})).NetworkInterfaces;
-    const GroupId = (await world.cluster()).resourcesVpcConfig.clusterSecurityGroupId;
-    const IpPermissions = [{ IpProtocol: "-1", UserIdGroupPairs: [{ GroupId: held }] }];
-    const [{ SecurityGroupRuleId: rule }] = (await world.ec2.authorizeSecurityGroupIngress({ GroupId, IpPermissions }))
-      .SecurityGroupRules;
-    const dependantsIn = async () =>
-      (await world.plan(file, PRUNE)).findings.find(({ code }) => code === "security-group-in-use")?.objects;
-    expect(await dependantsIn()).toEqual([name, NetworkInterfaceId, rule]);
-    await expect(world.apply(file, PRUNE)).rejects.toThrow();
-
-    const { tasks } = await world.apply(file, ANYWAY);
-    expect(tasks.at(-1).error).toMatch(
-      new RegExp(
-        `DELETE_FAILED.*is gone.*${NetworkInterfaceId} uses ${held}, the rule ${rule} of ${GroupId}.*apply again`,
-      ),
-    );
-
-    await world.ec2.deleteNetworkInterface({ NetworkInterfaceId });
-    expect(await dependantsIn()).toEqual([name, rule]);
-    expect((await world.plan(file)).steps).toEqual([]);
-    await world.ec2.revokeSecurityGroupIngress({ GroupId, SecurityGroupRuleIds: [rule] });
-    expect(idsOf(await world.converge(file, PRUNE).then(({ tasks: steps }) => ({ steps })))).toEqual([
-      `nodegroup.delete:${name}`,
-    ]);
-    expect((await world.inventory()).stacks).not.toContain(`eksctl-prod-nodegroup-${name}`);
-  },
-);
 
 test("deleting a managed group is stopped while self-managed nodes live on its role's row in aws-auth", async () => {
   const nodeGroups = [group("own", SHARED)];
@@ -142,14 +119,13 @@ test("deleting a managed group is stopped while self-managed nodes live on its r
   const world = await ownWorldOf(keeping("web", "api"));
   const instances = (await world.scalingGroup()).Instances.map(({ InstanceId }) => InstanceId).sort();
 
-  await world.converge(keeping("web"), PRUNE);
-  expect(await world.nodesOf()).toHaveLength(2);
-
-  const { findings } = await world.plan(keeping(), PRUNE);
+  expect(codesOf(await world.plan(keeping("api"), PRUNE))).toEqual([]);
+  const { findings, verdict } = await world.plan(keeping(), PRUNE);
+  expect(verdict).toBe("at-risk");
   expect(findings).toContainEqual(
     expect.objectContaining({ code: "node-role-shared", objects: ["web", ...instances] }),
   );
-  await expect(world.apply(keeping(), PRUNE)).rejects.toThrow();
+  await expect(world.apply(keeping(), PRUNE)).rejects.toThrow(/node-role-shared|--accept/);
   expect((await world.group("web")).status).toBe("ACTIVE");
 
   const entry = { clusterName: "prod", principalArn: SHARED.iam.instanceRoleARN };

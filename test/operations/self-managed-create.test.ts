@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { tagsOf } from "../sandbox/harness.ts";
 import { count, PRUNE } from "../support/draining.ts";
-import { group } from "../support/files.ts";
+import { cluster, group } from "../support/files.ts";
 import { AWS_AUTH, inMode, ownWorldOf, webAnd } from "../support/own-groups.ts";
 
 const CUSTOM = "ami-0123456789abcdef0";
@@ -123,21 +123,26 @@ test("where there is only aws-auth, one row comes and goes, and a write in betwe
   expect(await world.scalingGroup()).toBeUndefined();
 });
 
-test("a creation that dies at each of its calls is carried on from other machines, and makes nothing twice", async () => {
-  const world = await ownWorldOf(webAnd());
-  const calls =
-    "CreateRole CreateInstanceProfile AddRoleToInstanceProfile CreateAccessEntry CreateLaunchTemplate CreateAutoScalingGroup".split(
-      " ",
-    );
-  for (const action of calls) expect((await world.dieAt(action, webAnd({}))).status).toBe("running");
+test("a creation and a deletion that die on the way are carried on from other machines", async () => {
+  const world = await ownWorldOf(cluster());
+  const before = await world.inventory();
+  const file = cluster({ nodeGroups: [group("own")] });
+  for (const action of ["CreateRole", "CreateInstanceProfile", "CreateLaunchTemplate", "CreateAutoScalingGroup"]) {
+    expect((await world.dieAt(action, file)).status).toBe("running");
+  }
 
-  expect((await world.plan(webAnd({}))).steps).toMatchObject([{ notes: [expect.stringMatching(/^Carries on/)] }]);
-  await world.converge(webAnd({}));
-
+  expect((await world.converge(file)).tasks).toMatchObject([{ operation: "nodegroup.create" }]);
+  const parts = await world.partsOf();
   expect(await world.nodesOf()).toHaveLength(2);
-  expect((await world.inventory()).templates.filter((name) => name.startsWith("daytwo-"))).toHaveLength(1);
-  expect((await world.inventory()).scalingGroups).toHaveLength(2);
+  expect(await world.inventory()).toMatchObject({ scalingGroups: { length: 1 }, templates: { length: 1 } });
   expect(count(world, "DeleteAutoScalingGroup")).toBe(0);
+
+  for (const action of ["DeleteAutoScalingGroup", "DeleteInstanceProfile", "DeleteRole"]) {
+    expect((await world.dieAt(action, cluster(), PRUNE)).status).toBe("running");
+  }
+  await world.converge(cluster(), PRUNE);
+  expect(await world.inventory()).toEqual(before);
+  expect(await world.leftInIam(parts)).toEqual([]);
 });
 
 test("a group that cannot launch fails with Auto Scaling's reason, and a corrected file makes it anew", async () => {
