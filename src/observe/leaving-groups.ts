@@ -1,8 +1,9 @@
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import { accessEntryOf } from "../aws/access-entries.ts";
-import { readBelongings, referencesOfScalingGroup } from "../aws/belongings.ts";
+import { readBelongings } from "../aws/belongings.ts";
 import type { Aws } from "../aws/clients.ts";
 import { describeGroups } from "../aws/node-groups.ts";
+import { referencesOfScalingGroup } from "../aws/references.ts";
 import { describeScalingGroup } from "../aws/scaling-groups.ts";
 import { type Belongings, type Remains, referencesOf } from "../model/belongings.ts";
 import type { Catalog } from "../model/catalog.ts";

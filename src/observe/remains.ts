@@ -1,8 +1,8 @@
 import { paginateListStacks } from "@aws-sdk/client-cloudformation";
 import { paginateDescribeLaunchTemplates } from "@aws-sdk/client-ec2";
-import { profileOfTemplate } from "../aws/belongings.ts";
 import type { Aws } from "../aws/clients.ts";
 import { collect } from "../aws/paging.ts";
+import { profileOfTemplate } from "../aws/references.ts";
 import { fromTagList } from "../aws/shapes.ts";
 import { readStack } from "../aws/stacks.ts";
 import { type GroupReferences, idsIn } from "../model/belongings.ts";

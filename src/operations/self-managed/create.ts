@@ -1,5 +1,5 @@
 import { type AutoScalingGroup, CreateAutoScalingGroupCommand, DeleteTagsCommand } from "@aws-sdk/client-auto-scaling";
-import { referencesOfScalingGroup } from "../../aws/belongings.ts";
+import { referencesOfScalingGroup } from "../../aws/references.ts";
 import { describeScalingGroup } from "../../aws/scaling-groups.ts";
 import { fromTagList, toTagList } from "../../aws/shapes.ts";
 import type { GroupReferences } from "../../model/belongings.ts";
@@ -51,10 +51,9 @@ export const selfManagedCreate = operation<ScalingGroup, CreateMemo>({
         `The Auto Scaling group ${input.scalingGroupName} was not made for ${target}. Rename the node group.`,
       );
     }
-    if (
-      group.Status ||
-      (memo.former && memo.since === undefined && memo.former.createdAt === group.CreatedTime?.getTime())
-    ) {
+    const isDiscarded =
+      !!memo.former && memo.since === undefined && memo.former.createdAt === group.CreatedTime?.getTime();
+    if (isDiscarded || group.Status) {
       return (await deleteScalingGroup(context, group)) ?? waiting("discarding an earlier attempt");
     }
     if (!(UNFINISHED_TAG in tags)) return succeeded;
