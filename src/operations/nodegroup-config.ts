@@ -2,6 +2,7 @@ import { type Nodegroup, UpdateNodegroupConfigCommand, type UpdateNodegroupConfi
 import { z } from "zod";
 import { fromEksTaint, toEksTaint } from "../aws/shapes.ts";
 import type { Taint, UpdateConfig } from "../model/desired.ts";
+import type { KubeletSettings } from "../model/live.ts";
 import { taintSchema, textMapSchema, updateConfigSchema } from "../model/node-change.ts";
 import { isOwnedLabel } from "../model/ownership.ts";
 import type { Change } from "../model/plan.ts";
@@ -31,6 +32,15 @@ const lacking = (wanted: readonly Taint[], present: readonly Taint[]): Taint[] =
 
 const showPace = ({ maxUnavailable, maxUnavailablePercentage: percentage }: UpdateConfig = {}): string | undefined =>
   percentage === undefined ? maxUnavailable?.toString() : `${percentage}%`;
+
+/** A group with a custom image has its first labels and taints in its user data too, where EKS does not change them. */
+function lingering(kubelet: KubeletSettings, labels: readonly string[], taints: readonly Taint[]): string[] {
+  const kept = [
+    ...labels.filter((key) => Object.hasOwn(kubelet.labels, key)),
+    ...kubelet.taints.filter((taint) => taints.some((other) => isSameSlot(taint, other))).map(showTaint),
+  ];
+  return kept.length > 0 ? [`New nodes will still start with ${kept.join(", ")}, from the group's user data.`] : [];
+}
 
 /** Changes a managed group's labels, taints and auto repair, and the pace of its rolls. */
 export const nodegroupConfig = operation({
@@ -93,7 +103,10 @@ export const nodegroupConfig = operation({
           updateConfig: together ? updateConfig : undefined,
           repair,
         },
-        notes: repair && repairNotes(repairAfter(repair, present.nodeRepairConfig), situation),
+        notes: [
+          ...(repair ? repairNotes(repairAfter(repair, present.nodeRepairConfig), situation) : []),
+          ...lingering(present.kubelet, labels.remove, removed),
+        ],
         stage: finalVersion,
         provides: "labels",
         awaits: repels ? ["capacity"] : [],

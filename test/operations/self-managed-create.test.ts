@@ -199,6 +199,9 @@ test("custom images join in groups of both kinds, unless their user data is wron
     BlockDeviceMappings: [{ DeviceName: "/dev/xvdb" }],
   });
 
+  const untainted = await world.plan(webAnd(undefined, { managedNodeGroups: [group("linux", { taints: [] })] }));
+  expect(untainted.steps[0].notes).toEqual([expect.stringContaining("still start with dedicated=data:NoSchedule")]);
+
   const { tasks } = await world.apply(fileWith(group("lost", script("another"))), hurried(world));
   expect(tasks[0].error).toMatch(/After 15 minutes, 0 of 2 nodes are Ready.*have not joined: i-.*user data/);
 });

@@ -51,11 +51,8 @@ export const selfManagedCreate = operation<ScalingGroup, CreateMemo>({
         `The Auto Scaling group ${input.scalingGroupName} was not made for ${target}. Rename the node group.`,
       );
     }
-    const isDiscarded =
-      !!memo.former && memo.since === undefined && memo.former.createdAt === group.CreatedTime?.getTime();
-    if (isDiscarded || group.Status) {
-      return (await deleteScalingGroup(context, group)) ?? waiting("discarding an earlier attempt");
-    }
+    const isDiscarded = group.MaxSize === 0 && !!memo.former && memo.former.createdAt === group.CreatedTime?.getTime();
+    if (isDiscarded || group.Status) return discard(context, group);
     if (!(UNFINISHED_TAG in tags)) return succeeded;
     if (memo.since === undefined) return carryOn(context, group, tags[UNFINISHED_TAG] === input.revision);
 
@@ -67,6 +64,9 @@ export const selfManagedCreate = operation<ScalingGroup, CreateMemo>({
   },
 });
 
+const discard = async (context: Context, group: AutoScalingGroup): Promise<Move> =>
+  (await deleteScalingGroup(context, group)) ?? waiting("discarding an earlier attempt");
+
 /** Decides on a group that an earlier attempt left. Only one without a single node is ever discarded. */
 async function carryOn(context: Context, group: AutoScalingGroup, isAsInFile: boolean): Promise<Move> {
   const { aws, target, memo, now, remember } = context;
@@ -74,8 +74,9 @@ async function carryOn(context: Context, group: AutoScalingGroup, isAsInFile: bo
   const isStale = group.MaxSize === 0 || now - (createdAt ?? now) > JOIN_TIMEOUT_MS;
   if (isAsInFile && !isStale) return start(context, group);
   if (!(await machinesOf(context)).some(({ node }) => node)) {
-    await remember({ ...memo, former: { ...(await referencesOfScalingGroup(aws, target, group)), createdAt } });
-    return waiting("discarding an earlier attempt");
+    const discarding = { ...memo, former: { ...(await referencesOfScalingGroup(aws, target, group)), createdAt } };
+    await remember(discarding);
+    return discard({ ...context, memo: discarding }, group);
   }
   if (isAsInFile) return start(context, group);
   await markFinished(context);
