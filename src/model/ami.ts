@@ -1,5 +1,3 @@
-import { amiTypeOf } from "./images.ts";
-
 /** A machine image, as EC2 describes it. */
 export interface Ami {
   readonly name: string;
@@ -23,13 +21,6 @@ export function familyInName(name: string): string | undefined {
   if (name.startsWith("bottlerocket-")) return name.includes("-fips-") ? "BottlerocketFips" : "Bottlerocket";
   const [, year, edition] = /^Windows_Server-(\w+)-English-(Core|Full)-EKS/.exec(name) ?? [];
   return year && `WindowsServer${year}${edition}Container`;
-}
-
-export function amiTypeInName(name: string, architecture: string): string | undefined {
-  const [, year, edition = ""] = /^Windows_Server-(\d+)-English-(Core|Full)-EKS/.exec(name) ?? [];
-  if (year) return `WINDOWS_${edition.toUpperCase()}_${year}_x86_64`;
-  const accelerator = /-(nvidia|gpu)-/.test(name) ? "nvidia" : name.includes("-neuron-") ? "neuron" : undefined;
-  return amiTypeOf(familyInName(name) ?? "", { arm: architecture === "arm64", accelerator });
 }
 
 /** The image that a file names by id, and not by a keyword. */

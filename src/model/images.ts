@@ -1,3 +1,4 @@
+import { familyInName } from "./ami.ts";
 import type { Hardware, UsersTemplate } from "./catalog.ts";
 import type { DesiredNodeGroup, Format } from "./desired.ts";
 
@@ -24,6 +25,13 @@ export function amiTypeOf(family: string, { arm, accelerator }: Hardware): strin
     Bottlerocket: `BOTTLEROCKET_${cpu}${nvidia}`,
     BottlerocketFips: `BOTTLEROCKET_${cpu}${nvidia}_FIPS`,
   }[family];
+}
+
+export function amiTypeInName(name: string, architecture: string): string | undefined {
+  const [, year, edition = ""] = /^Windows_Server-(\d+)-English-(Core|Full)-EKS/.exec(name) ?? [];
+  if (year) return `WINDOWS_${edition.toUpperCase()}_${year}_x86_64`;
+  const accelerator = /-(nvidia|gpu)-/.test(name) ? "nvidia" : name.includes("-neuron-") ? "neuron" : undefined;
+  return amiTypeOf(familyInName(name) ?? "", { arm: architecture === "arm64", accelerator });
 }
 
 /** The minor that a release is for. A Bottlerocket release, which carries its own version, does not tell. */
