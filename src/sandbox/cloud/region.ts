@@ -1,8 +1,15 @@
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
 import { newestAmis, type StockAmi } from "../catalog/amis.ts";
 import type { Stack } from "../cloudformation/records.ts";
-import type { GroupRule } from "../ec2/group-rules.ts";
-import type { Image, Instance, LaunchTemplate, NetworkInterface, SecurityGroup, Subnet } from "../ec2/records.ts";
+import type {
+  GroupRule,
+  Image,
+  Instance,
+  LaunchTemplate,
+  NetworkInterface,
+  SecurityGroup,
+  Subnet,
+} from "../ec2/records.ts";
 import type { Cluster } from "../eks/records.ts";
 import type { Key } from "../kms/records.ts";
 import { IdempotencyTokens } from "./idempotency.ts";

@@ -4,16 +4,7 @@ import { AwsError } from "../wire/aws-error.ts";
 import { formInteger } from "../wire/form.ts";
 import { type Handlers, handler } from "../wire/service.ts";
 import { listing, search } from "./filters.ts";
-
-/** An inbound rule that lets another security group in. The sandbox has no other kind. */
-export interface GroupRule {
-  readonly id: string;
-  readonly groupId: string;
-  readonly referencedId: string;
-  readonly protocol: string;
-  readonly fromPort?: number;
-  readonly toPort?: number;
-}
+import type { GroupRule } from "./records.ts";
 
 const port = formInteger(-1, 65_535).optional();
 const permission = z.strictObject({

@@ -19,6 +19,16 @@ export interface SecurityGroup {
   tags: TextMap;
 }
 
+/** An inbound rule that lets another security group in. The sandbox has no other kind. */
+export interface GroupRule {
+  readonly id: string;
+  readonly groupId: string;
+  readonly referencedId: string;
+  readonly protocol: string;
+  readonly fromPort?: number;
+  readonly toPort?: number;
+}
+
 export interface NetworkInterface {
   readonly id: string;
   readonly subnet: Subnet;

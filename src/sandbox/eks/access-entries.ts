@@ -1,28 +1,12 @@
 import { z } from "zod";
-import type { TextMap } from "../../model/desired.ts";
 import type { Cloud } from "../cloud/cloud.ts";
 import { uuid } from "../cloud/ids.ts";
 import type { Region } from "../cloud/region.ts";
-import type { Role } from "../iam/records.ts";
 import { type Routes, route } from "../wire/rest-json.ts";
 import type { Call } from "../wire/service.ts";
 import { inUse, invalidParameter, invalidRequest, notFound } from "./errors.ts";
-import type { Cluster } from "./records.ts";
+import type { AccessEntry, Cluster } from "./records.ts";
 import { clientRequestToken, clusterNamed, idempotent, ofCluster, pageOf, paging, tags } from "./requests.ts";
-
-export interface AccessEntry {
-  readonly arn: string;
-  readonly principalArn: string;
-  /** The very role that it was made for, where the sandbox has that. */
-  readonly principal?: Role;
-  readonly type: string;
-  readonly username: string;
-  readonly kubernetesGroups: readonly string[];
-  readonly tags: TextMap;
-  readonly createdAt: Date;
-  /** By the policy's ARN. */
-  readonly policies: Map<string, { readonly accessScope: object; readonly associatedAt: Date }>;
-}
 
 const POLICY = /^arn:[\w-]+:eks::aws:cluster-access-policy\/Amazon\w+Policy$/;
 const ENTRY = "/clusters/{clusterName}/access-entries/{principalArn}";

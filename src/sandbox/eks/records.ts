@@ -14,10 +14,9 @@ import type { NodeRepairConfig, TextMap } from "../../model/desired.ts";
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
 import type { StockAmi } from "../catalog/amis.ts";
 import type { TemplateVersion } from "../ec2/records.ts";
-import type { InstanceProfile } from "../iam/records.ts";
+import type { InstanceProfile, Role } from "../iam/records.ts";
 import type { NodeTaint } from "../kubernetes/schemas.ts";
 import type { Kubernetes } from "../kubernetes/work.ts";
-import type { AccessEntry } from "./access-entries.ts";
 
 /** What clusters, node groups and add-ons have in common. */
 export interface Resource {
@@ -94,6 +93,20 @@ export interface Registration {
   readonly name: string;
   readonly labels: TextMap;
   readonly taints: readonly NodeTaint[];
+}
+
+export interface AccessEntry {
+  readonly arn: string;
+  readonly principalArn: string;
+  /** The very role that it was made for, where the sandbox has that. */
+  readonly principal?: Role;
+  readonly type: string;
+  readonly username: string;
+  readonly kubernetesGroups: readonly string[];
+  readonly tags: TextMap;
+  readonly createdAt: Date;
+  /** By the policy's ARN. */
+  readonly policies: Map<string, { readonly accessScope: object; readonly associatedAt: Date }>;
 }
 
 export interface Cluster extends Resource {
