@@ -1,3 +1,4 @@
+import { GENERATED_SETTINGS, isUnder } from "../model/bottlerocket.ts";
 import { flatten } from "../model/configuration.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
 import { canonical } from "../model/digest.ts";
@@ -10,7 +11,7 @@ import { whyNotPruned } from "../model/pruning.ts";
 import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
 import { typeFieldOf } from "../operations/group-rules.ts";
 import { subnetCalled } from "../operations/new-group/placement.ts";
-import { bottlerocketSettings, GENERATED_SETTINGS, isUnder } from "../operations/new-group/user-data.ts";
+import { bottlerocketSettings } from "../operations/new-group/user-data.ts";
 
 import { compare, compareMaps, FIXED, NEVER, NOT_MANAGED } from "./comparison.ts";
 

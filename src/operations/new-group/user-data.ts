@@ -1,4 +1,5 @@
 import { stringify as toToml } from "smol-toml";
+import { GENERATED_SETTINGS, isUnder } from "../../model/bottlerocket.ts";
 import { flatten } from "../../model/configuration.ts";
 import type { DesiredNodeGroup, FreeForm } from "../../model/desired.ts";
 import { digest } from "../../model/digest.ts";
@@ -12,19 +13,6 @@ import type { NewImage } from "./image.ts";
 // On its own images in a managed group, EKS merges this user data with what joins the node. Elsewhere it is the whole.
 
 const MAX_BYTES = 16 * 1024;
-
-/** Bottlerocket settings that EKS or eksctl write from the cluster and from the group's other fields. */
-export const GENERATED_SETTINGS: readonly string[] = [
-  "cluster-name",
-  "api-server",
-  "cluster-certificate",
-  "cluster-dns-ip",
-  "node-labels",
-  "node-taints",
-].map((key) => `kubernetes.${key}`);
-
-export const isUnder = (path: string, parents: readonly string[]): boolean =>
-  parents.some((parent) => path === parent || path.startsWith(`${parent}.`));
 
 /** In base64. Undefined if the group needs none. */
 export function* userDataOfNew(
