@@ -1,6 +1,7 @@
 import type { Belongings, Remains } from "./belongings.ts";
 import type { SyncFacts } from "./blueprint/inventory.ts";
 import type { DesiredCluster } from "./desired.ts";
+import type { Hardware, UsersTemplate } from "./images.ts";
 import type { LiveCluster } from "./live.ts";
 import type { PlanOptions } from "./plan.ts";
 import type { Inheritance } from "./replacement.ts";
@@ -20,20 +21,6 @@ export interface Insight {
   readonly status: string;
   readonly reason?: string;
   readonly checkedAt?: string;
-}
-
-export interface Hardware {
-  readonly arm: boolean;
-  readonly accelerator?: "nvidia" | "neuron";
-}
-
-/** A launch template of the user's own, at the version that a new group would run. */
-export interface UsersTemplate {
-  readonly id: string;
-  readonly version: string;
-  readonly ami?: string;
-  readonly instanceType?: string;
-  readonly hopLimit?: number;
 }
 
 /** What existing self-managed groups may move to. */

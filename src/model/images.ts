@@ -1,8 +1,22 @@
 import { familyInName } from "./ami.ts";
-import type { Hardware, UsersTemplate } from "./catalog.ts";
+
 import type { DesiredNodeGroup, Format } from "./desired.ts";
 
 // Files name an image by its family, and EKS by an AMI type, which also tells the processor and accelerator.
+
+export interface Hardware {
+  readonly arm: boolean;
+  readonly accelerator?: "nvidia" | "neuron";
+}
+
+/** A launch template of the user's own, at the version that a new group would run. */
+export interface UsersTemplate {
+  readonly id: string;
+  readonly version: string;
+  readonly ami?: string;
+  readonly instanceType?: string;
+  readonly hopLimit?: number;
+}
 
 export const CUSTOM_AMI = "CUSTOM";
 export const DEFAULT_FAMILY = "AmazonLinux2023";

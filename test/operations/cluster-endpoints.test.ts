@@ -111,13 +111,17 @@ test("what EKS would reject is refused", async () => {
   for (const [ranges, said] of [
     [many, "41 ranges"],
     [["10.0.0.0/16"], "is private"],
-    [["203.0.113.0/24"], "reserved"],
+    [["198.18.0.0/24"], "reserved"],
     [["2600:1f00::/32"], "IPv6"],
     [["1.2.3.4/24"], "Write 1.2.3.0/24 for the network, or 1.2.3.4/32"],
   ]) {
     expect(await world.refusals(file({ privateAccess: true }, ranges))).toEqual([expect.stringContaining(said)]);
   }
   expect(await world.refusals(file({ privateAccess: true }, ["0.0.0.0/1", ...many.slice(2)]))).toEqual([]);
+  expect(await world.plan(file({ privateAccess: true }, ["203.0.113.5/32"]))).toMatchObject({
+    refusals: [],
+    notes: expect.arrayContaining([expect.stringContaining("set aside for documentation")]),
+  });
   expect(await world.refusals(file({ publicAccess: false }))).toEqual([expect.stringContaining("nothing could reach")]);
 
   await world.ec2.modifyVpcAttribute({ VpcId: (await vpcOf(world)).vpcId, EnableDnsHostnames: { Value: false } });

@@ -8,8 +8,9 @@ import { requireIdleCluster, startUpdate } from "./updates.ts";
 
 const MAX_RANGES = 40;
 const SABOTAGE = { code: "Unknown", message: "The update could not be applied." } as const;
-const RESERVED = `10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.2.0/24 192.168.0.0/16
-  198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/4 240.0.0.0/4`.split(/\s+/);
+/** Not those for documentation, which the guide's own examples use. */
+const RESERVED = `10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16
+  198.18.0.0/15 224.0.0.0/4 240.0.0.0/4`.split(/\s+/);
 
 function isReserved(range: string): boolean {
   const [address = "", bits] = range.split("/");
