@@ -64,7 +64,7 @@ test("a label change and a group's new AMI are one taskset, which a refusal of e
   };
   const world = await worldOf(file("1", old));
   await expect(world.apply(file("2,3", next))).rejects.toMatchObject({ kind: "refused" });
-  await expect(world.apply(file("2", "ami-0000000000000000f"))).rejects.toMatchObject({ kind: "refused" });
+  await expect(world.apply(file("2", "ami-0000000000000dead"))).rejects.toMatchObject({ kind: "refused" });
   expect(world.changes()).toEqual([]);
 
   const { tasks } = await world.converge(file("2", next));

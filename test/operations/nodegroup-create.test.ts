@@ -196,7 +196,7 @@ const REFUSED = [
   ["efaEnabled", { efaEnabled: true }],
   ["ssh", { ssh: { allow: true } }],
   ["instanceSelector", { instanceSelector: { vCPUs: 2 } }],
-  ["ami", { ami: "ami-0123456789abcdef0" }],
+  ["ami", { ami: "ami-0000000000000dead" }],
   ["amiFamily", { amiFamily: "Ubuntu2404" }],
   ["amiFamily", { amiFamily: "AmazonLinux2" }],
   ["instanceType", { instanceType: "m5.gigantic" }],

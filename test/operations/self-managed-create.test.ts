@@ -213,7 +213,7 @@ test("each field is refused by name where it cannot be honoured", async () => {
   const ubuntu = { ami: CUSTOM, amiFamily: "Ubuntu2404", overrideBootstrapCommand: "/etc/eks/bootstrap.sh prod" };
   const cases = [
     ["version", { version: "1.29" }],
-    ["ami", { ami: "ami-0000000000000000f" }],
+    ["ami", { ami: "ami-0000000000000dead" }],
     ["ami", { ami: CUSTOM, instanceType: "m7g.large" }],
     ["amiFamily", { ami: CUSTOM, amiFamily: "Ubuntu2404" }],
     ["amiFamily", { amiFamily: "WindowsServer2022CoreContainer" }],

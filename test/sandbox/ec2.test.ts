@@ -26,6 +26,7 @@ test.each([
   ["describeSubnets", { SubnetIds: ["subnet-0"] }, "InvalidSubnetID.NotFound"],
   ["describeSecurityGroups", { GroupIds: ["sg-0"] }, "InvalidGroup.NotFound"],
   ["describeImages", { ImageIds: ["ami-0"] }, "InvalidAMIID.NotFound"],
+  ["describeImages", { ImageIds: ["ami-0000dead"] }, "InvalidAMIID.NotFound"],
   ["describeInstances", { InstanceIds: ["i-0"] }, "InvalidInstanceID.NotFound"],
   ["describeInstanceTypes", { InstanceTypes: ["m5.3xlarge"] }, "InvalidInstanceType"],
   ["describeInstanceTypes", { InstanceTypes: ["m5.large"], MaxResults: 5 }, "InvalidParameterCombination"],
@@ -116,4 +117,16 @@ test.each([
   const request = { LaunchTemplateName: "web", LaunchTemplateData: { UserData } };
 
   expect(await refusal(ec2.createLaunchTemplate(request))).toMatch(result);
+});
+
+test("a well-formed image id exists, and a registered image has its name and architecture", async () => {
+  const { ec2 } = await sandboxOf(cluster());
+  const { ImageId } = await ec2.registerImage({ Name: "hardened-1.34", Architecture: "arm64" });
+
+  const { Images } = await ec2.describeImages({ Filters: [{ Name: "image-id", Values: [ImageId, "ami-0a1b2c3d"] }] });
+
+  expect(Images).toMatchObject([
+    { ImageId, Name: "hardened-1.34", Architecture: "arm64" },
+    { ImageId: "ami-0a1b2c3d", Architecture: "x86_64" },
+  ]);
 });

@@ -83,7 +83,7 @@ export function whyUnusable(
   types: readonly string[],
   [subnet]: readonly Subnet[],
 ): string | undefined {
-  const image = region.images.get(data.ImageId ?? "");
+  const image = region.image(data.ImageId ?? "");
   if (!image) return `The image id '[${data.ImageId}]' does not exist`;
   const visibleAt = profileIn(cloud, data)?.visibleAt;
   if (data.IamInstanceProfile && !(visibleAt && visibleAt <= now)) {

@@ -102,6 +102,14 @@ export class Region {
     return `${prefix}-0${hexId(16, this.name, prefix, ...names)}`;
   }
 
+  /** Any well-formed id exists, so that a real image can be rehearsed, except one that ends in `dead`. */
+  image(id: string): Image | undefined {
+    if (!this.images.has(id) && /^ami-([0-9a-f]{8}|[0-9a-f]{17})$/.test(id) && !id.endsWith("dead")) {
+      this.images.set(id, { id, name: "custom-node", architecture: "x86_64", owner: "self", windows: false });
+    }
+    return this.images.get(id);
+  }
+
   /** Makes one of AWS's own images exist here, and returns its id. */
   publish({ imageName: name, architecture, family }: StockAmi): string {
     const id = this.id("ami", name);

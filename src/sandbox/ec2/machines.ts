@@ -105,10 +105,24 @@ export const machineHandlers: Handlers = {
     },
   ),
 
+  RegisterImage: handler(
+    z.object({ Name: z.string().regex(/^[\w()[\] ./'@-]{3,128}$/), Architecture: z.enum(["x86_64", "arm64"]) }),
+    ({ Name: name, Architecture: architecture }, { region }) => {
+      const id = region.id("ami", "own", name);
+      if (region.images.has(id)) {
+        throw new AwsError(400, "InvalidAMIName.Duplicate", `AMI name ${name} is already in use by AMI ${id}`);
+      }
+      region.images.set(id, { id, name, architecture, owner: "self", windows: false });
+      return { ImageId: id };
+    },
+  ),
+
   DescribeImages: handler(
     listing().extend({ ImageId: names, Owner: names, IncludeDeprecated: formBoolean.optional() }),
     (input, call) => {
-      const { images, account } = call.region;
+      const { region } = call;
+      const { images, account } = region;
+      for (const id of input.Filter.flatMap(({ Name, Value }) => (Name === "image-id" ? Value : []))) region.image(id);
       const ownerId = (image: Image): string => (image.owner === "self" ? account : EKS_AMI_ACCOUNT);
       const isOwned = (image: Image): boolean =>
         input.Owner.length === 0 || input.Owner.includes(image.owner) || input.Owner.includes(ownerId(image));
@@ -116,7 +130,7 @@ export const machineHandlers: Handlers = {
         among: [...images.values()].filter(isOwned),
         named: lookUp(
           input.ImageId,
-          (id) => images.get(id),
+          (id) => region.image(id),
           (id) => new AwsError(400, "InvalidAMIID.NotFound", `The image id '[${id}]' does not exist`),
         ),
         filters: {

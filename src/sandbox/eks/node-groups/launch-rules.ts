@@ -64,7 +64,7 @@ export function checkTemplate(region: Region, cluster: Cluster, data: TemplateDa
   const { vpcId } = cluster.vpc;
   const stray = [...groupIds].find((id) => region.securityGroups.get(id)?.vpcId !== vpcId);
   if (stray) throw invalidRequest(`The security group '${stray}' does not exist in VPC '${vpcId}'`);
-  if (data.ImageId && !region.images.has(data.ImageId)) {
+  if (data.ImageId && !region.image(data.ImageId)) {
     throw invalidRequest(`The image id '[${data.ImageId}]' does not exist`);
   }
 }
@@ -80,7 +80,7 @@ export function checkInstanceTypes(region: Region, { ami, template }: NodeImage,
   if (unknown.length > 0) {
     throw invalidParameter(`The following supplied instance types do not exist: [${unknown.join(", ")}]`);
   }
-  const { architecture } = ami ?? region.images.get(template?.data.ImageId ?? "") ?? {};
+  const { architecture } = ami ?? region.image(template?.data.ImageId ?? "") ?? {};
   const unfit = types.filter((type) => instanceType(type).architecture !== architecture);
   if (unfit.length > 0) {
     const amiType = ami?.type ?? "CUSTOM";
