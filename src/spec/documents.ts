@@ -61,7 +61,15 @@ export function roleOf(document: Tree, report: Reporter): Role | undefined {
     const config = peek(document, "spec", "config");
     return config && !isBlank(config) ? "rafay-v3" : "rafay-v3-envelope";
   }
-  const { name, close } = nearestOf(["ClusterConfig", "Cluster"])(kind);
+  const { name, close } = nearestOf([
+    "ClusterConfig",
+    "Cluster",
+    "Blueprint",
+    "BlueprintVersion",
+    "Addon",
+    "AddonVersion",
+    "Credentials",
+  ])(kind);
   // Skipping what is really part of a cluster would lose its settings.
   if (close || api === EKSCTL_API || api === RAFAY_V1_API || !/^\w+$/.test(kind)) {
     return refuse("kind", `kind ${quoted(written.kind)} is not known. Did you mean ${name}?`);
