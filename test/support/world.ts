@@ -72,6 +72,7 @@ export async function worldOf(document, sandboxOptions = {}) {
     pass,
     eks,
     ec2,
+    autoScaling,
     iam: new IAM(config),
     kube: clientOf(sandbox.kubernetesOf(clusterName)),
     group,
