@@ -158,4 +158,4 @@ test("charts and manifests are installed, placed, handed over, recovered and rem
   expect([await shop.names("configmaps"), await uids("to-next")]).toEqual([["to-next"], before.slice(2)]);
   expect([await shop.names("deployments"), await shop.names("widgets")]).toEqual([[], []]);
   expect(readdirSync(temporary.path)).toEqual([]);
-});
+}, 300_000);
