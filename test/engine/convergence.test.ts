@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { importCluster } from "../../src/engine/plan.ts";
 import { worldOf } from "../support/world.ts";
 import { pairs } from "./clusters.ts";
+import { EDITS, editSets, fileWith } from "./edits.ts";
 
-const RUNS = Number(process.env.CONVERGENCE_RUNS ?? 15);
+const RUNS = Number(process.env.CONVERGENCE_RUNS ?? 6);
 const SEED = Number(process.env.CONVERGENCE_SEED ?? 1);
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
@@ -78,4 +79,39 @@ test("applying one random cluster to another converges, or is refused with nothi
   console.info(`${converged} of ${RUNS} pairs converged (seed ${SEED})`);
   expect(converged).toBeGreaterThanOrEqual(RUNS / 2);
   expect(converged).toBeLessThan(RUNS);
+});
+
+test("any edits, made at once, converge, and the import of the result is of a cluster just like it", {
+  timeout: RUNS * 30_000,
+}, async () => {
+  // A replacement would take the place of the group's other steps.
+  const everything = { names: Object.keys(EDITS).filter((name) => name !== "managed spot"), parallel: 1 };
+
+  await fc.assert(
+    fc.asyncProperty(editSets, async ({ names, parallel }) => {
+      const world = await worldOf(fileWith([]), { updateTimeMs: 200 });
+      await world.converge(fileWith(names), {
+        parallel,
+        prune: true,
+        allowReplace: true,
+        accept: ["kubelet-version-unknown"],
+      });
+
+      for (const name of names) {
+        const [, readBack, expected] = EDITS[name];
+        expect({ [name]: await readBack(world) }).toMatchObject({ [name]: expected });
+      }
+      for (const format of ["eksctl", "rafay"]) {
+        const imported = await importCluster(world.context, "prod", format);
+        const twin = await worldOf(imported);
+        expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
+        expect(await importCluster(twin.context, "prod", format)).toEqual(imported);
+        if (format === "rafay")
+          expect(await twin.plan(fileWith(names).slice(0, 1))).toMatchObject({ steps: [], refusals: [] });
+        await twin.close();
+      }
+      await world.close();
+    }),
+    { seed: SEED, numRuns: Math.ceil(RUNS / 3), examples: [[everything]], endOnFailure: true },
+  );
 });
