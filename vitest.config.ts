@@ -8,11 +8,20 @@ const shared = {
   hookTimeout: 300_000,
 };
 
+/** They need only Node, but would take `npm test` past its three minutes. */
+const LONG = [
+  "test/tasksets/crashes.test.ts",
+  "test/operations/drain-troubles.test.ts",
+  "test/operations/self-managed-rolls.test.ts",
+];
+const wide = { CONVERGENCE_RUNS: process.env.CONVERGENCE_RUNS ?? "45" };
+
 export default defineConfig({
   test: {
     maxWorkers: "100%",
     projects: [
-      { test: { ...shared, name: "core", include: ["test/**/*.test.ts"], exclude: ["test/programs/**"] } },
+      { test: { ...shared, name: "core", include: ["test/**/*.test.ts"], exclude: ["test/programs/**", ...LONG] } },
+      { test: { ...shared, name: "long", include: [...LONG, "test/engine/convergence.test.ts"], env: wide } },
       { test: { ...shared, name: "programs", include: ["test/programs/**/*.test.ts"] } },
     ],
   },
