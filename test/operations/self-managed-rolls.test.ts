@@ -7,8 +7,6 @@ import { cluster, group, scratch } from "../support/files.ts";
 import { API, applyUntilDetail, ownWorld, share, withOwn, ZONES } from "../support/self-managed.ts";
 import { idsOf } from "../support/world.ts";
 
-// Rolls of self-managed groups that take too many moves for the quick tests.
-
 const inOneZone = (fields) => withOwn({ availabilityZones: [ZONES[0]], maxSize: 2, ...fields });
 const [OLD, NEW] = [inOneZone({ version: "1.32" }), inOneZone({ version: "1.33" })];
 
