@@ -2,10 +2,12 @@ import { DaytwoError, messageOf } from "../model/errors.ts";
 import { EXIT, type OutputFormat, printData, show } from "./output.ts";
 import { renderProblems } from "./render/problems.ts";
 
+const NO_PLAN = { steps: [], unmanaged: [], notes: [], verdict: "unknown", findings: [] };
+
 /** Tells of an error without a stack trace, and gives the exit code. `known` joins it in the data for scripts. */
 export function reportFailure(error: unknown, format: OutputFormat, known: object = {}): number {
   const expected = error instanceof DaytwoError;
-  const { problems = [], taskset } = expected ? error.details : {};
+  const { problems = [], taskset, unplanned } = expected ? error.details : {};
   let message = messageOf(error);
   // Commander has printed its own errors already. Importing its class here would cost start-up a second file.
   if (error instanceof Error && "exitCode" in error) {
@@ -20,7 +22,8 @@ export function reportFailure(error: unknown, format: OutputFormat, known: objec
     if (!saidAlready) show(process.stderr, message, (text, { red }) => `${red("error:")} ${text}`);
   }
   if (format !== "table") {
-    printData(format, { ...known, error: message, ...(problems.length > 0 && { problems }), taskset });
+    const plan = unplanned && { cluster: unplanned.cluster, ...NO_PLAN, refusals: [unplanned.refusal] };
+    printData(format, { ...plan, ...known, error: message, ...(problems.length > 0 && { problems }), taskset });
   }
   return expected && error.kind === "refused" ? EXIT.refused : EXIT.failed;
 }

@@ -35,7 +35,7 @@ export async function reachAsNamed(
   const former = recorded === desired.credentials ? undefined : await definitionOf(recorded, desired);
   for (const witness of [...(former ? [former] : []), ...(signIn ? [undefined] : [])]) {
     const seen = await reachAs(witness).catch(unlessBlind);
-    if (seen) return sameAs(seen, reached);
+    if (seen) return sameAs(desired, seen, reached);
   }
   return { ...reached, confirmed: !signIn };
 }
@@ -59,7 +59,7 @@ async function reachAsRecorded(
   }
   const signIn = await definitionOf(recordedOn(plain), desired);
   if (!signIn || (signIn.profile && profile)) return plain;
-  return sameAs(plain, await reachAs(signIn).catch(blame(desired, signIn)));
+  return sameAs(desired, plain, await reachAs(signIn).catch(blame(desired, signIn)));
 }
 
 const recordedOn = ({ described }: Reached): string | undefined => described.tags?.[CREDENTIALS_TAG];
@@ -77,14 +77,19 @@ function unlessBlind(error: unknown): undefined {
   if (!(error instanceof DaytwoError) || hasTrouble(error, "transient")) throw error;
 }
 
-function sameAs(witness: Reached, reached: Reached): Reached {
+function refusal(desired: DesiredCluster, message: string): DaytwoError {
+  const unplanned = { cluster: desired.name, refusal: { ...placeOf(desired, "credentials"), message } };
+  return new DaytwoError(message, "refused", { unplanned });
+}
+
+function sameAs(desired: DesiredCluster, witness: Reached, reached: Reached): Reached {
   const shown = ({ identity, described }: Reached): string => `${identity.arn} at ${described.endpoint}`;
   if (shown(witness) === shown(reached)) return { ...reached, confirmed: true };
-  throw new DaytwoError(
+  throw refusal(
+    desired,
     `Two clusters are named ${reached.identity.name}: ${describeSignIn(reached.signIn)} reaches ${shown(reached)}, ` +
       `but ${describeSignIn(witness.signIn)} reaches ${shown(witness)}. Correct the credentials, or say which ` +
       "is meant with the annotation daytwo.io/account, or with --account.",
-    "refused",
   );
 }
 
@@ -96,6 +101,6 @@ function blame(desired: DesiredCluster, signIn: SignIn | undefined): (error: unk
     const { file, line } = placeOf(desired, "credentials");
     const origin = desired.credentials ? `${file}:${line} names` : "The cluster records";
     const lead = `${origin} the credentials ${signIn.name} (${describeSignIn(signIn)}), which do not reach the cluster.`;
-    throw new DaytwoError(`${lead} ${messageOf(error)}`, "refused");
+    throw refusal(desired, `${lead} ${messageOf(error)}`);
   };
 }

@@ -1,4 +1,4 @@
-import type { Problem } from "./place.ts";
+import type { Problem, Remark } from "./place.ts";
 
 /**
  * Something that the user can act on: the message names the cause and the next step, and no stack trace is shown.
@@ -8,7 +8,12 @@ export class DaytwoError extends Error {
   override readonly name: string = "DaytwoError";
   readonly kind: "failed" | "refused";
   /** What a script may want besides the message. */
-  readonly details: { readonly problems?: readonly Problem[]; readonly taskset?: string };
+  readonly details: {
+    readonly problems?: readonly Problem[];
+    readonly taskset?: string;
+    /** A field for which a file is refused before any plan can be made. */
+    readonly unplanned?: { readonly cluster: string; readonly refusal: Remark };
+  };
 
   constructor(message: string, kind: DaytwoError["kind"] = "failed", details: DaytwoError["details"] = {}) {
     super(message);

@@ -96,6 +96,7 @@ test("a role is refused until it can be assumed, has an access entry and has rig
   await expect(world.plan([using("new"), role("new", { externalId: "wrong" })])).rejects.toMatchObject({
     kind: "refused",
     message: expect.stringMatching(/^cluster.yaml:\d+ names the credentials new .*may not assume.*this external id/),
+    details: { unplanned: { cluster: "prod", refusal: { path: "spec.cloudCredentials" } } },
   });
   expect(await world.refusals(file)).toEqual([
     expect.stringMatching(/create-access-entry .*--principal-arn \S+role\/new/),
