@@ -93,6 +93,13 @@ test("manifests are read as Kubernetes reads them", () => {
   ]);
 });
 
+test("a Secret's stringData becomes data, which server-side apply can keep track of", () => {
+  const secret = `${MAP.replace("ConfigMap", "Secret")}data: { a: eA==, b: eA== }\nstringData: { b: é, c: }`;
+  const [made] = read([APP, addon()], { "defs/app.yaml": secret }).blueprints[0].addons[0].manifests;
+
+  expect([made.data, made.stringData]).toEqual([{ a: "eA==", b: "w6k=", c: "" }, undefined]);
+});
+
 const chart = (source) => [APP, addon("app", source, "Helm")];
 const manifest = (text) => [[APP, addon()], { "defs/app.yaml": text }];
 
@@ -142,8 +149,14 @@ test.each([
   [/exact version/, chart('repository: "oci://charts.example.com", chartName: app, chartVersion: ^1.0.0')],
   [/does not read Git/, chart("repository: mine, revision: main, chartPath: { name: app }")],
   [/No Blueprint is named golden/, [blueprint("", "base: { name: golden }")]],
-])("%s is a warning, and an obstacle to a sync", (message, documents) => {
-  const { said, blueprints } = read(documents);
+  [/Only Rafay fills in/, ...manifest(`${MAP}data:\n  host: api.{{{ .global.Rafay.ClusterName }}}`)],
+  [
+    /Only Rafay fills in/,
+    chart("chartPath: chart, valuesPaths: [other.yaml]"),
+    { "defs/other.yaml": "cluster: {{{ .global.Rafay.ClusterName }}}" },
+  ],
+])("%s is a warning, and an obstacle to a sync", (message, documents, files = {}) => {
+  const { said, blueprints } = read(documents, files);
 
   expect(said).toEqual([expect.stringMatching(/^warning/)]);
   expect(blueprints[0].obstacles).toMatchObject([{ message: expect.stringMatching(message) }]);

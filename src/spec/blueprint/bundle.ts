@@ -13,6 +13,10 @@ const MAX_FILES = 2000;
 const TOO_LARGE =
   "This passes the limit of 5 MB and 2,000 files for one add-on. Split the add-on, or package the chart.";
 
+/** Rafay's controller fills in such as `{{{ .global.Rafay.ClusterName }}}`. Left as it is, it would be installed as text. */
+const hasRafaysVariable = (line: string): boolean =>
+  line.includes("{{") && /[\s({]\.global\.Rafay\b/.test(line) && !line.trimStart().startsWith("#");
+
 export interface Bundled {
   readonly addon: BundledAddon;
   /** Each of its objects, by what tells it from the others of a blueprint. */
@@ -29,6 +33,7 @@ interface File {
 /** Reads the files that one add-on names, within one allowance. */
 class Gathering {
   readonly errors: Remark[] = [];
+  readonly obstacles: Remark[] = [];
   readonly #open: Open;
   #bytesLeft = MAX_FILE_BYTES;
   #filesLeft = MAX_FILES;
@@ -71,6 +76,12 @@ class Gathering {
         } catch (error) {
           return this.fail(named.place, `${path}: ${whyUnreadable(error)}`) ?? [];
         }
+      })
+      .filter(({ name: file, text }) => {
+        const line = text.split("\n").findIndex(hasRafaysVariable) + 1;
+        const message = "Only Rafay fills in its {{{ .global.Rafay… }}} variables. Write the value.";
+        if (line > 0) this.obstacles.push({ file, line, path: "", message });
+        return line === 0;
       });
   }
 
@@ -83,14 +94,15 @@ function objectsOf({ artifact: { paths = [], place } }: AddonDocument, gathering
   if (paths.length === 0)
     gathering.fail(place, "This names no manifests. Add paths, as in paths: [{ name: file://app.yaml }].");
   return paths.flatMap((named) => {
-    const before = gathering.errors.length;
+    const remarks = (): number => gathering.errors.length + gathering.obstacles.length;
+    const before = remarks();
     const objects = gathering.texts(named).flatMap(({ name, text }) => {
       const read = readManifests(name, text);
       gathering.note(read.errors);
       return read.objects;
     });
     // A file that was emptied by accident would have everything removed.
-    const isEmpty = objects.length === 0 && gathering.errors.length === before;
+    const isEmpty = objects.length === 0 && remarks() === before;
     if (isEmpty)
       gathering.fail(named.place, `${named.path} holds no Kubernetes objects. Fill it in, or remove it here.`);
     return objects;
@@ -166,5 +178,10 @@ export function bundle(document: AddonDocument, open: Open): Bundled {
   };
   const identityOf = ({ manifest }: Located): string =>
     `${typeOf(manifest)}/${manifest.metadata.namespace || namespace}/${manifest.metadata.name}`;
-  return { addon, objects: objects.map((each) => [identityOf(each), each]), errors: gathering.errors, obstacles };
+  return {
+    addon,
+    objects: objects.map((each) => [identityOf(each), each]),
+    errors: gathering.errors,
+    obstacles: [...obstacles, ...gathering.obstacles],
+  };
 }

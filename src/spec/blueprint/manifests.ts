@@ -1,4 +1,5 @@
 import { type Manifest, manifestSchema } from "../../model/blueprint/definition.ts";
+import { typeOf } from "../../model/blueprint/inventory.ts";
 import { kubernetesScalar } from "../../model/blueprint/scalars.ts";
 import type { Problem } from "../../model/place.ts";
 import { gatherProblems, isError } from "../problems.ts";
@@ -56,13 +57,21 @@ function manifestOf(tree: Tree, report: Reporter): Manifest | undefined {
     }
   }
   for (const field of data.kind === "Secret" || data.kind === "ConfigMap" ? ["data", "stringData"] : []) {
+    if (data[field] && peek(tree, field)?.kind !== "map") return wrong([field], "has to be a map of keys to text.");
     const [key] =
       Object.entries(data[field] ?? {}).find(([, value]) => value !== null && typeof value !== "string") ?? [];
     if (key !== undefined) return wrong([field, key], "has to be text. Quote it.");
   }
   const { status: _, ...manifest } = data;
   for (const field of SERVER_FIELDS) delete manifest.metadata[field];
-  return manifest;
+  return typeOf(manifest) === "/Secret" ? withEncodedData(manifest) : manifest;
+}
+
+/** Server-side apply does not follow `stringData` into `data`: it would miss a conflict, and keep a key that is dropped. */
+function withEncodedData({ stringData, ...secret }: Manifest): Manifest {
+  if (!stringData) return secret;
+  const encoded = Object.entries(stringData).map(([key, value]) => [key, Buffer.from(value ?? "").toString("base64")]);
+  return { ...secret, data: { ...(secret.data ?? {}), ...Object.fromEntries(encoded) } };
 }
 
 export function readManifests(file: string, text: string): { objects: Located[]; errors: Problem[] } {
