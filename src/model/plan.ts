@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { workloadChangeSchema } from "./blueprint/placement.ts";
 import type { Finding, Verdict } from "./finding.ts";
 import type { Forecast } from "./forecast.ts";
 import type { ClusterIdentity } from "./live.ts";
@@ -41,6 +42,8 @@ export const stepSchema = z.object({
   disruptive: z.boolean(),
   /** What it does to nodes, for the forecast. */
   nodes: nodeChangeSchema.optional(),
+  /** What it does to a blueprint's workloads, for the forecast of the steps after it. */
+  workloads: workloadChangeSchema.optional(),
   /** Whether daytwo has more to do for it than one request to AWS. */
   needsWorker: z.boolean().optional(),
   /** The ids of the steps that have to succeed first. */

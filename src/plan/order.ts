@@ -40,6 +40,7 @@ export function order(drafts: readonly Planned[], stages: readonly string[], par
     reversible: !draft.irreversible,
     disruptive: !!draft.disruptive,
     nodes: draft.nodes,
+    workloads: draft.workloads,
     needsWorker: draft.needsWorker,
     after: [...earlier].flatMap((other) => ids.get(other) ?? []),
     changes: [...draft.changes],

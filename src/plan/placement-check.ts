@@ -13,6 +13,7 @@ import { showTaint } from "../model/selectors.ts";
 import type { CloudFacts } from "../model/snapshot.ts";
 import { some } from "../model/words.ts";
 import type { Node } from "../model/workloads.ts";
+import { stepsUpToSync } from "./after-sync.ts";
 import { changesOf } from "./with-forecast.ts";
 
 /** One node of each kind that a group may launch. Labels that were put on its present nodes by hand are not there. */
@@ -71,15 +72,6 @@ function nodesAfter(
   return [...groups.values()].flat();
 }
 
-/** Of the steps that do not wait for the blueprint. */
-function changesUpToSync({ steps }: Plan): NodeChange[] {
-  const later = new Set<string>();
-  for (const { id, operation, after } of steps) {
-    if (/^cluster\.(blueprint|placement)$/.test(operation) || after.some((other) => later.has(other))) later.add(id);
-  }
-  return steps.flatMap(({ id, nodes }) => (later.has(id) ? [] : (nodes ?? [])));
-}
-
 function whyNone(placement: Placement, nodes: readonly Node[]): string {
   const selector = Object.entries(placement.nodeSelector)
     .map((pair) => pair.join("="))
@@ -117,7 +109,8 @@ export function withPlacementChecked(
     const lead = hadOne ? "After this plan's changes to node groups, no node would satisfy" : "No node satisfies";
     return refused(`${lead} the placement of the blueprint's workloads: ${whyNone(placement, after)}`);
   }
-  if (!isSynced || nodesAfter(nodes, cloud, changesUpToSync(plan))?.some(suits) !== false) return plan;
+  const earlier = changesOf({ ...plan, steps: stepsUpToSync(plan) });
+  if (!isSynced || nodesAfter(nodes, cloud, earlier)?.some(suits) !== false) return plan;
   return refused(
     "The nodes that satisfy this come with a roll or a replacement, which waits for the blueprint. Apply the change to the node group first.",
   );

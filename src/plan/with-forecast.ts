@@ -5,6 +5,7 @@ import type { NodeChange } from "../model/node-change.ts";
 import type { Plan } from "../model/plan.ts";
 import type { CloudFacts } from "../model/snapshot.ts";
 import type { Workloads } from "../model/workloads.ts";
+import { afterSync } from "./after-sync.ts";
 import { nodeRoleFindings } from "./node-role-users.ts";
 
 export const changesOf = ({ steps }: Plan): NodeChange[] => steps.flatMap(({ nodes }) => nodes ?? []);
@@ -30,7 +31,7 @@ const withFindings = (plan: Plan, findings: readonly Finding[]): Plan => ({
 export function withForecast(plan: Plan, cloud: CloudFacts | undefined, workloads: Workloads | undefined): Plan {
   const changes = changesOf(plan);
   if (!workloads) return withFindings(plan, [...plan.ownFindings, ...(cloud ? capacityFindings(cloud, changes) : [])]);
-  const snapshot = { cluster: plan.cluster, cloud, workloads };
+  const snapshot = { cluster: plan.cluster, cloud, workloads: afterSync(plan, workloads) };
   const made = forecast(snapshot, changes);
   // New labels and taints that evict nothing are not held up for want of a look at the pods.
   const harmless = !plan.steps.some(({ disruptive }) => disruptive);

@@ -68,6 +68,19 @@ test("a placement moves the blueprint's workloads, stays while it is left out, a
   expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
   expect(await world.refusals(clusterWith("base v3", {}))).toEqual([expect.stringContaining("takes its definition")]);
 
+  // The drain comes after the sync, which moves or removes the pods that could run nowhere else.
+  const onWeb = { nodeSelector: { "eks.amazonaws.com/nodegroup": "web" } };
+  for (const next of [
+    [clusterWith("base v3", onWeb, [group("web")]), ...definitionsOf("v3")],
+    clusterWith("minimal", undefined, [group("web")]),
+  ])
+    expect(await world.plan(next, { prune: true })).toMatchObject({ refusals: [], verdict: "safe" });
+  // A taint comes before it, and evicts the pods as they are.
+  const taint = { key: "new", effect: "NoExecute" };
+  const tainted = [group("web"), { ...SYSTEM_GROUP, taints: [DEDICATED, taint] }];
+  const tolerant = clusterWith("base v3", { ...ON_SYSTEM, tolerations: [DEDICATED, taint] }, tainted);
+  expect((await world.plan([tolerant, ...definitionsOf("v3")])).verdict).toBe("at-risk");
+
   await world.converge(file("v3", {}));
   expect(await whereabouts()).toEqual([
     ["web", "web"],

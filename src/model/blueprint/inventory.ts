@@ -56,7 +56,8 @@ export const typeOf = (ref: Pick<Ref, "apiVersion" | "kind">): string => `${grou
 /** The same under every version of its API. */
 export const keyOf = (ref: Ref): string => `${typeOf(ref)}/${ref.namespace ?? ""}/${ref.name}`;
 
-export const showRef = ({ kind, namespace, name }: Ref): string => `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+export const showRef = ({ kind, namespace, name }: Omit<Ref, "apiVersion">): string =>
+  `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 
 export const isRelease = (ref: Ref): boolean => typeOf(ref) === typeOf(RELEASE);
 

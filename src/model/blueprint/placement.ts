@@ -18,6 +18,15 @@ export const placementSchema = z.object({
 });
 export type Placement = z.infer<typeof placementSchema>;
 
+/** What a sync is known to do to the objects that are there, each named as `Deployment shop/web`. */
+export const workloadChangeSchema = z.object({
+  removed: z.array(z.string()),
+  placed: z.array(z.string()),
+  from: placementSchema,
+  to: placementSchema,
+});
+export type WorkloadChange = z.infer<typeof workloadChangeSchema>;
+
 export const ANYWHERE: Placement = {
   nodeSelector: {},
   tolerations: [],

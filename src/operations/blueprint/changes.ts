@@ -9,8 +9,9 @@ import {
   keyOf,
   releaseOf,
   showRef,
+  typeOf,
 } from "../../model/blueprint/inventory.ts";
-import { ANYWHERE, type Placement, showToleration } from "../../model/blueprint/placement.ts";
+import { ANYWHERE, type Placement, showToleration, type WorkloadChange } from "../../model/blueprint/placement.ts";
 import type { BlueprintRecord } from "../../model/blueprint/record.ts";
 import type { Change } from "../../model/plan.ts";
 import { some } from "../../model/words.ts";
@@ -18,7 +19,7 @@ import { mapDifference } from "../framework/map-difference.ts";
 import { isLeftInPlace } from "./removal.ts";
 import { refOf } from "./session.ts";
 
-// What a sync does, for people.
+// What a sync does, for people and for the forecast.
 
 export const showBlueprint = ({ name, version }: BlueprintRecord): string | undefined =>
   name && (version ? `${name} ${version}` : name);
@@ -58,7 +59,7 @@ export function placementChanges(from: Placement = ANYWHERE, to: Placement): Cha
 }
 
 /** What a chart that stays will drop shows only when helm renders it. */
-export function removalNotes(addons: readonly BundledAddon[], { items }: Inventory): string[] {
+function droppedBy(addons: readonly BundledAddon[], { items }: Inventory): Item[] {
   const wanted = addons.flatMap((addon) => [
     ...(addon.chart ? [releaseOf(addon)] : []),
     ...addon.manifests.flatMap((manifest) => {
@@ -67,7 +68,27 @@ export function removalNotes(addons: readonly BundledAddon[], { items }: Invento
     }),
   ]);
   const keys = new Set(wanted.map(keyOf));
-  const dropped = items.filter((item) => !keys.has(keyOf(item)) && !keys.has(item.partOf ?? ""));
+  return items.filter((item) => !keys.has(keyOf(item)) && !keys.has(item.partOf ?? ""));
+}
+
+export function workloadChange({ from, to, definition }: Course, inventory: Inventory): WorkloadChange {
+  const addons = definition?.addons ?? [];
+  const dropped = droppedBy(addons, inventory);
+  const staying = [
+    ...inventory.items.filter((item) => !dropped.includes(item)),
+    ...addons.flatMap(({ manifests, namespace }) => manifests.map((manifest) => refOf(manifest, namespace))),
+  ];
+  const replicated = staying.filter((ref) => /^apps\/(Deployment|StatefulSet|ReplicaSet)$/.test(typeOf(ref)));
+  return {
+    removed: dropped.filter((item) => !isLeftInPlace(item)).map(showRef),
+    placed: [...new Set(replicated.map(showRef))],
+    from: from.placement ?? ANYWHERE,
+    to: to.placement,
+  };
+}
+
+export function removalNotes(addons: readonly BundledAddon[], inventory: Inventory): string[] {
+  const dropped = droppedBy(addons, inventory);
   const list = (lead: string, isListed: (item: Item) => boolean): string[] => {
     const listed = dropped.filter(isListed).map(showRef);
     return listed.length > 0 ? [`${lead}: ${some(listed, 8)}.`] : [];

@@ -8,7 +8,7 @@ import { type Place, placeOf } from "../../model/place.ts";
 import type { Node } from "../../model/workloads.ts";
 import { departureStage } from "../draining/departures.ts";
 import { note, type Operation, type Outcome, refuse, type Situation, step, unmanaged } from "../framework/operation.ts";
-import { addonChanges, nameChange, placementChanges, removalNotes, showBlueprint } from "./changes.ts";
+import { addonChanges, nameChange, placementChanges, removalNotes, showBlueprint, workloadChange } from "./changes.ts";
 import { MAX_BUNDLE_BYTES, pack, type SyncInput } from "./input.ts";
 
 const MAX_TAGS = 50;
@@ -54,13 +54,17 @@ export function* inaction(
 }
 
 /** Before every roll, unless the nodes that the blueprint needs come only after one. */
-function stageOf(situation: Situation, { to, definition }: Course, nodes: readonly Node[], roll: Operation): string {
+function stageOf(
+  situation: Situation,
+  { to, definition }: Course,
+  nodes: readonly Node[],
+  rollStages: readonly string[],
+): string {
   const { live, finalVersion } = situation;
   const isPlaced = !isSamePlacement(to.placement, ANYWHERE);
   if (definition && !nodes.some((node) => !isPlaced || satisfies(to.placement, node))) return finalVersion;
   const stage = departureStage(situation);
-  const rollsEarlier = [...roll.diff(situation)].some((each) => each.kind === "step" && each.draft.stage !== stage);
-  return rollsEarlier ? live.version : stage;
+  return rollStages.some((other) => other !== stage) ? live.version : stage;
 }
 
 const placesHooks = ({ major, minor }: HelmVersion): boolean => major > 3 || minor >= 21;
@@ -120,6 +124,7 @@ export function* decide(situation: Situation, course: Course, roll: Operation): 
 
   const takeOver = !!definition && from.name === to.name && (from.digest ?? TAKING_OVER) === TAKING_OVER;
   const isPlaced = !isSamePlacement(to.placement, ANYWHERE);
+  const rollStages = [...roll.diff(situation)].flatMap((each) => (each.kind === "step" ? each.draft.stage : []));
   const changes = [
     ...nameChange(course),
     ...addonChanges(addons, inventory),
@@ -132,8 +137,9 @@ export function* decide(situation: Situation, course: Course, roll: Operation): 
         ? changes
         : [{ field: "blueprint", from: `${showBlueprint(from)}, as it was`, to: showBlueprint(to) }],
     input: { tags, sync: { bundle: bundle.toString("base64"), placement: to.placement, takeOver } },
-    stage: stageOf(situation, course, nodes, roll),
+    stage: stageOf(situation, course, nodes, rollStages),
     awaits: ["capacity", "network", "labels"],
+    workloads: workloadChange(course, inventory),
     needsWorker: true,
     sensitive: true,
     notes: [
@@ -142,6 +148,9 @@ export function* decide(situation: Situation, course: Course, roll: Operation): 
       course.moved && definition && from.digest ? "The blueprint's pods restart where they now belong." : [],
       isPlaced && typeof helm === "object" && !placesHooks(helm)
         ? "The pods of charts' hooks are not placed, which takes Helm 3.21 or 4."
+        : [],
+      action === "sync" && definition && rollStages.length > 0
+        ? "The forecast does not know the pods and budgets that this brings. It is taken again before each roll."
         : [],
       removalNotes(addons, inventory),
     ].flat(),

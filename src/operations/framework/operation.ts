@@ -62,6 +62,7 @@ export interface Draft<Input = unknown> {
   readonly irreversible?: boolean;
   readonly disruptive?: boolean;
   readonly nodes?: Step["nodes"];
+  readonly workloads?: Step["workloads"];
   readonly needsWorker?: boolean;
   readonly sensitive?: boolean;
   /** The CloudFormation stack that will drift. */
