@@ -197,5 +197,10 @@ program
     repeated,
   )
   .option("--not-offered <type:zone>", "take an instance type out of a zone; repeatable", repeated)
+  .option(
+    "--security-group <id>",
+    "make a security group with that id exist in the cluster's VPC; repeatable",
+    repeated,
+  )
   .option("--stray-interface <group>", "leave a network interface in the way of deleting a group; repeatable", repeated)
   .action(lazily(async () => (await import("./commands/sandbox.ts")).sandboxCommand));

@@ -7,6 +7,7 @@ import { type Access, kubeconfig } from "./kubernetes/access.ts";
 import { hostKubernetes, type KubernetesChoice, type OnClose } from "./kubernetes/hosting.ts";
 import { imposeLimits, type Limits } from "./limits.ts";
 import { seedCluster } from "./seed/cluster.ts";
+import { addSecurityGroups } from "./seed/network.ts";
 import { type RequestSummary, serve } from "./server.ts";
 
 export { FAULT_KINDS, type Fault } from "./faults.ts";
@@ -21,6 +22,8 @@ export interface SandboxOptions {
   readonly workloads?: readonly object[];
   /** By default, in memory. A real one needs a clock that moves by itself. */
   readonly kubernetes?: KubernetesChoice;
+  /** The ids of security groups that exist though no seed names them. */
+  readonly securityGroups?: readonly string[];
   readonly limits?: Limits;
   /** When given, each reply is delayed and pages have AWS's sizes. Otherwise pages are tiny, so paging always runs. */
   readonly latencyMs?: number;
@@ -81,6 +84,7 @@ async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sa
   const cloud = new Cloud(account, options.clock ?? systemClock, options.updateTimeMs ?? 1000);
   const hosting = await hostKubernetes(cloud, options, onClose);
   for (const file of options.clusters) seedCluster(cloud, file, await hosting.start(file.region, file.name));
+  addSecurityGroups(cloud, options.securityGroups ?? []);
   imposeLimits(cloud, options.limits);
   for (const { region, cluster } of cloud.clusters()) await hosting.populate(region, cluster);
   const { endpoint, close } = await serve(cloud, options);

@@ -34,6 +34,7 @@ interface Flags extends GlobalFlags {
   readonly vcpuQuota?: number;
   readonly freeAddresses?: readonly string[];
   readonly notOffered?: readonly string[];
+  readonly securityGroup?: readonly string[];
   readonly strayInterface?: readonly string[];
 }
 
@@ -97,6 +98,7 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
     if (log) appendFileSync(log, "");
     sandbox = await startSandbox({
       clusters,
+      securityGroups: flags.securityGroup,
       kubernetes,
       limits,
       workloads: [...places.keys()],

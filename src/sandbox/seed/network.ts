@@ -1,4 +1,6 @@
 import type { DesiredNodeGroup, NamedSubnet, TextMap } from "../../model/desired.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import type { Cloud } from "../cloud/cloud.ts";
 import type { Subnet } from "../ec2/records.ts";
 import { listed, type Seed, stackName } from "./seed.ts";
 
@@ -82,10 +84,21 @@ export function subnetsFor(network: Network, group: DesiredNodeGroup): Subnet[] 
 
 /** Makes the group unless it exists, and returns its id. */
 export function seedSecurityGroup(
-  { region }: Seed,
+  { region }: Pick<Seed, "region">,
   vpcId: string,
   { name, id = region.id("sg", vpcId, name), tags = {} }: { name: string; id?: string; tags?: TextMap },
 ): string {
   if (!region.securityGroups.has(id)) region.securityGroups.set(id, { id, vpcId, name, description: name, tags });
   return id;
+}
+
+/** In the VPC of each region's first cluster. */
+export function addSecurityGroups(cloud: Cloud, ids: readonly string[]): void {
+  for (const id of ids) {
+    if (!/^sg-([0-9a-f]{8}|[0-9a-f]{17})$/.test(id)) {
+      throw new DaytwoError(`${id} is not the id of a security group. Write sg- and 8 or 17 hexadecimal digits.`);
+    }
+    for (const { region, cluster } of cloud.clusters())
+      seedSecurityGroup({ region }, cluster.vpc.vpcId, { id, name: `attached-${id}` });
+  }
 }
