@@ -1,13 +1,13 @@
 import { paginateListStacks } from "@aws-sdk/client-cloudformation";
 import { paginateDescribeLaunchTemplates } from "@aws-sdk/client-ec2";
-import type { Aws } from "../aws/clients.ts";
-import { collect } from "../aws/paging.ts";
-import { profileOfTemplate } from "../aws/references.ts";
-import { fromTagList } from "../aws/shapes.ts";
-import { readStack } from "../aws/stacks.ts";
 import { type GroupReferences, idsIn } from "../model/belongings.ts";
 import { type ClusterIdentity, partitionOf } from "../model/live.ts";
 import { MADE_FOR_TAG, madeFor, ROLE_TAG } from "../model/ownership.ts";
+import type { Aws } from "./clients.ts";
+import { collect } from "./paging.ts";
+import { profileOfTemplate } from "./references.ts";
+import { fromTagList } from "./shapes.ts";
+import { readStack } from "./stacks.ts";
 
 // What a deletion that failed or was interrupted has left of a group that is gone.
 

@@ -16,6 +16,9 @@ export interface UsersTemplate {
   readonly ami?: string;
   readonly instanceType?: string;
   readonly hopLimit?: number;
+  readonly securityGroupIds: readonly string[];
+  /** What EKS would reject in it, as in "with a subnet". */
+  readonly forbidden: readonly string[];
 }
 
 export const CUSTOM_AMI = "CUSTOM";
@@ -67,5 +70,6 @@ export function instanceTypesOfNew(
 ): readonly string[] {
   const mixed = group.instancesDistribution?.instanceTypes;
   if (mixed?.length) return [...new Set(mixed)];
-  return group.instanceTypes ?? [template?.instanceType ?? (format === "eksctl" ? "m5.large" : "m5.xlarge")];
+  if (template?.instanceType) return [template.instanceType];
+  return group.instanceTypes ?? [format === "eksctl" ? "m5.large" : "m5.xlarge"];
 }

@@ -44,6 +44,8 @@ export interface Machine {
   readonly ebsOptimized?: boolean;
   readonly enableDetailedMonitoring?: boolean;
   readonly bottlerocketSettings?: FreeForm;
+  /** The family whose way of joining a cluster its user data takes, if that can be told. */
+  readonly userDataFamily?: string;
   /** Those that it gives instances, volumes or network interfaces. */
   readonly tags?: TextMap;
 }

@@ -87,6 +87,8 @@ const onGroup = z.object({
   alongside: z.array(z.string()).optional(),
   /** Whether a pod that its budget does not let go is deleted. */
   force: z.boolean().optional(),
+  /** Whether the nodes that take over have other security groups. */
+  regroups: z.boolean().optional(),
 });
 
 /** What a step does to nodes. It is stored with the step, so that the forecast can be taken again. */
@@ -96,9 +98,7 @@ export const nodeChangeSchema = z.discriminatedUnion("kind", [
   onGroup.extend({ kind: z.literal("scale"), desired: z.number(), keep: z.array(z.string()).optional() }),
   onGroup.extend({
     kind: z.literal("roll"),
-    /** Whether the new nodes have other security groups. */
-    regroups: z.boolean().optional(),
-    /** The rest is for self-managed groups: what the new nodes are, the instances that stay, and how many of the others go. */
+    /** For self-managed groups: what the new nodes are, the instances that stay, and how many of the others go. */
     definition: groupDefinitionSchema.optional(),
     keep: z.array(z.string()).optional(),
     replaces: z.number().optional(),

@@ -66,5 +66,8 @@ export function recordedIn(tags: TextMap): Recorded | undefined {
 export const without = (entries: TextMap, isOwned: (key: string) => boolean): TextMap =>
   Object.fromEntries(Object.entries(entries).filter(([key]) => !isOwned(key)));
 
+/** On a group that was made anew, and still has security groups of its old self's CloudFormation stack. It names that. */
+export const STACK_TAG = "daytwo.io/stack";
+
 /** On a group that holds the pods of another while that is replaced. `--prune` leaves it alone. */
 export const BRIDGE_TAG = "daytwo.io/bridge-for";

@@ -30,7 +30,7 @@ export interface Inheritance {
   readonly template?: FreeForm;
   /** The custom images that the old and the new group run, by id. */
   readonly amis: ReadonlyMap<string, Ami>;
-  /** Whether the user data in that runs scripts. */
+  /** Whether the user data in that runs scripts, or sets up more of the node than its joining the cluster. */
   readonly hasScripts: boolean;
   /** What is attached to the old group and cannot be given to a new one, in words. */
   readonly attachments: readonly string[];
@@ -40,6 +40,17 @@ export interface Inheritance {
 export const BRIDGE_MIN_SIZE_TAG = "daytwo.io/bridge-min-size";
 
 const listed = (items: readonly string[]): string => [...new Set(items)].sort().join(", ");
+
+/**
+ * The family that a custom AMI's user data is for, if the file moves the group to an image of another. A roll keeps the
+ * user data, so its nodes would not join. Only for these families can daytwo write new user data.
+ */
+export function familyLeftBehind(wanted: DesiredNodeGroup, { machine }: LiveManagedGroup): string | undefined {
+  const family = wanted.amiFamily?.replace(/Fips$/, "") ?? "";
+  const moves = machine.ami && (customAmiOf(wanted) ?? machine.ami) !== machine.ami && !wanted.launchTemplate;
+  const isAnother = ["AmazonLinux2023", "Bottlerocket"].includes(family) && family !== machine.userDataFamily;
+  return moves && isAnother ? machine.userDataFamily : undefined;
+}
 
 function causesOf(wanted: DesiredNodeGroup, present: LiveManagedGroup, live: LiveCluster): Change[] {
   const { amiType, launchTemplate, roleArn, instanceTypes } = present;
@@ -54,7 +65,7 @@ function causesOf(wanted: DesiredNodeGroup, present: LiveManagedGroup, live: Liv
   const differences: Partial<Change>[] = [
     { field: "spot", from: String(present.spot), to: wanted.spot?.toString() },
     { field: typeField, from: listed(instanceTypes), to: wanted.instanceTypes && listed(wanted.instanceTypes) },
-    { field: "amiFamily", from: familyOf(amiType), to: wanted.amiFamily },
+    { field: "amiFamily", from: familyOf(amiType) ?? familyLeftBehind(wanted, present), to: wanted.amiFamily },
     custom ? {} : { field: "ami", from: "EKS's own image", to: ami },
     custom && stock ? { field: "ami", from: present.machine.ami ?? "a custom one", to: "EKS's own image" } : {},
     role && !isSameRole(role, roleArn) ? { field: "iam.instanceRoleARN", from: roleArn, to: role } : {},
@@ -67,10 +78,12 @@ function causesOf(wanted: DesiredNodeGroup, present: LiveManagedGroup, live: Liv
 
 /** The file's entry, and for what it leaves out of the fields that EKS fixes, a group's. */
 function completed(wanted: DesiredNodeGroup, like: LiveManagedGroup): DesiredNodeGroup {
-  const ownTemplate = !!wanted.launchTemplate;
-  const custom = like.amiType === CUSTOM_AMI && !ownTemplate ? like.machine.ami : undefined;
+  const { launchTemplate: own } = wanted;
+  const custom = like.amiType === CUSTOM_AMI && !own ? like.machine.ami : undefined;
   return {
     ...wanted,
+    // With no version, EC2 would give the template's default one.
+    launchTemplate: own && !own.version && own.id === like.launchTemplate?.id ? like.launchTemplate : own,
     spot: wanted.spot ?? like.spot,
     instanceTypes: wanted.instanceTypes ?? (like.instanceTypes.length > 0 ? like.instanceTypes : undefined),
     amiFamily: wanted.amiFamily ?? familyOf(like.amiType) ?? (like.machine.bottlerocketSettings && "Bottlerocket"),

@@ -5,8 +5,10 @@ import { makerOf } from "./maker.ts";
 export const MAX_SECURITY_GROUPS = 5;
 
 /** What a managed group's nodes have. EKS adds the cluster's security group only where the template names none. */
-export const attachedTo = ({ securityGroupIds }: Machine, live: LiveCluster): readonly string[] =>
-  securityGroupIds.length > 0 ? securityGroupIds : [live.securityGroupId ?? []].flat();
+export const attachedTo = (
+  { securityGroupIds }: Pick<Machine, "securityGroupIds">,
+  live: LiveCluster,
+): readonly string[] => (securityGroupIds.length > 0 ? securityGroupIds : [live.securityGroupId ?? []].flat());
 
 /** What `attachIDs` would have to say. Only of a group that another tool made does it name the cluster's own. */
 export function listedFor({ machine, tags }: LiveManagedGroup, live: LiveCluster): string[] {

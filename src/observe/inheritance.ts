@@ -8,6 +8,9 @@ import { unlessMissing } from "../model/trouble.ts";
 import { observeAmis } from "./template-facts.ts";
 import { textOf } from "./user-data.ts";
 
+/** Scripts, and the parts of a NodeConfig that no tool writes by itself. */
+const SETS_UP = /x-shellscript|^#!|^#cloud-config|containerd|localStorage|featureGates|Reserved|eviction/m;
+
 /** By the name of the group that is replaced. */
 export async function observeInheritances(
   aws: Aws,
@@ -24,7 +27,7 @@ export async function observeInheritances(
       old ? attachmentsOf(aws, clusterName, old.name) : [],
     ]);
     const template = version && { ...version.LaunchTemplateData };
-    const hasScripts = /x-shellscript|^#!|^#cloud-config/m.test(textOf(template?.UserData));
+    const hasScripts = SETS_UP.test(textOf(template?.UserData));
     return [wanted.name, { template, amis, hasScripts, attachments }] as const;
   });
   return new Map(await Promise.all(entries));

@@ -4,13 +4,13 @@ import { readBelongings } from "../aws/belongings.ts";
 import type { Aws } from "../aws/clients.ts";
 import { describeGroups } from "../aws/node-groups.ts";
 import { referencesOfScalingGroup } from "../aws/references.ts";
+import { failedStacks, orphanedTemplates } from "../aws/remains.ts";
 import { describeScalingGroup } from "../aws/scaling-groups.ts";
 import { type Belongings, type Remains, referencesOf } from "../model/belongings.ts";
 import type { Catalog } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import type { LiveCluster, LiveNodeGroup } from "../model/live.ts";
 import { hasTrouble } from "../model/trouble.ts";
-import { failedStacks, orphanedTemplates } from "./remains.ts";
 
 /** The belongings of the groups that a plan may delete. */
 export async function observeBelongings(

@@ -2,7 +2,7 @@ import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import { fromTagList } from "../aws/shapes.ts";
 import type { Machine } from "../model/live.ts";
-import { bottlerocketSettingsIn } from "./user-data.ts";
+import { bottlerocketSettingsIn, familyOfUserData } from "./user-data.ts";
 
 /** What every group of a cluster is read against. The promises are calls that are under way already. */
 export interface Surroundings {
@@ -56,6 +56,7 @@ export function machineWith(
     ebsOptimized: data?.EbsOptimized,
     enableDetailedMonitoring: data && (data.Monitoring?.Enabled ?? false),
     bottlerocketSettings,
+    userDataFamily: familyOfUserData(data?.UserData),
     tags: fromTagList(data?.TagSpecifications?.flatMap(({ Tags }) => Tags ?? [])),
   };
 }

@@ -13,7 +13,8 @@ import { MADE_FOR_TAG } from "../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 import { pinned } from "../model/versions.ts";
 import { observeInstanceTypes } from "./instance-types.ts";
-import { templateVersion } from "./machine.ts";
+import { machineWith, templateVersion } from "./machine.ts";
+import { forbiddenIn } from "./template-changes.ts";
 
 /** Looks up what new groups refer to, so that a wrong name refuses the plan and does not fail it halfway. */
 export async function observeReferences(
@@ -38,14 +39,14 @@ async function observeTemplates(aws: Aws, groups: readonly DesiredNodeGroup[]): 
       throw error;
     });
     if (!found) return [];
-    const { ImageId: ami, InstanceType: instanceType, MetadataOptions } = found.LaunchTemplateData ?? {};
+    const data = found.LaunchTemplateData ?? {};
+    const { ami, instanceType, hopLimit, securityGroupIds } = machineWith(data, false, () => false);
+    const forbidden = forbiddenIn(data, data);
     const [id, version] = [
       given(found.LaunchTemplateId, "the template's id"),
       given(found.VersionNumber, "its version"),
     ];
-    return [
-      [name, { id, version: String(version), ami, instanceType, hopLimit: MetadataOptions?.HttpPutResponseHopLimit }],
-    ];
+    return [[name, { id, version: String(version), ami, instanceType, hopLimit, securityGroupIds, forbidden }]];
   });
   return new Map((await Promise.all(entries)).flat());
 }

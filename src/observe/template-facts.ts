@@ -40,9 +40,12 @@ export async function observeTemplateFacts(
     const named = [wanted.instanceTypes, wanted.instancesDistribution?.instanceTypes, next?.newInstanceType];
     types.push(...[...named, present?.instanceTypes].flatMap((each) => each ?? []));
   }
-  const regrouped = managed.some((group) =>
-    securityGroupsAfter(inFile(group.name)?.securityGroups?.attachIDs, group, live),
-  );
+  const regrouped = managed.some((group) => {
+    const { securityGroups, launchTemplate = group.launchTemplate } = inFile(group.name) ?? {};
+    return (
+      launchTemplate?.id !== group.launchTemplate?.id || securityGroupsAfter(securityGroups?.attachIDs, group, live)
+    );
+  });
 
   const [amis, hardware, taggedSecurityGroups] = await Promise.all([
     observeAmis(aws, ids),

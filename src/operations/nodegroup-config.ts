@@ -30,11 +30,13 @@ type Input = z.infer<typeof input>;
 const lacking = (wanted: readonly Taint[], present: readonly Taint[]): Taint[] =>
   wanted.filter((taint) => !present.some((other) => isSameSlot(taint, other) && taint.value === other.value));
 
-const showPace = ({ maxUnavailable, maxUnavailablePercentage: percentage }: UpdateConfig = {}): string | undefined =>
-  percentage === undefined ? maxUnavailable?.toString() : `${percentage}%`;
+export const showPace = ({
+  maxUnavailable,
+  maxUnavailablePercentage: percentage,
+}: UpdateConfig = {}): string | undefined => (percentage === undefined ? maxUnavailable?.toString() : `${percentage}%`);
 
 /** A group with a custom image has its first labels and taints in its user data too, where EKS does not change them. */
-function lingering(kubelet: KubeletSettings, labels: readonly string[], taints: readonly Taint[]): string[] {
+export function lingering(kubelet: KubeletSettings, labels: readonly string[], taints: readonly Taint[]): string[] {
   const kept = [
     ...labels.filter((key) => Object.hasOwn(kubelet.labels, key)),
     ...kubelet.taints.filter((taint) => taints.some((other) => isSameSlot(taint, other))).map(showTaint),

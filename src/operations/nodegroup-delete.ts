@@ -1,10 +1,13 @@
+import { orphanedTemplates } from "../aws/remains.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { drainSettingsOf, prunedGroups } from "./draining/departures.ts";
 import type { EmptyingMemo } from "./draining/empty-nodes.ts";
 import { giveBackNodes, unlessMadeAnew } from "./draining/group-nodes.ts";
 import { describeGroup } from "./framework/group-state.ts";
 import { operation, step } from "./framework/operation.ts";
+import { type Move, succeeded, type TaskContext } from "./framework/task.ts";
 import { type Deletion, deletionDraft, deletionSchema, removeIfEmpty } from "./remove-group/deletion.ts";
+import { deleteLeftovers } from "./remove-group/leftovers.ts";
 import { finishDeletions } from "./remove-group/remains.ts";
 import { type RemovalMemo, removalOf, removeGroup } from "./remove-group/removal.ts";
 
@@ -23,10 +26,21 @@ export const nodegroupDelete = operation<Deletion, RemovalMemo & EmptyingMemo>({
   },
 
   async task(context) {
-    const { input, memo } = context;
-    if (memo.inAws || input.removal.isGone) return removeGroup(context, input.removal);
-    return unlessMadeAnew(await unlessMissing(describeGroup(context)), input.createdAt) ?? removeIfEmpty(context);
+    const { aws, cluster, input } = context;
+    const move = await remove(context);
+    const target = input.endsReplacementOf;
+    if (move !== succeeded || !target) return move;
+    for (const made of await orphanedTemplates(aws, cluster, (name) => name === target)) {
+      await deleteLeftovers({ ...context, target }, made, { revokesAccess: false });
+    }
+    return move;
   },
 
   undo: giveBackNodes,
 });
+
+async function remove(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<Move> {
+  const { input, memo } = context;
+  if (memo.inAws || input.removal.isGone) return removeGroup(context, input.removal);
+  return unlessMadeAnew(await unlessMissing(describeGroup(context)), input.createdAt) ?? removeIfEmpty(context);
+}

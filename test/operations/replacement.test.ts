@@ -1,10 +1,20 @@
+import { paginateDescribeLaunchTemplates } from "@aws-sdk/client-ec2";
 import { expect, test } from "vitest";
 import { importCluster } from "../../src/engine/plan.ts";
 import { cancelTaskset } from "../../src/engine/tasksets.ts";
 import { budget, deployment } from "../sandbox/manifests.ts";
 import { applyUntil, cordoned, count, STUCK } from "../support/draining.ts";
-import { cluster, scratch, withWeb } from "../support/files.ts";
-import { addForeignGroup } from "../support/templates.ts";
+import { cluster, rafay, scratch, withWeb } from "../support/files.ts";
+import {
+  addForeignGroup,
+  addVersion,
+  amazonLinux,
+  attaching,
+  bottlerocket,
+  clusterGroupOf,
+  codesOf,
+  newSecurityGroup,
+} from "../support/templates.ts";
 import { idsOf, statusesOf, worldOf } from "../support/world.ts";
 
 const REPLACE = { allowReplace: true };
@@ -170,8 +180,80 @@ test("what a replacement would force or lose is shown before it starts", async (
   expect(
     await world.refusals(withWeb({ iam: { instanceRoleARN: "arn:aws:iam::123456789012:role/x" } }), REPLACE),
   ).toEqual([expect.stringContaining("has no such role")]);
+  expect(codesOf(await world.plan(withWeb({ amiFamily: "Bottlerocket", maxPodsPerNode: 50 }), REPLACE))).toContain(
+    "replacement-loses-settings",
+  );
+  expect(codesOf(await world.plan(withWeb({ instanceType: "m7g.large" }), REPLACE))).toEqual([
+    "new-architecture-not-checked",
+  ]);
   await expect(world.apply(withWeb({ spot: true }), { ...REPLACE, detach: true })).rejects.toThrow("--no-wait");
   expect(world.changes()).toEqual([]);
+});
+
+test("a custom AMI of another family is a replacement, which waits for the control plane that the image is for", async () => {
+  const settings = { amiFamily: "Bottlerocket", taints: [{ key: "x", effect: "NoSchedule" }] };
+  const world = await worldOf(withWeb({ ...settings, ami: "ami-0aaaaaaaaaaaaaaaa" }));
+  const ami = await amazonLinux(world, "1.34");
+
+  const plan = await world.plan(withWeb({ amiFamily: "AmazonLinux2023", ami }, { version: "1.34" }), REPLACE);
+  expect([plan.refusals, idsOf(plan)]).toEqual([[], ["cluster.upgrade:prod", ...CHAIN]]);
+  const { changes, input } = stepOf(plan, "nodegroup.create:web");
+  expect(changes.map(({ field }) => field)).toEqual(["amiFamily", "ami", "nodes"]);
+  expect(atob(input.template.copy.UserData)).toContain("NodeConfig");
+
+  const older = { ami: await bottlerocket(world, "1.32"), version: "1.32", spot: true, taints: [] };
+  const kept = await world.plan(withWeb(older), REPLACE);
+  expect(kept.refusals).toEqual([]);
+  expect(stepOf(kept, "nodegroup.create:web").notes).toEqual([
+    "Forced by spot.",
+    "New nodes will still start with x:NoSchedule, from the group's user data.",
+  ]);
+});
+
+test("a launch template of the user's keeps its version, and another is checked like a new version", async () => {
+  const id = "lt-0aaaaaaaaaaaaaaaa";
+  const world = await worldOf(withWeb({ launchTemplate: { id, version: "2" } }));
+  const planWith = async (LaunchTemplateName, LaunchTemplateData) => {
+    const { LaunchTemplate } = await world.ec2.createLaunchTemplate({ LaunchTemplateName, LaunchTemplateData });
+    return world.plan(withWeb({ launchTemplate: { id: LaunchTemplate.LaunchTemplateId } }), REPLACE);
+  };
+
+  const same = await world.plan(rafay(withWeb({ launchTemplate: { id }, volumeSize: 80, spot: true })), REPLACE);
+  expect([same.refusals, stepOf(same, "nodegroup.create:web").input.template]).toEqual([[], { id, version: "2" }]);
+
+  const typed = await planWith("typed", {
+    InstanceType: "c5.xlarge",
+    SecurityGroupIds: [await newSecurityGroup(world, "x")],
+  });
+  expect([typed.refusals, codesOf(typed)]).toEqual([
+    [],
+    ["cluster-security-group-missing", "security-group-tag-not-unique"],
+  ]);
+  expect(stepOf(typed, "nodegroup.create:web").changes).toContainEqual({
+    field: "instanceType",
+    from: "m5.large",
+    to: "c5.xlarge",
+  });
+  expect((await planWith("profile", { IamInstanceProfile: { Name: "x" } })).refusals).toMatchObject([
+    { message: expect.stringContaining("no launch template with an instance profile") },
+  ]);
+});
+
+test("a Rafay group's new self still counts its stack's security group as not the file's", async () => {
+  const empty = { desiredCapacity: 0, minSize: 0 };
+  const world = await worldOf(rafay(withWeb(empty)), { limits: { strayInterfaces: ["web"] } });
+  const { SecurityGroups } = await world.ec2.describeSecurityGroups({
+    Filters: [{ Name: "group-name", Values: ["web-SSH"] }],
+  });
+  const SecurityGroupIds = [SecurityGroups[0].GroupId, await clusterGroupOf(world)].sort();
+  const version = await addVersion(world, "web", { SecurityGroupIds });
+  const launchTemplate = { id: (await world.group("web")).launchTemplate.id, version };
+  await world.eks.updateNodegroupVersion({ clusterName: "prod", nodegroupName: "web", launchTemplate });
+  world.pass(60_000);
+
+  await world.converge(rafay(withWeb({ ...empty, ...attaching(), spot: true })), REPLACE);
+
+  expect((await world.templateOf("web")).SecurityGroupIds).toEqual(SecurityGroupIds);
 });
 
 test.each([0, 2, 3])(
@@ -214,6 +296,9 @@ test("a drain that fails leaves the old group serving, and going back on the edi
   expect(idsOf(await world.plan(withWeb({ spot: false })))).toEqual(CHAIN.slice(4));
   await world.converge(withWeb({ spot: false }));
   expect([await namesOf(world), (await world.group("web")).createdAt]).toEqual([["web"], createdAt]);
+  for await (const { LaunchTemplates } of paginateDescribeLaunchTemplates({ client: world.ec2 }, {})) {
+    expect(LaunchTemplates.filter(({ LaunchTemplateName }) => LaunchTemplateName.startsWith("daytwo-"))).toEqual([]);
+  }
 });
 
 test("a bridge that could not be created is removed and made again", async () => {

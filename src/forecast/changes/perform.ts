@@ -63,8 +63,7 @@ export function perform(
     const borrowed = others.filter(({ node }) => !node.cordoned);
     cordon(play, borrowed);
     if (change.kind !== "create" && change.kind !== "configure") busy.add(group);
-    if (["roll", "delete", "replace"].includes(change.kind))
-      noteSystemPods(play, hosts, change.kind === "roll" && !!change.regroups);
+    if (["roll", "delete", "replace"].includes(change.kind)) noteSystemPods(play, hosts, !!change.regroups);
 
     if (change.kind === "create") {
       groups.definitions.set(group, change.definition);

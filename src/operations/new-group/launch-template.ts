@@ -17,7 +17,7 @@ import { placeOf } from "../../model/place.ts";
 import { MAX_SECURITY_GROUPS } from "../../model/security-groups.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
-import { listingRefusals } from "../template/security-groups.ts";
+import { listingRefusals, noSuchSecurityGroup } from "../template/security-groups.ts";
 import type { NewImage } from "./image.ts";
 import { resourceName, resourceTags } from "./naming.ts";
 import { userDataOfNew } from "./user-data.ts";
@@ -89,6 +89,9 @@ export function* templateOfNew(
         `There is no such launch template, or version of it, in ${live.identity.region}. Correct it.`,
       );
     }
+    for (const what of found?.forbidden ?? []) {
+      yield at("launchTemplate", `EKS takes no launch template ${what}. Make another version, and name that.`);
+    }
     if (found?.instanceType && group.instanceTypes) {
       yield at("launchTemplate", "This template names an instance type. Remove the group's.");
     }
@@ -100,7 +103,7 @@ export function* templateOfNew(
   // With any security group in the template, EKS no longer adds the cluster's, and nodes would not join.
   const securityGroups = [...new Set([live.securityGroupId ?? [], attached].flat())];
   for (const id of attached.filter((id) => !live.vpcSecurityGroupIds.includes(id))) {
-    yield at("securityGroups.attachIDs", `The cluster's VPC, ${live.vpcId}, has no security group ${id}. Correct it.`);
+    yield at("securityGroups.attachIDs", noSuchSecurityGroup(id, live));
   }
   if (securityGroups.length > MAX_SECURITY_GROUPS) {
     yield at(

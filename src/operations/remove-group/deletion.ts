@@ -14,6 +14,8 @@ export const deletionSchema = z.object({
   removal: removalSchema,
   drain: drainSettingsSchema,
   createdAt: z.string().optional(),
+  /** Set on a bridge's deletion. A replacement that was interrupted or taken back may have left things of that group. */
+  endsReplacementOf: z.string().optional(),
 });
 export type Deletion = z.infer<typeof deletionSchema>;
 

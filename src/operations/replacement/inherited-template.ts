@@ -5,15 +5,18 @@ import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { canonical } from "../../model/digest.ts";
 import { familyOf } from "../../model/images.ts";
 import type { LiveManagedGroup } from "../../model/live.ts";
-import { isOwnedTag, without } from "../../model/ownership.ts";
+import { isOwnedTag, madeFor, without } from "../../model/ownership.ts";
+import { placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
-import type { Replacement } from "../../model/replacement.ts";
+import { familyLeftBehind, type Replacement } from "../../model/replacement.ts";
+import { attachedTo } from "../../model/security-groups.ts";
 import { unlessEmpty } from "../framework/map-difference.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import type { NewImage } from "../new-group/image.ts";
 import { type Template, templateOfNew } from "../new-group/launch-template.ts";
 import { edited } from "../template/edit.ts";
 import { editOf } from "../template/edit-of.ts";
+import { checkSecurityGroups, securityGroupChanges } from "../template/security-groups.ts";
 import { staleTags } from "../template/stale-tags.ts";
 
 export interface InheritedTemplate {
@@ -39,15 +42,10 @@ export function* inheritedTemplate(
   image: NewImage,
   situation: Situation,
 ): Generator<Outcome, InheritedTemplate | undefined> {
-  const { catalog } = situation;
+  const { catalog, live } = situation;
   const from = hopsOf(old ?? source);
   const data: ResponseLaunchTemplateData | undefined = catalog.inheritances.get(wanted.name)?.template;
-  if (wanted.launchTemplate) {
-    const template = yield* templateOfNew(wanted, image, {}, situation);
-    const hops = { from, to: catalog.templates.get(wanted.name)?.hopLimit ?? 2 };
-    const keepsUserData = wanted.launchTemplate.id === source.launchTemplate?.id;
-    return template && { template, keepsUserData, hops, securityGroupIds: [], changes: [], notes: [] };
-  }
+  if (wanted.launchTemplate) return yield* ownTemplate(wanted, old ?? source, image, situation);
   if (source.launchTemplate && !data) {
     const gone = `The launch template that ${source.name} runs is gone, so there is nothing to copy.`;
     yield refuse(wanted.source.place, `${gone} Name a launchTemplate, or add a new group instead.`);
@@ -55,7 +53,7 @@ export function* inheritedTemplate(
   }
 
   // User data is for one family, and has to join the node to the cluster itself exactly if the image is a custom one.
-  const keepsUserData = !!data && bootOf(image.amiType) === bootOf(source.amiType);
+  const keepsUserData = !!data && bootOf(image.amiType) === bootOf(source.amiType) && !familyLeftBehind(wanted, source);
   const asked = keepsUserData ? wanted : { ...wanted, ami: undefined, bottlerocket: undefined };
   const planned = yield* editOf(asked, source, situation);
   const base = keepsUserData ? data : yield* rewritten(wanted, source, data, image, situation);
@@ -69,11 +67,53 @@ export function* inheritedTemplate(
     MetadataOptions: { ...kept.MetadataOptions, HttpPutResponseHopLimit: to },
     TagSpecifications: withNewTags(kept, wanted),
   };
-  const unchanged = source === bridge && canonical(copy) === canonical(data);
+  // A template that daytwo made names its group's role.
+  const isOurs =
+    catalog.belongings.get(source.name)?.template?.madeFor === madeFor(live.identity, wanted.name) &&
+    wanted.iam?.instanceRoleARN === source.roleArn;
+  const unchanged = (source === bridge || isOurs) && canonical(copy) === canonical(data);
   const template = (unchanged && source.launchTemplate) || { copy, madeFor: wanted.name };
   const securityGroupIds = planned?.edit.securityGroupIds ?? source.machine.securityGroupIds;
   const { changes = [], notes = [] } = planned ?? {};
-  return { template, keepsUserData, hops: { from, to }, securityGroupIds, changes, notes };
+  const copied =
+    source.templateOrigin === "user" ? [`It runs a copy of ${source.launchTemplate?.id} from now on.`] : [];
+  return { template, keepsUserData, hops: { from, to }, securityGroupIds, changes, notes: [...copied, ...notes] };
+}
+
+function* ownTemplate(
+  wanted: DesiredNodeGroup,
+  present: LiveManagedGroup,
+  image: NewImage,
+  situation: Situation,
+): Generator<Outcome, InheritedTemplate | undefined> {
+  const { catalog, live } = situation;
+  const found = catalog.templates.get(wanted.name);
+  const running = present.launchTemplate;
+  const isSame = !!found && found.id === running?.id;
+  // A file may repeat what the group's template says, as `import` does. `editOf` refuses what differs.
+  if (isSame) yield* editOf(wanted, present, situation);
+  const asked = isSame ? { ...wanted, ami: undefined, source: { ...wanted.source, fields: new Map() } } : wanted;
+  const statesTypes = ["instanceType", "instanceTypes"].some((field) => wanted.source.fields.has(field));
+  const instanceTypes =
+    statesTypes && wanted.instanceTypes?.join() !== found?.instanceType ? wanted.instanceTypes : undefined;
+  const template = yield* templateOfNew({ ...asked, instanceTypes }, image, {}, situation);
+  if (!template || !found) return undefined;
+
+  const { securityGroupIds, version } = found;
+  const after = attachedTo(found, live);
+  const changes = securityGroupChanges(attachedTo(present.machine, live), after);
+  if (changes.length > 0) yield* checkSecurityGroups(placeOf(wanted, "launchTemplate"), present, after, situation);
+  const next = catalog.nextVersions.get(wanted.name);
+  return {
+    template,
+    keepsUserData: isSame && version === running.version,
+    hops: { from: hopsOf(present), to: found.hopLimit ?? 2 },
+    securityGroupIds,
+    changes: next
+      ? [{ field: "launchTemplate.version", from: running?.version, to: version }, ...next.changes]
+      : changes,
+    notes: [],
+  };
 }
 
 /** The group's tags reach its instances by way of the template, as those of any new group do. */
@@ -103,7 +143,6 @@ function* rewritten(
   const settings = bottlerocket ? ownSettingsOf(machine.bottlerocketSettings) : undefined;
   const group: DesiredNodeGroup = {
     ...wanted,
-
     securityGroups: undefined,
     labels: { ...source.labels, ...wanted.labels },
     taints: wanted.taints ?? source.taints,

@@ -6,11 +6,13 @@ import { BRIDGE_TAG, isOwnedTag, without } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
 import { BRIDGE_MIN_SIZE_TAG, type Replacement } from "../../model/replacement.ts";
+import { attachedTo } from "../../model/security-groups.ts";
 import { type Draft, note, type Operation, type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import { nodegroupDelete } from "../nodegroup-delete.ts";
 import { nodegroupDrain } from "../nodegroup-drain.ts";
 import { nodegroupRoll } from "../nodegroup-roll.ts";
 import { nodegroupTags } from "../nodegroup-tags.ts";
+import { deletionSchema } from "../remove-group/deletion.ts";
 import { consequencesOf } from "./consequences.ts";
 import { creationOf } from "./creation.ts";
 import { type Successor, successorOf } from "./successor.ts";
@@ -46,17 +48,20 @@ export function* replacementSteps(replacement: Replacement, chain: string, situa
       : link;
   const create = (draft: Draft): Link => inChain({ kind: "step", operation: "nodegroup.create", draft });
   const holderName = bridge?.name ?? bridgeName(name, situation);
-  function* remove(group: LiveManagedGroup, extra?: Partial<Draft>): Generator<Link> {
+  function* remove(group: LiveManagedGroup, extra?: Partial<Draft>, isLast = false): Generator<Link> {
     const around = withOnlyToPrune(
       group,
       successor && group === old ? { ...successor, name: holderName } : undefined,
       situation,
     );
     for (const link of linksOf(nodegroupDrain, around)) yield inChain(link, extra);
-    for (const link of linksOf(nodegroupDelete, around))
-      yield inChain(link, group === old ? {} : { irreversible: false });
+    for (const link of linksOf(nodegroupDelete, around)) {
+      if (link.kind !== "step") yield link;
+      else if (group === old) yield inChain(link, withStackWarning(link.draft, situation));
+      else yield inChain(link, { irreversible: false, ...(isLast && withSweep(link.draft, name)) });
+    }
   }
-  if (!successor) return yield* bridge ? remove(bridge) : [];
+  if (!successor) return yield* bridge ? remove(bridge, {}, true) : [];
 
   let holder = bridge;
   if (old) {
@@ -67,12 +72,13 @@ export function* replacementSteps(replacement: Replacement, chain: string, situa
       const purpose = `A bridge, which holds the pods of ${name} while that is made anew.`;
       yield create({ ...creationOf(holder, successor, situation), notes: [purpose] });
     }
-    yield* remove(old, { nodes: { kind: "delete", group: name, force: !!options.forceEviction, nodeRole } });
+    const regroups = attachedTo(old.machine, live).join() !== attachedTo(successor, live).join() || undefined;
+    yield* remove(old, { nodes: { kind: "delete", group: name, force: !!options.forceEviction, nodeRole, regroups } });
     yield create(withChanges(creationOf(successor.group, successor, situation), changes, notes));
   } else yield create(creationOf(successor.group, successor, situation));
   for (const link of linksOf(nodegroupTags, withBareScalingGroup(replacement, successor, situation)))
     yield inChain(link);
-  if (holder) yield* remove(holder);
+  if (holder) yield* remove(holder, {}, true);
   yield* linksOf(nodegroupRoll, afterwards(wanted, successor, situation));
 }
 
@@ -84,6 +90,18 @@ const withChanges = (draft: Draft, changes: readonly Change[], notes: readonly s
   ...draft,
   changes: [...changes, ...draft.changes],
   notes,
+});
+
+/** CloudFormation knows a node group by its name alone. */
+function withStackWarning({ target, input, notes = [] }: Draft, { catalog }: Situation): Partial<Draft> {
+  const stack = catalog.belongings.get(target)?.stack;
+  if (!stack || deletionSchema.parse(input).removal.stack) return {};
+  return { notes: [...notes, `Keep ${stack.name}: deleting it would delete the new ${target} too.`] };
+}
+
+const withSweep = ({ input }: Draft, name: string): Partial<Draft> => ({
+  input: { ...deletionSchema.parse(input), endsReplacementOf: name },
+  notes: [`Then deletes any launch template or role that daytwo made for ${name}, and that nothing uses.`],
 });
 
 function bridgeName(name: string, { desired, live }: Situation): string {
@@ -127,7 +145,10 @@ function withOnlyToPrune(
   };
   return {
     ...situation,
-    desired: { ...desired, nodeGroups: entry ? [entry] : [] },
+    desired: {
+      ...desired,
+      nodeGroups: [entry ?? [], desired.nodeGroups.filter(({ name }) => name !== group.name)].flat(),
+    },
     live: { ...live, nodeGroups: [going, ...others] },
     catalog: {
       ...catalog,

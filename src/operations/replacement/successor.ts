@@ -1,7 +1,8 @@
+import { customAmiOf } from "../../model/ami.ts";
 import type { DesiredNodeGroup, TextMap } from "../../model/desired.ts";
 import { familyOf, minorOfRelease } from "../../model/images.ts";
 import { isWrecked, type LiveManagedGroup, type Size } from "../../model/live.ts";
-import { BRIDGE_TAG, isOwnedLabel } from "../../model/ownership.ts";
+import { BRIDGE_TAG, isOwnedLabel, STACK_TAG } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
 import { BRIDGE_MIN_SIZE_TAG, type Replacement } from "../../model/replacement.ts";
 import { isFloating, minorOf, pinned } from "../../model/versions.ts";
@@ -38,7 +39,7 @@ export function* successorOf(
   const tags = mapDifference("tags", wanted.tags, source.tags, isOwnedOrInherited(situation));
   const isPassing = (key: string): boolean =>
     /^(aws|eks):/.test(key) || [BRIDGE_TAG, BRIDGE_MIN_SIZE_TAG].includes(key);
-  const lasting = applied(source.tags, tags, isPassing);
+  const lasting = { ...applied(source.tags, tags, isPassing), ...stackTagOf(source, situation) };
   yield* labelRefusals(wanted, labels.set);
   yield* taintRefusals(wanted, wanted.taints ?? []);
   yield* tagRefusals(wanted, tags.set, [...Object.keys(lasting), BRIDGE_TAG, BRIDGE_MIN_SIZE_TAG]);
@@ -79,6 +80,12 @@ export function* successorOf(
   return { ...inherited, group, stage };
 }
 
+/** Only CloudFormation can set its own tag. Without one, the stack's security groups would pass for the file's. */
+function stackTagOf({ stack, machine }: LiveManagedGroup, { live }: Situation): TextMap {
+  const ofStack = machine.securityGroupIds.some((id) => id !== live.securityGroupId && !machine.attachIDs.includes(id));
+  return stack && ofStack ? { [STACK_TAG]: stack } : {};
+}
+
 function applied(
   present: TextMap,
   { set, remove }: { set: TextMap; remove: readonly string[] },
@@ -90,13 +97,19 @@ function applied(
 
 /** EKS creates a group only at the control plane's version. So it takes the place of the group's first roll, if any. */
 function* stageOf({ wanted, source, old }: Replacement, situation: Situation): Generator<Outcome, string | undefined> {
-  const { live, path, finalVersion, options } = situation;
+  const { live, catalog, path, finalVersion, options } = situation;
+  const ami = customAmiOf(wanted) ?? catalog.templates.get(wanted.name)?.ami;
   const pin = pinned(wanted.version) ?? minorOfRelease(pinned(wanted.releaseVersion), source.amiType);
   const lagging = path.slice(0, -1).find((stage) => minorOf(stage) > minorOf((old ?? source).version));
-  const follows = options.upgradeNodeGroups || (options.upgradeLatest && isFloating(wanted.version));
+  // As in a roll, a new custom AMI waits for the control plane, since it may be for the new version.
+  const follows =
+    (ami && ami !== (old ?? source).machine.ami) ||
+    options.upgradeNodeGroups ||
+    (options.upgradeLatest && isFloating(wanted.version));
   const stage = lagging ?? (pin && path.includes(pin) ? pin : follows ? finalVersion : live.version);
   const place = placeOf(wanted, pinned(wanted.version) ? "version" : "releaseVersion");
-  if (pin && minorOf(pin) < minorOf(stage)) {
+  // The nodes of a custom AMI are at that image's version, whatever EKS shows.
+  if (pin && !ami && minorOf(pin) < minorOf(stage)) {
     const why = `EKS creates a group only at the cluster's version, so replacing ${wanted.name} takes it to ${stage}`;
     yield refuse(place, `${why}. Raise or remove this.`);
     return undefined;
@@ -127,8 +140,7 @@ function* imageOf(
   const { catalog, options } = situation;
   const own = pinned(wanted.releaseVersion);
   const releaseVersion = (minorOfRelease(own, source.amiType) ?? stage) === stage ? own : undefined;
-  const instanceTypes = catalog.templates.get(wanted.name)?.instanceType ? undefined : wanted.instanceTypes;
-  const group: DesiredNodeGroup = { ...wanted, version: undefined, releaseVersion, instanceTypes };
+  const group: DesiredNodeGroup = { ...wanted, version: undefined, releaseVersion };
   const amis = catalog.inheritances.get(wanted.name)?.amis ?? catalog.amis;
   const image = yield* imageOfNew(group, {
     ...situation,

@@ -1,5 +1,5 @@
 import type { DesiredNodeGroup } from "../../model/desired.ts";
-import type { LiveManagedGroup } from "../../model/live.ts";
+import type { LiveCluster, LiveManagedGroup } from "../../model/live.ts";
 import { type Maker, makerOf } from "../../model/maker.ts";
 import { type Place, placeOf } from "../../model/place.ts";
 import type { Change } from "../../model/plan.ts";
@@ -7,6 +7,9 @@ import { attachedTo, MAX_SECURITY_GROUPS, securityGroupsAfter } from "../../mode
 import { finding, type Outcome, refuse, type Situation } from "../framework/operation.ts";
 
 const FIELD = "securityGroups.attachIDs";
+
+export const noSuchSecurityGroup = (id: string, { vpcId }: LiveCluster): string =>
+  `The cluster's VPC has no security group ${id}. Correct it, or make one with \`aws ec2 create-security-group --vpc-id ${vpcId}\` and name that.`;
 
 export function* listingRefusals(
   wanted: DesiredNodeGroup,
@@ -21,6 +24,11 @@ export function* listingRefusals(
     );
   }
 }
+
+export const securityGroupChanges = (before: readonly string[], after: readonly string[]): Change[] => [
+  ...after.filter((id) => !before.includes(id)).map((to) => ({ field: "securityGroups", to })),
+  ...before.filter((id) => !after.includes(id)).map((from) => ({ field: "securityGroups", from })),
+];
 
 /** Undefined if the group has the file's security groups. */
 export function* securityGroupEditOf(
@@ -43,13 +51,10 @@ export function* securityGroupEditOf(
   } else yield* checkSecurityGroups(place, present, after, situation);
 
   const before = attachedTo(present.machine, live);
-  const added = after.filter((id) => !before.includes(id));
-  const changes = [
-    ...added.map((to) => ({ field: "securityGroups", to })),
-    ...before.filter((id) => !after.includes(id)).map((from) => ({ field: "securityGroups", from })),
-  ];
+  const changes = securityGroupChanges(before, after);
+  const added = changes.flatMap(({ to }) => to ?? []);
   const stack = present.stack ?? live.stack;
-  const warning = `Remove ${added.join(", ")} from the group again before you delete the CloudFormation stack ${stack}, which does not know of them.`;
+  const warning = `Remove ${added.join(", ")} from the group again before you delete the CloudFormation stack ${stack}.`;
   return { securityGroupIds: after, changes, notes: stack && added.length > 0 ? [warning] : [] };
 }
 
@@ -62,7 +67,7 @@ export function* checkSecurityGroups(
 ): Generator<Outcome> {
   const before = attachedTo(machine, live);
   for (const id of after.filter((id) => !live.vpcSecurityGroupIds.includes(id))) {
-    yield refuse(place, `The cluster's VPC, ${live.vpcId}, has no security group ${id}. Correct it.`);
+    yield refuse(place, noSuchSecurityGroup(id, live));
   }
   // A group that has more already shows that the account's quota was raised.
   const most = Math.max(MAX_SECURITY_GROUPS, before.length);
