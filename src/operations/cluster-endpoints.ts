@@ -31,6 +31,7 @@ import {
   refuse,
   type Situation,
   step,
+  unmanaged,
 } from "./framework/operation.ts";
 import { failed, type TaskContext } from "./framework/task.ts";
 
@@ -52,6 +53,12 @@ export const clusterEndpoints = operation({
   *diff(situation) {
     const { desired, live, evidence, options, finalVersion } = situation;
     const [present, wanted] = [presentAccess(live), wantedAccess(desired, live)];
+    if (!wanted.public && desired.publicAccessCIDRs?.length) {
+      yield unmanaged(
+        placeOf(desired, "vpc.publicAccessCIDRs"),
+        "These mean nothing while the public endpoint is off.",
+      );
+    }
     if (same(present, wanted)) return;
     if (!wanted.public && !wanted.private) {
       const place = placeOf(

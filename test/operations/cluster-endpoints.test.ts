@@ -122,6 +122,9 @@ test("what EKS would reject is refused", async () => {
     refusals: [],
     notes: expect.arrayContaining([expect.stringContaining("set aside for documentation")]),
   });
+  expect((await world.plan(file({ privateAccess: true, publicAccess: false }, [OFFICE]))).unmanaged).toMatchObject([
+    { path: "vpc.publicAccessCIDRs" },
+  ]);
   expect(await world.refusals(file({ publicAccess: false }))).toEqual([expect.stringContaining("nothing could reach")]);
 
   await world.ec2.modifyVpcAttribute({ VpcId: (await vpcOf(world)).vpcId, EnableDnsHostnames: { Value: false } });

@@ -33,7 +33,7 @@ interface Demand {
   readonly amount: number;
 }
 
-export const [PODS, CPU, MEMORY] = [0, 1, 2];
+export const [CPU, MEMORY] = [1, 2];
 
 export const isDaemon = ({ reference }: Kind): boolean => reference?.kind === "DaemonSet";
 
