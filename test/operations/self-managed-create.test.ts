@@ -32,6 +32,7 @@ test("a self-managed group is created with its access first, and goes again with
   const instancesDistribution = {
     instanceTypes: ["m5.large", "m6i.large"],
     maxPrice: 0.05,
+    onDemandBaseCapacity: 1,
     onDemandPercentageAboveBaseCapacity: 0,
     spotAllocationStrategy: "price-capacity-optimized",
     capacityRebalance: true,

@@ -4,6 +4,7 @@ import {
   TerminateInstanceInAutoScalingGroupCommand,
   UpdateAutoScalingGroupCommand,
 } from "@aws-sdk/client-auto-scaling";
+import { mixOf } from "../../aws/members.ts";
 import { hasTrouble } from "../../model/trouble.ts";
 import { some } from "../../model/words.ts";
 import { type Memo, type Move, type TaskContext, waiting } from "../framework/task.ts";
@@ -18,7 +19,10 @@ export async function shutDown({ aws, memo, remember }: Context, group: AutoScal
   if (MaxSize !== 0) {
     await remember(memo);
     const sizes = { MinSize: 0, MaxSize: 0, DesiredCapacity: 0 };
-    await aws.autoscaling.send(new UpdateAutoScalingGroupCommand({ AutoScalingGroupName, ...sizes }));
+    // Auto Scaling takes no maximum below the On-Demand base.
+    const MixedInstancesPolicy = mixOf(group)[0] > 0 ? { InstancesDistribution: { OnDemandBaseCapacity: 0 } } : undefined;
+    const request = { AutoScalingGroupName, ...sizes, MixedInstancesPolicy };
+    await aws.autoscaling.send(new UpdateAutoScalingGroupCommand(request));
     return waiting("Auto Scaling is ending the instances");
   }
   const keepsAll = group.SuspendedProcesses?.some(({ ProcessName }) => ProcessName === "Terminate");
