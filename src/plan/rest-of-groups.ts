@@ -156,8 +156,10 @@ function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup, { replace
 function* selfManaged(wanted: DesiredNodeGroup, present: LiveSelfManagedGroup): Generator<Outcome> {
   const at = (field: string): Place => placeOf(wanted, field);
   yield* compare(at("amiFamily"), wanted.amiFamily, present.amiFamily, FIXED);
-  if (wanted.propagateASGTags)
-    yield unmanaged(at("propagateASGTags"), "A self-managed group's tags are its Auto Scaling group's already.");
+  if (wanted.propagateASGTags) {
+    const instead = "To add Cluster Autoscaler's node-template tags later, list them in tags.";
+    yield unmanaged(at("propagateASGTags"), `This matters only when the group is created. ${instead}`);
+  }
   yield* compareMaps(at("labels"), wanted.labels, present.labels, isOwnedLabel);
   const taints = wanted.taints?.map(({ key, value, effect }) => `${key}=${value}:${effect}`);
   yield* compare(at("taints"), taints, present.taints, FIXED);

@@ -4,7 +4,7 @@ import { runTaskset } from "../../src/engine/tasksets.ts";
 import { count } from "../support/draining.ts";
 import { cluster, group } from "../support/files.ts";
 import { API, ownWorld, share, withOwn, ZONES } from "../support/self-managed.ts";
-import { idsOf } from "../support/world.ts";
+import { desiredOf, idsOf } from "../support/world.ts";
 
 const tagsOf = ({ Tags }) => Object.fromEntries(Tags.map(({ Key, Value }) => [Key, Value]));
 const spread = (instancesDistribution, fields = {}) => withOwn({ instancesDistribution, ...fields });
@@ -207,4 +207,37 @@ test("a group moves to a custom AMI, and images that would not work are refused"
   expect(await world.instances()).toMatchObject([{ ImageId: CUSTOM }]);
   expect((await world.scalingGroup()).LaunchTemplate.Version).toBe("$Latest");
   expect((await world.scalingGroup("older")).LaunchTemplate.Version).toBe("1");
+});
+
+test("a group whose instances daytwo cannot steer is refused a roll, and can still be left alone", async () => {
+  const world = await ownWorld(withOwn({ version: "1.32" }));
+  const { LaunchTemplate: LaunchTemplateSpecification, Instances } = await world.scalingGroup();
+  const overriding = (override) => ({
+    LaunchTemplate: undefined,
+    MixedInstancesPolicy: {
+      LaunchTemplate: { LaunchTemplateSpecification, Overrides: [{ InstanceType: "m5.large", ...override }] },
+    },
+  });
+  // The sandbox has none of these, so they are added to its answers.
+  let extra = {};
+  const { aws } = await world.context.reach(desiredOf(withOwn()));
+  aws.autoscaling.middlewareStack.add((next) => async (request) => {
+    const reply = await next(request);
+    for (const found of reply.output.AutoScalingGroups ?? []) Object.assign(found, extra);
+    return reply;
+  });
+
+  for (const [words, fields] of Object.entries({
+    "counts weights": overriding({ WeightedCapacity: "2" }),
+    "templates of their own": overriding({ LaunchTemplateSpecification }),
+    "on standby": { Instances: Instances.map((each) => ({ ...each, LifecycleState: "Standby" })) },
+    "warm pool": { WarmPoolConfiguration: { MinSize: 1 } },
+    "launch configuration": { LaunchTemplate: undefined, LaunchConfigurationName: "old" },
+  })) {
+    extra = fields;
+    expect(await world.plan(withOwn())).toMatchObject({ steps: [], refusals: [] });
+    for (const edit of [{ version: "1.33" }, { ami: CUSTOM }]) {
+      expect(await world.refusals(withOwn(edit))).toEqual([expect.stringContaining(words)]);
+    }
+  }
 });

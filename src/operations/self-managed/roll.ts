@@ -76,12 +76,14 @@ function* rollsOf(
       ...(isLast ? mixChanges : []),
     ];
     const unpins = index === 0 && ami && ami !== present.machine.ami && present.launchTemplate?.follows === "$Default";
+    const untold = !next && customAmiOf(wanted ?? {});
     yield step({
       ...draft,
       changes: changes.length > 0 ? changes : [{ field: "roll", from: "unfinished", to: "finished" }],
       input: { ...draft.input, controlPlane: ami && !next ? stage : undefined },
       notes: [
         ...(draft.notes ?? []),
+        ...(untold ? [`The name of ${ami} does not tell its Kubernetes version. Its first node is checked.`] : []),
         ...(unpins ? ["The group names the new version of its launch template by number. The default stays."] : []),
       ],
     });

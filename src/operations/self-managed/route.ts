@@ -119,10 +119,12 @@ function toStock(
     const ami = catalog.selfManaged.imageIds.get(offerKey(amiType ?? "", version));
     if (ami && !runsOnly(present, ami)) rolls.push({ stage, version, ami });
     if (ami || version === start) continue;
+    const goes = `The self-managed group ${name} would have to go from ${start} to ${version}`;
+    if (present.launchObstacle) return no(`${goes}, which daytwo cannot do. ${present.launchObstacle}`);
     const why = amiType
       ? `EKS has no ${present.amiFamily} image for that version. Move its pods to a group of another amiFamily, and delete it`
       : `it runs an image that is not EKS's own. Give it the ami of a newer one`;
-    return no(`The self-managed group ${name} would have to go from ${start} to ${version}, but ${why}.`);
+    return no(`${goes}, but ${why}.`);
   }
   return rolls;
 }
