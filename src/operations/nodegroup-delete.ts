@@ -6,10 +6,11 @@ import { giveBackNodes, unlessMadeAnew } from "./draining/group-nodes.ts";
 import { describeGroup } from "./framework/group-state.ts";
 import { operation, step } from "./framework/operation.ts";
 import { type Move, succeeded, type TaskContext } from "./framework/task.ts";
+import { removalOf } from "./remove-group/decision.ts";
 import { type Deletion, deletionDraft, deletionSchema, removeIfEmpty } from "./remove-group/deletion.ts";
 import { deleteLeftovers } from "./remove-group/leftovers.ts";
 import { finishDeletions } from "./remove-group/remains.ts";
-import { type RemovalMemo, removalOf, removeGroup } from "./remove-group/removal.ts";
+import { type RemovalMemo, removeGroup } from "./remove-group/remove.ts";
 
 /** Deletes a managed group that the file leaves out, once its nodes are empty, and what is left of groups that are gone. */
 export const nodegroupDelete = operation<Deletion, RemovalMemo & EmptyingMemo>({

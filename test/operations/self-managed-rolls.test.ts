@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { cancelTaskset } from "../../src/engine/tasksets.ts";
+import { cancelTaskset, runTaskset } from "../../src/engine/tasksets.ts";
 import { PODS } from "../sandbox/kubernetes-harness.ts";
 import { barePod, budget, deployment } from "../sandbox/manifests.ts";
 import { cordoned, count } from "../support/draining.ts";
@@ -112,6 +112,47 @@ test("a cancelled roll gives back its nodes, and a blocked one keeps the new nod
 
   await world.converge(NEW, { ...options, forceEviction: true });
   expect(await world.minors()).toEqual(["1.33", "1.33"]);
+  await world.expectAtRest(2, 2);
+});
+
+test("a cancel leaves the size alone while a launch may yet show, and calls off one that fails", async () => {
+  const world = await ownWorld(OLD);
+  const ids = await world.ids();
+  const launches = { ...world.named, ScalingProcesses: ["Launch"] };
+  const id = await applyUntilDetail(world, NEW, /preparing/);
+  await world.autoScaling.suspendProcesses(launches);
+  const stop = new AbortController();
+  world.onRequest(() => count(world, "UpdateAutoScalingGroup") > 1 && stop.abort());
+  await runTaskset(world.context, id, { signal: stop.signal });
+
+  await expect(cancelTaskset(world.context, id)).rejects.toThrow(/own is launching an instance/);
+  expect(await world.scalingGroup()).toMatchObject({ DesiredCapacity: 3, LaunchTemplate: { Version: "1" } });
+  await world.autoScaling.resumeProcesses(launches);
+  await cancelTaskset(world.context, id);
+
+  expect(await world.ids()).toEqual(ids);
+  await world.expectAtRest(2, 2);
+
+  const full = await ownWorld(OLD, { limits: { vcpuQuota: 4 } });
+  await cancelTaskset(full.context, await applyUntilDetail(full, NEW, /launching/, { accept: ["all"] }));
+  await full.expectAtRest(2, 2);
+});
+
+test("an image whose name does not tell its version is judged by its first node, before any eviction", async () => {
+  const world = await ownWorld(OLD, { workloads: API });
+  const ids = await world.ids();
+
+  for (const [Name, error] of [
+    ["hardened-1.34", "runs Kubernetes 1.34, newer than the control plane"],
+    ["hardened-1.31", "runs Kubernetes 1.31, and nodes do not go back"],
+  ]) {
+    const { ImageId: ami } = await world.ec2.registerImage({ Name, Architecture: "x86_64" });
+    const { tasks } = await world.apply(inOneZone({ ami }));
+    expect(tasks).toMatchObject([{ status: "failed", error: expect.stringContaining(error) }]);
+  }
+
+  expect([await world.ids(), count(world, "create pods/eviction")]).toEqual([ids, 0]);
+  expect((await world.scalingGroup()).LaunchTemplate.Version).toBe("1");
   await world.expectAtRest(2, 2);
 });
 

@@ -1,7 +1,8 @@
 import { CloudFormation } from "@aws-sdk/client-cloudformation";
 import { observeCatalog } from "../../src/observe/catalog.ts";
 import { observeCluster } from "../../src/observe/cluster.ts";
-import { removalOf, removalSchema, removeGroup } from "../../src/operations/remove-group/removal.ts";
+import { removalOf, removalSchema } from "../../src/operations/remove-group/decision.ts";
+import { removeGroup } from "../../src/operations/remove-group/remove.ts";
 import { desiredOf, UPDATE_MS, worldOf } from "./world.ts";
 
 export class Death extends Error {}

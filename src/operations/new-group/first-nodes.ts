@@ -1,29 +1,17 @@
-import { type AutoScalingGroup, DescribeScalingActivitiesCommand } from "@aws-sdk/client-auto-scaling";
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { V1Node } from "@kubernetes/client-node";
 import prettyMs from "pretty-ms";
 import { nameOf } from "../../kube/cordon.ts";
 import { some } from "../../model/words.ts";
 import { type GroupReach, machinesOf } from "../draining/group-nodes.ts";
 import { failed, type Move, waiting } from "../framework/task.ts";
+import { JOIN_TIMEOUT_MS, launchFailure } from "../self-managed/scaling-group.ts";
 
-/** As long as EKS gives the nodes of a managed group. */
-export const JOIN_TIMEOUT_MS = 15 * 60_000;
 /** Auto Scaling tries again by itself, and a new instance profile or a lack of Spot capacity passes. */
 const LAUNCH_TIMEOUT_MS = 2 * 60_000;
 
 const readiness = ({ status }: V1Node): { status?: string; message?: string } =>
   status?.conditions?.find(({ type }) => type === "Ready") ?? {};
-
-/** Undefined unless the last launch that has ended failed. */
-async function launchFailure({ aws, input }: GroupReach): Promise<string | undefined> {
-  const command = new DescribeScalingActivitiesCommand({
-    AutoScalingGroupName: input.scalingGroupName,
-    MaxRecords: 20,
-  });
-  const { Activities = [] } = await aws.autoscaling.send(command);
-  const last = Activities.find(({ StatusCode = "" }) => ["Successful", "Failed", "Cancelled"].includes(StatusCode));
-  return last?.StatusCode === "Successful" ? undefined : last?.StatusMessage;
-}
 
 /** Gives nothing once a new Auto Scaling group has as many Ready nodes as it should. */
 export async function awaitFirstNodes(
@@ -39,7 +27,7 @@ export async function awaitFirstNodes(
 
   const state = `${ready} of ${wanted} nodes are Ready`;
   const refusal = machines.length < wanted ? await launchFailure(context) : undefined;
-  const said = refusal && `Auto Scaling says: ${refusal.replace(/\.?$/, ".")}`;
+  const said = refusal && `Auto Scaling says: ${refusal}`;
   const timeoutMs = said ? LAUNCH_TIMEOUT_MS : JOIN_TIMEOUT_MS;
   if (waitedMs < timeoutMs) return waiting(said ? `${state}. ${said}` : state);
 

@@ -6,7 +6,8 @@ import { confirmEmpty, drainSettingsSchema, type EmptyingMemo } from "../drainin
 import { machinesOf } from "../draining/group-nodes.ts";
 import type { Draft, Situation } from "../framework/operation.ts";
 import type { Move, TaskContext } from "../framework/task.ts";
-import { type RemovalMemo, removalSchema, removeGroup } from "./removal.ts";
+import { removalSchema } from "./decision.ts";
+import { type RemovalMemo, removeGroup } from "./remove.ts";
 
 // What the step that deletes a group is like, whatever the group's kind.
 

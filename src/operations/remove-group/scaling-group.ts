@@ -20,7 +20,8 @@ export async function shutDown({ aws, memo, remember }: Context, group: AutoScal
     await remember(memo);
     const sizes = { MinSize: 0, MaxSize: 0, DesiredCapacity: 0 };
     // Auto Scaling takes no maximum below the On-Demand base.
-    const MixedInstancesPolicy = mixOf(group)[0] > 0 ? { InstancesDistribution: { OnDemandBaseCapacity: 0 } } : undefined;
+    const MixedInstancesPolicy =
+      mixOf(group)[0] > 0 ? { InstancesDistribution: { OnDemandBaseCapacity: 0 } } : undefined;
     const request = { AutoScalingGroupName, ...sizes, MixedInstancesPolicy };
     await aws.autoscaling.send(new UpdateAutoScalingGroupCommand(request));
     return waiting("Auto Scaling is ending the instances");

@@ -8,7 +8,7 @@ import { MADE_FOR_TAG, madeFor, UNFINISHED_TAG } from "../../model/ownership.ts"
 import { machinesOf } from "../draining/group-nodes.ts";
 import { operation } from "../framework/operation.ts";
 import { failed, type Move, succeeded, type TaskContext, waiting } from "../framework/task.ts";
-import { awaitFirstNodes, JOIN_TIMEOUT_MS } from "../new-group/first-nodes.ts";
+import { awaitFirstNodes } from "../new-group/first-nodes.ts";
 import { ensureProfile } from "../new-group/instance-profile.ts";
 import { ensureTemplate } from "../new-group/launch-template.ts";
 import { awaitPropagation, type PropagationMemo } from "../new-group/propagation.ts";
@@ -17,6 +17,7 @@ import { defineScalingGroup, type ScalingGroup, scalingGroupSchema } from "../ne
 import { grantAccess } from "../node-access/access.ts";
 import { deleteLeftovers } from "../remove-group/leftovers.ts";
 import { deleteScalingGroup } from "../remove-group/scaling-group.ts";
+import { JOIN_TIMEOUT_MS } from "./scaling-group.ts";
 
 interface CreateMemo extends PropagationMemo {
   /** Since when it has waited for the nodes. */

@@ -5,8 +5,9 @@ import type { EmptyingMemo } from "../draining/empty-nodes.ts";
 import { giveBackNodes, unlessMadeAnew } from "../draining/group-nodes.ts";
 import { selfManagedInput } from "../framework/both-kinds.ts";
 import { operation, step } from "../framework/operation.ts";
+import { removalOf } from "../remove-group/decision.ts";
 import { deletionDraft, deletionSchema, removeIfEmpty } from "../remove-group/deletion.ts";
-import { type RemovalMemo, removalOf, removeGroup } from "../remove-group/removal.ts";
+import { type RemovalMemo, removeGroup } from "../remove-group/remove.ts";
 
 const input = deletionSchema.extend({ ...selfManagedInput.shape, scalingGroupName: z.string() });
 

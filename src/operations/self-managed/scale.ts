@@ -13,7 +13,7 @@ import {
   desiredOf,
   groupInput,
   groupInputOf,
-  LAUNCH_TIMEOUT_MS,
+  JOIN_TIMEOUT_MS,
   plannedGroup,
   recordOf,
   updateGroup,
@@ -93,7 +93,7 @@ export const selfManagedScale = operation<z.infer<typeof input>, ScaleMemo>({
       return raises ? waiting("launching") : succeeded;
     }
     if (memo.raisedAt === undefined || running >= goal) return succeeded;
-    if (now - memo.raisedAt < LAUNCH_TIMEOUT_MS) return waiting(`${running} of ${goal} instances are launched`);
+    if (now - memo.raisedAt < JOIN_TIMEOUT_MS) return waiting(`${running} of ${goal} instances are launched`);
     return failed(`${await whyNotLaunched(context)} It keeps trying: mend that, or lower the size again.`);
   },
 

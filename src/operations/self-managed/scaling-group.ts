@@ -14,7 +14,7 @@ import { describeScalingGroup } from "../../aws/scaling-groups.ts";
 import { fromTagList } from "../../aws/shapes.ts";
 import type { LiveSelfManagedGroup } from "../../model/live.ts";
 import { type Mix, ROLL_TAG, type RollRecord, rollRecordIn } from "../../model/roll-record.ts";
-import { unlessMadeAnew, whichGroupSchema } from "../draining/group-nodes.ts";
+import { type GroupReach, unlessMadeAnew, whichGroupSchema } from "../draining/group-nodes.ts";
 import { selfManagedInput } from "../framework/both-kinds.ts";
 import { failed, type Move, type Reach } from "../framework/task.ts";
 
@@ -37,7 +37,7 @@ export interface OnGroup extends Reach {
 }
 
 /** As long as EKS gives a node to join. */
-export const LAUNCH_TIMEOUT_MS = 15 * 60_000;
+export const JOIN_TIMEOUT_MS = 15 * 60_000;
 
 /** The very group that was planned for, or else a failure. */
 export async function plannedGroup({
@@ -106,11 +106,17 @@ export function buying(group: AutoScalingGroup, mix: Mix | undefined): Update {
   return launching(group, { distribution: { OnDemandBaseCapacity, OnDemandPercentageAboveBaseCapacity } });
 }
 
+/** Auto Scaling's reason, as a sentence. Undefined unless the last activity that has ended failed. */
+export async function launchFailure({ aws, input }: GroupReach): Promise<string | undefined> {
+  const request = { AutoScalingGroupName: input.scalingGroupName, MaxRecords: 20 };
+  const { Activities = [] } = await aws.autoscaling.send(new DescribeScalingActivitiesCommand(request));
+  const last = Activities.find(({ StatusCode = "" }) => ["Successful", "Failed", "Cancelled"].includes(StatusCode));
+  return last?.StatusCode === "Successful" ? undefined : last?.StatusMessage?.replace(/\.?$/, ".");
+}
+
 /** For a group that is still short of instances after the timeout. */
-export async function whyNotLaunched({ aws, input, target }: Omit<OnGroup, "beforeChange">): Promise<string> {
-  const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName: input.scalingGroupName, MaxRecords: 5 });
+export async function whyNotLaunched(reach: GroupReach): Promise<string> {
   // It only adds to the message, so whatever keeps it from being read is no matter.
-  const { Activities = [] } = await aws.autoscaling.send(command).catch(() => ({ Activities: [] }));
-  const said = Activities.find(({ StatusCode }) => StatusCode === "Failed")?.StatusMessage?.replace(/\.?$/, ".");
-  return `Auto Scaling has not launched the new instances of ${target} in 15 minutes. ${said ?? "Its activity history says why."}`;
+  const said = await launchFailure(reach).catch(() => undefined);
+  return `Auto Scaling has not launched the new instances of ${reach.target} in 15 minutes. ${said ?? "Its activity history says why."}`;
 }

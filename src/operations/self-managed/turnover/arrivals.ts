@@ -3,7 +3,7 @@ import { type Goal, isFresh, isOutdated } from "../../../model/turnover.ts";
 import { minorOf } from "../../../model/versions.ts";
 import { some } from "../../../model/words.ts";
 import { failed, type Move, waiting } from "../../framework/task.ts";
-import { LAUNCH_TIMEOUT_MS, whyNotLaunched } from "../scaling-group.ts";
+import { JOIN_TIMEOUT_MS, whyNotLaunched } from "../scaling-group.ts";
 import { type Context, isUp, type Machine } from "./state.ts";
 
 interface Arrivals {
@@ -29,7 +29,7 @@ export async function awaitNodes(
 
   const { awaitedAt = now } = memo;
   await remember({ ...memo, awaitedAt });
-  if (now - awaitedAt < LAUNCH_TIMEOUT_MS) {
+  if (now - awaitedAt < JOIN_TIMEOUT_MS) {
     return waiting(launching ? "waiting for a new instance" : `waiting for the node of ${late} to be Ready`);
   }
   return failed(

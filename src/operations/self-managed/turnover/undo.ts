@@ -7,6 +7,7 @@ import { plural } from "../../../model/words.ts";
 import { persistently } from "../../draining/group-nodes.ts";
 import {
   desiredOf,
+  launchFailure,
   launching,
   type OnGroup,
   plannedGroup,
@@ -35,8 +36,12 @@ async function putBack(on: OnGroup, before: AutoScalingGroup, record: RollRecord
   const fresh = machines.filter((machine) => isFresh(machine, record));
   const isStuck = machines.length < record.peak || !fresh.every(isUp);
   await markNodes(on, machines, [], false);
-  // A launch that has not come about is called off.
   let desired = Math.max(record.size, Math.min(record.peak, machines.length));
+  // Only a launch that fails is called off. Any other may yet show, and Auto Scaling would then choose what goes.
+  if (desired < record.peak && !(await launchFailure(on))) {
+    await pointBack(on, before, record);
+    return `${on.target} is launching an instance, and stays prepared for its roll. Once that has come, \`daytwo taskset cancel ${on.taskset}\` removes it and restores the group.`;
+  }
   if (desired < record.peak) await updateGroup(on, { DesiredCapacity: desired });
 
   let left = machines;
@@ -49,12 +54,14 @@ async function putBack(on: OnGroup, before: AutoScalingGroup, record: RollRecord
     desired -= Number(decrement);
   }
 
-  const pointsBack = isStuck || !left.some((machine) => fresh.includes(machine));
-  if (pointsBack && String((await launchedFrom(on, before)).VersionNumber) !== record.version) {
-    await updateGroup(on, launching(before, { version: record.version }));
-  }
+  if (isStuck || !left.some((machine) => fresh.includes(machine))) await pointBack(on, before, record);
   const found = await plannedGroup(on);
   return "group" in found ? conclude(on, found.group, { ...record, peak: desired }, left) : undefined;
+}
+
+async function pointBack(on: OnGroup, group: AutoScalingGroup, { version }: RollRecord): Promise<void> {
+  if (String((await launchedFrom(on, group)).VersionNumber) === version) return;
+  await updateGroup(on, launching(group, { version }));
 }
 
 /** The node is cordoned for the look at its pods, so that none comes before it goes. */
@@ -93,7 +100,8 @@ async function conclude(
     mix,
   });
   const remains = [
-    extra > 0 && `keeps ${plural(extra, "node")} beyond its size, since pods have moved there`,
+    extra > 0 &&
+      `keeps ${plural(extra, "node")} beyond its size, where pods have moved or an instance is still starting`,
     uneven && "has AZRebalance suspended",
     halfway && `is set to ${plural(onDemandIn(left), "On-Demand instance")} and Spot for the rest, as it has now`,
   ].filter((words) => words !== false);
