@@ -2,16 +2,17 @@ import { type Course, courseOf } from "../../model/blueprint/course.ts";
 import { isBuiltIn } from "../../model/blueprint/definition.ts";
 import type { HelmVersion } from "../../model/blueprint/inventory.ts";
 import { ANYWHERE, isSamePlacement } from "../../model/blueprint/placement.ts";
-import { isBlueprintTag, RECORDABLE, TAKING_OVER, tagsOf, UNFINISHED } from "../../model/blueprint/record.ts";
+import { RECORDABLE, TAKING_OVER, tagsOf, UNFINISHED } from "../../model/blueprint/record.ts";
 import { satisfies } from "../../model/blueprint/suitable-nodes.ts";
 import { type Place, placeOf } from "../../model/place.ts";
 import type { Node } from "../../model/workloads.ts";
+import { lackOfRoom } from "../cluster/records.ts";
 import { departureStage } from "../draining/departures.ts";
 import { note, type Operation, type Outcome, refuse, type Situation, step, unmanaged } from "../framework/operation.ts";
 import { addonChanges, nameChange, placementChanges, removalNotes, showBlueprint, workloadChange } from "./changes.ts";
 import { MAX_BUNDLE_BYTES, pack, type SyncInput } from "./input.ts";
+import { staleTags } from "./recording.ts";
 
-const MAX_TAGS = 50;
 const DEFINE = "Add its Blueprint and Addon documents, here or with another -f";
 
 export const courseIn = ({ desired, live, options }: Situation): Course => courseOf(desired, live, options);
@@ -75,13 +76,7 @@ export function* decide(situation: Situation, course: Course, roll: Operation): 
   const { from, to, definition, action } = course;
   const place = placeOf(desired, action === "place" ? "placement" : "blueprint");
   const tags = tagsOf(to);
-  const others = Object.keys(live.tags).filter((key) => !isBlueprintTag(key) && !key.startsWith("aws:"));
-  if (others.length + Object.keys(tags).length > MAX_TAGS) {
-    yield refuse(
-      place,
-      `Recording this takes ${Object.keys(tags).length} of the cluster's ${MAX_TAGS} tags, and ${others.length} are in use. Remove some.`,
-    );
-  }
+  yield* lackOfRoom(situation, place, Object.keys(tags), staleTags(live.tags, tags));
   if (to.version && !RECORDABLE.test(to.version)) {
     yield refuse(
       placeOf(desired, "blueprintVersion"),

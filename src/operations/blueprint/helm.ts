@@ -1,5 +1,4 @@
 import { hostname } from "node:os";
-import { DescribeClusterCommand } from "@aws-sdk/client-eks";
 import { eksToken } from "../../aws/eks-token.ts";
 import { given } from "../../aws/errors.ts";
 import { forgetRevision, type Revision, revisionsOf } from "../../kube/helm/revisions.ts";
@@ -7,6 +6,7 @@ import { type HelmCall, type HelmResult, runHelm } from "../../kube/helm/run.ts"
 import { helmVersion } from "../../kube/helm/version.ts";
 import type { Ref } from "../../model/blueprint/inventory.ts";
 import { DaytwoError } from "../../model/errors.ts";
+import { describeCluster } from "../cluster/state.ts";
 import type { Holdup, Session } from "./session.ts";
 
 /** An EKS token lasts a minute longer. */
@@ -21,11 +21,11 @@ export async function helm(
   const { aws, cluster, taskset } = session;
   const version = await helmVersion();
   if (typeof version === "string") throw new DaytwoError(version);
-  const { cluster: described } = await aws.eks.send(new DescribeClusterCommand({ name: cluster.name }));
+  const described = await describeCluster(session);
   const access = {
     major: version.major,
-    server: given(described?.endpoint, "the cluster's Kubernetes endpoint"),
-    certificateAuthority: given(described?.certificateAuthority?.data, "the cluster's certificate"),
+    server: given(described.endpoint, "the cluster's Kubernetes endpoint"),
+    certificateAuthority: given(described.certificateAuthority?.data, "the cluster's certificate"),
     token: await eksToken(aws, cluster.name),
   };
   // Helm 4 then merges as Helm 3 does, so that either can follow the other.

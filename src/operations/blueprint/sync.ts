@@ -12,7 +12,7 @@ import { type SyncInput, unpack } from "./input.ts";
 import { Ledger } from "./ledger.ts";
 import { applyManifests } from "./manifests.ts";
 import { awaitHealth } from "./readiness.ts";
-import { record, recordUnfinished } from "./recording.ts";
+import { recordBlueprint, recordUnfinished } from "./recording.ts";
 import { removeDropped } from "./removal.ts";
 import type { Holdup, Session, SyncMemo } from "./session.ts";
 
@@ -105,7 +105,7 @@ async function nextMove(context: Context, sync: NonNullable<SyncInput["sync"]>):
     return waiting(`${addon.name} is healthy, ${done + 1} of ${session.addons.length}`);
   }
   await session.note();
-  await record(context, context.input.tags);
+  await recordBlueprint(context, context.input.tags);
   return succeeded;
 }
 
@@ -114,7 +114,7 @@ export const syncBlueprint: Task<SyncInput, SyncMemo> = async (context) => {
   const { kube, taskset, input } = context;
   await context.remember(context.memo);
   if (!input.sync) {
-    await record(context, input.tags);
+    await recordBlueprint(context, input.tags);
     return succeeded;
   }
   const other = await holdLease(kube, LEASE, taskset, context.now);
