@@ -27,13 +27,10 @@ export const nodegroupDelete = operation<Deletion, RemovalMemo & EmptyingMemo>({
   },
 
   async task(context) {
-    const { aws, cluster, input } = context;
+    // Once the bridge is going, no later plan comes back to this. Only the bridge's own template has to wait.
+    if (!context.memo.inAws) await sweep(context);
     const move = await remove(context);
-    const target = input.endsReplacementOf;
-    if (move !== succeeded || !target) return move;
-    for (const made of await orphanedTemplates(aws, cluster, (name) => name === target)) {
-      await deleteLeftovers({ ...context, target }, made, { revokesAccess: false });
-    }
+    if (move === succeeded) await sweep(context);
     return move;
   },
 
@@ -44,4 +41,13 @@ async function remove(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>
   const { input, memo } = context;
   if (memo.inAws || input.removal.isGone) return removeGroup(context, input.removal);
   return unlessMadeAnew(await unlessMissing(describeGroup(context)), input.createdAt) ?? removeIfEmpty(context);
+}
+
+async function sweep(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<void> {
+  const { aws, cluster, input } = context;
+  const target = input.endsReplacementOf;
+  if (!target) return;
+  for (const made of await orphanedTemplates(aws, cluster, (name) => name === target)) {
+    await deleteLeftovers({ ...context, target }, made, { revokesAccess: false });
+  }
 }

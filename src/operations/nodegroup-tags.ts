@@ -123,11 +123,11 @@ function reachOf({ instances, machine }: LiveManagedGroup, capacity: TagChange |
   const removed = capacity.remove.filter((key) => held.has(key));
   const stale = (keys: string[], what: string, effect: string): string[] =>
     keys.length > 0
-      ? [`The launch template keeps ${what}${keys.join(", ")}, as changing it would roll the nodes. ${effect}`]
+      ? [`The launch template keeps ${what}${keys.join(", ")} until a roll gives it a new version. ${effect}`]
       : [];
   return [
     `Reaches the EKS node group, its Auto Scaling group, its ${plural(instances.length, "running instance")} and future ones. Not volumes or network interfaces.`,
-    ...stale(outdated, "the old value of ", "New volumes and interfaces still get that."),
-    ...stale(removed, "", "New instances still get that."),
+    ...stale(outdated, "the old value of ", "Till then, new volumes and interfaces get that."),
+    ...stale(removed, "", "Till then, new instances get that."),
   ];
 }

@@ -21,7 +21,7 @@ test("a cost tag reaches the group, its Auto Scaling group and its instances, an
   expect(steps[0].notes).toEqual([
     expect.stringMatching(/EKS node group, its Auto Scaling group, its 2 running instances .* Not volumes/),
     expect.stringContaining("keeps the old value of cost"),
-    expect.stringContaining("keeps old,"),
+    expect.stringContaining("keeps old until"),
   ]);
   expect(own((await world.group("web")).tags)).toEqual(TAGS);
   expect(own(tagsOf(await scalingGroupOf(world, "web")))).toEqual(TAGS);

@@ -126,7 +126,7 @@ test("a new family for a group with no template keeps the hop limit, and names t
 
 test("an imported group with no template is replaced to get security groups, and stays an imported one", async () => {
   const extra = "sg-0aaaaaaaaaaaaaaaa";
-  const world = await worldOf(withWeb({ desiredCapacity: 0, minSize: 0, securityGroups: { attachIDs: [extra] } }));
+  const world = await worldOf(withWeb({ desiredCapacity: 0, minSize: 0 }), { securityGroups: [extra] });
   await addForeignGroup(world, "old");
   const attachIDs = [(await world.cluster()).resourcesVpcConfig.clusterSecurityGroupId, extra].sort();
   const file = cluster({ managedNodeGroups: [{ name: "old", securityGroups: { attachIDs } }] });
