@@ -128,6 +128,7 @@ export interface LiveSelfManagedGroup extends NodeGroupBase {
   /** Why daytwo cannot add and remove its instances, or change what it launches. Each says what to do. */
   readonly sizeObstacle?: string;
   readonly launchObstacle?: string;
+  readonly hasWarmPool: boolean;
   /** These three are of the image that it launches. Only EKS's own images have an AMI type. */
   readonly amiType?: string;
   readonly architecture?: string;

@@ -17,6 +17,7 @@ export function whyNotPruned(group: LiveNodeGroup, { identity, nodeGroups }: Liv
   if (!GROUP_NAME_TAGS.some((key) => tags[key])) {
     return `eksctl, Rafay and daytwo did not make it. If it is a node group to delete, give it the tag ${GROUP_NAME_KEY}`;
   }
+  if (group.hasWarmPool) return "it has a warm pool, which has to be deleted first";
   if (nodeGroups.some((other) => other !== group && other.name === name)) return "another group has the same name";
   return undefined;
 }

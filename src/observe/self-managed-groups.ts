@@ -84,6 +84,7 @@ async function selfManagedGroup(
     roll,
     sizeObstacle: sizeObstacle(group),
     launchObstacle: launchObstacle(group),
+    hasWarmPool: !!group.WarmPoolConfiguration,
   };
 }
 

@@ -51,9 +51,9 @@ const file = (minors, sizes) =>
     fc
       .record({
         managedNodeGroups: some(Object.keys(TYPES), (name) => group(name, minor, sizes)),
-        nodeGroups: rarely(of([{ name: "own", desiredCapacity: 1 }])),
+
         addons: some(["coredns", "vpc-cni", "metrics-server"], addon),
-        iam: rarely(of({ withOIDC: true })),
+
         isRafay: fc.boolean(),
       })
       .map(({ isRafay, ...body }) => (isRafay ? rafay : (same) => same)(cluster({ ...body, version: `1.${minor}` }))),

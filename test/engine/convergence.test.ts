@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { importCluster } from "../../src/engine/plan.ts";
+import { withWeb } from "../support/files.ts";
 import { worldOf } from "../support/world.ts";
 import { pairs } from "./clusters.ts";
 import { EDITS, editSets, fileWith } from "./edits.ts";
@@ -8,6 +9,9 @@ import { EDITS, editSets, fileWith } from "./edits.ts";
 const RUNS = Number(process.env.CONVERGENCE_RUNS ?? 6);
 const SEED = Number(process.env.CONVERGENCE_SEED ?? 1);
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
+
+/** A short run may draw no pair that is refused. */
+const REFUSED = { a: withWeb(), b: withWeb({ labels: { a: "1" }, volumeSize: 200 }), options: {} };
 
 const own = (entries) =>
   Object.fromEntries(Object.entries(entries ?? {}).filter(([key]) => /^(a|b|example.com\/c)$/.test(key)));
@@ -73,7 +77,7 @@ test("applying one random cluster to another converges, or is refused with nothi
       }
       await world.close();
     }),
-    { seed: SEED, numRuns: RUNS, endOnFailure: true },
+    { seed: SEED, numRuns: RUNS, examples: [[REFUSED]], endOnFailure: true },
   );
 
   console.info(`${converged} of ${RUNS} pairs converged (seed ${SEED})`);

@@ -4,7 +4,7 @@ import { importCluster } from "../../src/engine/plan.ts";
 import { cancelTaskset } from "../../src/engine/tasksets.ts";
 import { budget, deployment } from "../sandbox/manifests.ts";
 import { applyUntil, cordoned, count, STUCK } from "../support/draining.ts";
-import { cluster, rafay, scratch, withWeb } from "../support/files.ts";
+import { cluster, group, rafay, scratch, withWeb } from "../support/files.ts";
 import {
   addForeignGroup,
   addVersion,
@@ -309,4 +309,21 @@ test("a bridge that could not be created is removed and made again", async () =>
   await world.converge(withWeb({ spot: true }));
 
   expect([await namesOf(world), (await world.group("web")).capacityType]).toEqual([["web"], "SPOT"]);
+});
+
+test("a replacement's steps are for its own group alone, whatever else the edit shrinks", async () => {
+  const file = (web, desiredCapacity) =>
+    cluster({
+      managedNodeGroups: [group("web", web), group("other", { desiredCapacity })],
+      nodeGroups: [group("own", { desiredCapacity })],
+    });
+  const world = await worldOf(file({}, 2));
+
+  expect(idsOf(await world.plan(file({ spot: true }, 1), REPLACE))).toEqual([
+    ...CHAIN,
+    "nodegroup.drain:other",
+    "nodegroup.drain:own",
+    "nodegroup.scale:other",
+    "nodegroup.scale:own",
+  ]);
 });

@@ -240,4 +240,9 @@ test("a group whose instances daytwo cannot steer is refused a roll, and can sti
       expect(await world.refusals(withOwn(edit))).toEqual([expect.stringContaining(words)]);
     }
   }
+  extra = { WarmPoolConfiguration: { MinSize: 1 } };
+  expect(await world.plan(cluster(), { prune: true })).toMatchObject({
+    steps: [],
+    notes: [expect.stringContaining("warm pool")],
+  });
 });

@@ -9,6 +9,8 @@ const NAME_TAG = "daytwo.io/blueprint";
 const VERSION_TAG = `${NAME_TAG}-version`;
 export const DIGEST_TAG = `${NAME_TAG}-digest`;
 const PLACEMENT_TAG = `${NAME_TAG}-placement-`;
+/** A packed placement starts with the version of its format. */
+const FORMAT = "v1:";
 const MAX_VALUE_LENGTH = 256;
 
 /** In place of the digest from the start of a sync to its end, so that going back to the old version is a change too. */
@@ -24,7 +26,7 @@ export interface BlueprintRecord {
   readonly version?: string;
   /** Of the add-ons. It is there only if daytwo installed them. */
   readonly digest?: string;
-  /** Undefined if its tags are damaged. */
+  /** Undefined if its tags are damaged, or of a later format. */
   readonly placement?: Placement;
 }
 
@@ -34,8 +36,11 @@ function placementIn(tags: TextMap): Placement | undefined {
   let packed = "";
   for (let part = 1; tags[PLACEMENT_TAG + part]; part++) packed += tags[PLACEMENT_TAG + part];
   if (!packed) return ANYWHERE;
+  if (!packed.startsWith(FORMAT)) return undefined;
   try {
-    return placementSchema.parse(JSON.parse(inflateRawSync(Buffer.from(packed, "base64")).toString()));
+    return placementSchema.parse(
+      JSON.parse(inflateRawSync(Buffer.from(packed.slice(FORMAT.length), "base64")).toString()),
+    );
   } catch {
     return undefined;
   }
@@ -51,7 +56,9 @@ export const recordIn = (tags: TextMap): BlueprintRecord => ({
 
 /** A tag holds neither JSON's punctuation nor more than 256 characters, so a placement is packed and split. */
 export function tagsOf({ name, version, digest, placement = ANYWHERE }: BlueprintRecord): TextMap {
-  const packed = isSamePlacement(placement, ANYWHERE) ? "" : deflateRawSync(canonical(placement)).toString("base64");
+  const packed = isSamePlacement(placement, ANYWHERE)
+    ? ""
+    : FORMAT + deflateRawSync(canonical(placement)).toString("base64");
   const parts = packed.match(new RegExp(`.{1,${MAX_VALUE_LENGTH}}`, "g")) ?? [];
   const tags = [
     ...Object.entries({ [NAME_TAG]: name, [VERSION_TAG]: version, [DIGEST_TAG]: digest }),

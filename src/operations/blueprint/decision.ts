@@ -106,7 +106,7 @@ export function* decide(situation: Situation, course: Course, roll: Operation): 
   if (definition && !from.placement && !desired.placement) {
     yield refuse(
       place,
-      "The tags that record the placement are damaged. Write systemComponentsPlacement, or {} for none.",
+      "The tags that record the placement are damaged, or of a later daytwo. Write systemComponentsPlacement, or {} for none.",
     );
   }
   const bundle = pack(addons);

@@ -29,7 +29,7 @@ export interface Situation {
   readonly autoscalerRuns: boolean;
   /** The answers to what the diffs `ask`. The first draft of a plan has none yet. */
   readonly evidence: Evidence;
-  /** The managed groups that are being replaced, and their bridges. No other step is planned for those. */
+  /** The groups that no step is planned for: those that are being replaced, and their bridges. */
   readonly replaced: ReadonlySet<string>;
 }
 
@@ -131,8 +131,10 @@ function pairs<Group extends LiveNodeGroup>(desired: DesiredCluster, groups: Gro
 export const managedPairs = (situation: Situation): [DesiredNodeGroup, LiveManagedGroup][] =>
   pairs(situation.desired, unreplacedGroups(situation));
 
-export const selfManagedPairs = ({ desired, live }: Situation): [DesiredNodeGroup, LiveSelfManagedGroup][] =>
+export const selfManagedPairs = ({ desired, live, replaced }: Situation): [DesiredNodeGroup, LiveSelfManagedGroup][] =>
   pairs(
     desired,
-    live.nodeGroups.filter((group) => group.kind === "self-managed").filter((group) => !isUnfinished(group)),
+    live.nodeGroups
+      .filter((group) => group.kind === "self-managed")
+      .filter((group) => !isUnfinished(group) && !replaced.has(group.name)),
   );
