@@ -71,3 +71,6 @@ export const STACK_TAG = "daytwo.io/stack";
 
 /** On a group that holds the pods of another while that is replaced. `--prune` leaves it alone. */
 export const BRIDGE_TAG = "daytwo.io/bridge-for";
+
+/** For each resource, without those under `aws:`. */
+export const MAX_TAGS = 50;

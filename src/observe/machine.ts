@@ -13,8 +13,6 @@ export interface Surroundings {
   readonly scalingGroups: Promise<readonly AutoScalingGroup[]>;
 }
 
-export { templateVersion } from "../aws/launch-templates.ts";
-
 export async function machineOf(
   data: ResponseLaunchTemplateData | undefined,
   group: { readonly stack?: string; readonly bottlerocket: boolean },

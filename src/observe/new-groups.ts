@@ -3,6 +3,7 @@ import { accessEntryOf } from "../aws/access-entries.ts";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { instanceProfileOf } from "../aws/instance-profiles.ts";
+import { templateVersion } from "../aws/launch-templates.ts";
 import { fromTagList } from "../aws/shapes.ts";
 import { customAmiOf } from "../model/ami.ts";
 import type { Catalog } from "../model/catalog.ts";
@@ -13,7 +14,7 @@ import { MADE_FOR_TAG } from "../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../model/trouble.ts";
 import { pinned } from "../model/versions.ts";
 import { observeInstanceTypes } from "./instance-types.ts";
-import { machineWith, templateVersion } from "./machine.ts";
+import { machineWith } from "./machine.ts";
 import { forbiddenIn } from "./template-changes.ts";
 
 /** Looks up what new groups refer to, so that a wrong name refuses the plan and does not fail it halfway. */

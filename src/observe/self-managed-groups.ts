@@ -1,6 +1,7 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
+import { templateVersion } from "../aws/launch-templates.ts";
 import { launchObstacle, membersOf, sizeObstacle, templateOf } from "../aws/members.ts";
 import { fromTagList } from "../aws/shapes.ts";
 import { customAmiOf } from "../model/ami.ts";
@@ -10,7 +11,7 @@ import { GROUP_NAME_TAGS } from "../model/ownership.ts";
 import { type Mix, rollRecordIn } from "../model/roll-record.ts";
 import { compareVersions } from "../model/versions.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
-import { machineOf, type Surroundings, templateVersion } from "./machine.ts";
+import { machineOf, type Surroundings } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
 import { observeAmis } from "./template-facts.ts";
 import { familyOfUserData, registrationIn } from "./user-data.ts";

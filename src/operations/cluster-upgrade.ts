@@ -6,10 +6,10 @@ import { placeOf } from "../model/place.ts";
 import { minorOf, pinned } from "../model/versions.ts";
 import { alreadyUpdating, describeCluster } from "./cluster/state.ts";
 import { storedReleases } from "./cluster/stored-releases.ts";
+import { type GateMemo, insightFindings, insightGate, insightSummary } from "./cluster/upgrade-insights.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { finding, operation, refuse, step } from "./framework/operation.ts";
 import { failed, succeeded } from "./framework/task.ts";
-import { type GateMemo, insightFindings, insightGate, insightSummary } from "./upgrade-insights.ts";
 
 const input = z.object({ from: z.string(), to: z.string() });
 

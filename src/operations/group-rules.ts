@@ -1,12 +1,11 @@
 import type { DesiredNodeGroup, Taint, TextMap } from "../model/desired.ts";
 import type { LiveNodeGroup } from "../model/live.ts";
-import { hasAutoscalerTag, isOwnedTag } from "../model/ownership.ts";
+import { hasAutoscalerTag, isOwnedTag, MAX_TAGS } from "../model/ownership.ts";
 import { placeOf } from "../model/place.ts";
 import { type Outcome, refuse, type Situation } from "./framework/operation.ts";
 
 // What holds for a node group's labels, taints, tags and size, whether it is being created or changed.
 
-const MAX_TAGS = 50;
 const MAX_TAINTS = 50;
 const MAX_KEY_LENGTH = 63;
 

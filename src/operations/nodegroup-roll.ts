@@ -6,7 +6,6 @@ import { placeOf } from "../model/place.ts";
 import type { Change } from "../model/plan.ts";
 import { compareVersions } from "../model/versions.ts";
 import { plural } from "../model/words.ts";
-import { customRouteOf } from "./custom-route.ts";
 import { departureStage, prunedGroups, sizeOf } from "./draining/departures.ts";
 import {
   note,
@@ -17,8 +16,9 @@ import {
   step,
   unreplacedGroups,
 } from "./framework/operation.ts";
-import { type Image, pinOf, routeOf } from "./roll-route.ts";
-import { type RollInput, rollInput, rollTask } from "./roll-task.ts";
+import { customRouteOf } from "./managed-roll/custom-route.ts";
+import { type Image, pinOf, routeOf } from "./managed-roll/route.ts";
+import { type RollInput, rollInput, rollTask } from "./managed-roll/task.ts";
 import { editOf } from "./template/edit-of.ts";
 
 import { nextVersionOf } from "./template/next-version.ts";

@@ -5,7 +5,7 @@ import { describeScalingGroup } from "../aws/scaling-groups.ts";
 import type { DesiredNodeGroup, TextMap } from "../model/desired.ts";
 import type { LiveManagedGroup } from "../model/live.ts";
 import { textMapSchema } from "../model/node-change.ts";
-import { without } from "../model/ownership.ts";
+import { MAX_TAGS, without } from "../model/ownership.ts";
 import { placeOf } from "../model/place.ts";
 import type { Change } from "../model/plan.ts";
 import { plural } from "../model/words.ts";
@@ -15,8 +15,6 @@ import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
 import { managedPairs, type Outcome, operation, refuse, step } from "./framework/operation.ts";
 import { succeeded, waiting } from "./framework/task.ts";
 import { isOwnedOrInherited, tagRefusals } from "./group-rules.ts";
-
-const MAX_TAGS = 50;
 
 const change = z.object({ set: textMapSchema, remove: z.array(z.string()) });
 /** `capacity` is for the Auto Scaling group and its instances. */

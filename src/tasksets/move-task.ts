@@ -73,7 +73,7 @@ export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease,
     const tasks = (await store.tasks(reach.taskset)).filter((each) => each.step.target === step.target);
     const asFailed = tasks.map((each) => (each.id === task.id ? { ...each, status: "failed" as const } : each));
     const left =
-      operation.undo &&
+      operation.undoOf(step) &&
       (await undoGroup(store, asFailed, { id: reach.taskset, cluster: reach.cluster }, async () => reach));
     if (left) move = failed(`${move.error} ${left}`);
   }

@@ -10,7 +10,7 @@ type Ways = () => Promise<Pick<Reach, "aws" | "kube">>;
 
 /** Of a group's tasks, the first that has not ended well, if its nodes have been disturbed and are not yet going. */
 function unfinished(tasks: readonly StoredTask[]): StoredTask | undefined {
-  const cordoning = tasks.filter(({ step }) => operationNamed(step.operation).undo);
+  const cordoning = tasks.filter(({ step }) => operationNamed(step.operation).undoOf(step));
   const begun = cordoning.some(({ step, started_at }) => step.disruptive && started_at !== null);
   const task = cordoning.find(({ status }) => status !== "succeeded");
   const nodesAreGoing = task && !task.step.reversible && task.status !== "failed" && task.memo.inAws;
@@ -28,7 +28,7 @@ export async function undoGroup(
   if (!task) return undefined;
   const { operation, target } = task.step;
   try {
-    const left = await operationNamed(operation).undo?.({
+    const left = await operationNamed(operation).undoOf(task.step)?.({
       ...(await ways()),
       cluster: taskset.cluster,
       taskset: taskset.id,

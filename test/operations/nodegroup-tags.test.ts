@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { importCluster } from "../../src/engine/plan.ts";
 import { runTaskset } from "../../src/engine/tasksets.ts";
+import { dieAt } from "../support/dying.ts";
 import { cluster, group, withWeb } from "../support/files.ts";
-import { attaching, dieAt, instancesOf, newSecurityGroup, scalingGroupOf, tagsOf } from "../support/templates.ts";
+import { attaching, instancesOf, newSecurityGroup, scalingGroupOf, tagsOf } from "../support/templates.ts";
 import { idsOf, worldOf } from "../support/world.ts";
 
 const BEFORE = withWeb({ tags: { cost: "shop", old: "1" } });

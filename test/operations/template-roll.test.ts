@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { importCluster } from "../../src/engine/plan.ts";
 import { runTaskset } from "../../src/engine/tasksets.ts";
 import { edited } from "../../src/operations/template/edit.ts";
+import { dieAt } from "../support/dying.ts";
 import { scratch, withWeb } from "../support/files.ts";
 import {
   addVersion,
@@ -12,7 +13,6 @@ import {
   base64,
   bottlerocket,
   codesOf,
-  dieAt,
   instancesOf,
   newSecurityGroup,
 } from "../support/templates.ts";

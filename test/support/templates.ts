@@ -1,7 +1,6 @@
 import { AutoScaling } from "@aws-sdk/client-auto-scaling";
 import { paginateDescribeInstances } from "@aws-sdk/client-ec2";
 import { SSM } from "@aws-sdk/client-ssm";
-import { runTaskset } from "../../src/engine/tasksets.ts";
 
 const configOf = ({ endpoint }) => ({ endpoint, region: "us-west-2" });
 
@@ -65,15 +64,4 @@ export async function addVersion(world, name, LaunchTemplateData) {
   const { id: LaunchTemplateId, version: SourceVersion } = (await world.group(name)).launchTemplate;
   const reply = await world.ec2.createLaunchTemplateVersion({ LaunchTemplateId, SourceVersion, LaunchTemplateData });
   return String(reply.LaunchTemplateVersion.VersionNumber);
-}
-
-/** Runs a taskset until AWS has taken the next call of an action, whose reply the worker never sees. */
-export function dieAt(world, id, action) {
-  const death = new AbortController();
-  world.onRequest((request) => {
-    if (request.action !== action || death.signal.aborted) return;
-    world.inject({ action, kind: "lose-reply", times: 1 });
-    death.abort();
-  });
-  return runTaskset(world.newContext(), id, { signal: death.signal });
 }

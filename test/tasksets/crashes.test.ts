@@ -97,6 +97,17 @@ test("a worker makes no changing call once its taskset has been cancelled", asyn
   expect(world.changes()).toEqual([]);
 });
 
+test("a managed group's roll has cordoned nothing, so it can be cancelled with no way to AWS", async () => {
+  const world = await lagging();
+  const id = await world.submit(ROLL);
+  world.inject({ action: "*", kind: "server-error" });
+  await (await world.context.store())
+    .claim(id, "dead")
+    .then((lease) => lease.write([["nodegroup.roll:web", { status: "running", started_at: 1 }]]));
+
+  expect((await cancelTaskset(world.newContext(), id)).status).toBe("cancelled");
+});
+
 test("an interrupted taskset holds its cluster until it is cancelled, which stops nothing in AWS", async () => {
   const world = await lagging();
   const id = await world.submit(ROLL);

@@ -1,5 +1,6 @@
 import { TagResourceCommand, UntagResourceCommand } from "@aws-sdk/client-eks";
 import type { TextMap } from "../../model/desired.ts";
+import { MAX_TAGS } from "../../model/ownership.ts";
 import type { Place } from "../../model/place.ts";
 import { CREDENTIALS_TAG, SECRETS_REWRITTEN_TAG } from "../../model/records.ts";
 import { unlessEmpty } from "../framework/map-difference.ts";
@@ -8,7 +9,6 @@ import type { Reach } from "../framework/task.ts";
 
 // What daytwo records in the cluster's own tags has to fit AWS's rules for tags.
 
-const MAX_TAGS = 50;
 const MAX_KEY_LENGTH = 128;
 const MAX_VALUE_LENGTH = 256;
 

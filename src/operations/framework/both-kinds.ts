@@ -12,7 +12,7 @@ export function forBothKinds(managed: Operation, selfManaged: Operation): Operat
     input: z.union([selfManaged.input, managed.input]),
     diff: (situation) => [...managed.diff(situation), ...selfManaged.diff(situation)],
     task: (context) => by(context.input).task(context),
-    undo:
-      (selfManaged.undo ?? managed.undo) && (async (context) => (await by(context.input).undo?.(context)) ?? undefined),
+    // A sealed input does not tell its kind, so a self-managed step that has an undo may not be sensitive.
+    undoOf: (step) => by(step.input).undoOf(step),
   };
 }

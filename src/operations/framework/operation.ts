@@ -87,7 +87,8 @@ export const finding = (found: Finding): Outcome => ({ kind: "finding", finding:
 export const ask = (inquiry: Inquiry): Outcome => ({ kind: "inquiry", inquiry });
 export const note = (message: string): Outcome => ({ kind: "note", message });
 
-type Undone = Promise<void> | Promise<string | undefined>;
+/** Gives back the nodes, and whatever else was set aside, for a task that failed or was cancelled. It may say what stays. */
+type Undo<Input> = (context: Reach & { readonly input: Input }) => Promise<void> | Promise<string | undefined>;
 
 export interface Operation {
   /** `RESOURCE.VERB`. Steps on the same resource run one after another. */
@@ -96,8 +97,8 @@ export interface Operation {
   readonly input: z.ZodType;
   diff(situation: Situation): Iterable<Outcome<unknown>>;
   task(context: TaskContext<unknown, Memo>): Promise<Move>;
-  /** Gives back the nodes, and whatever else was set aside, for a task that failed or was cancelled. It may say what stays. */
-  undo?(context: Reach & { readonly input: unknown }): Undone;
+  /** Undefined for a step that sets nothing aside, which can then be cancelled without a way to its cluster. */
+  undoOf(step: Pick<Step, "input">): Undo<unknown> | undefined;
 }
 
 export function operation<Input, M extends Memo>(definition: {
@@ -105,14 +106,16 @@ export function operation<Input, M extends Memo>(definition: {
   readonly input: z.ZodType<Input>;
   diff(situation: Situation): Iterable<Outcome<NoInfer<Input>>>;
   readonly task: Task<NoInfer<Input>, M>;
-  readonly undo?: (context: Reach & { readonly input: NoInfer<Input> }) => Undone;
+  readonly undo?: Undo<NoInfer<Input>>;
 }): Operation {
-  const { input, task, undo } = definition;
+  const { id, input, diff, task, undo } = definition;
   // Only this task has ever written its memo, and each of the memo's fields is optional.
   return {
-    ...definition,
+    id,
+    input,
+    diff,
     task: (context) => task({ ...context, input: input.parse(context.input), memo: context.memo as M }),
-    undo: undo && ((context) => undo({ ...context, input: input.parse(context.input) })),
+    undoOf: () => undo && ((context) => undo({ ...context, input: input.parse(context.input) })),
   };
 }
 

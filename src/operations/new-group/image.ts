@@ -4,10 +4,10 @@ import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { amiTypeOf, CUSTOM_AMI, DEFAULT_FAMILY, instanceTypesOfNew } from "../../model/images.ts";
 import { placeOf } from "../../model/place.ts";
 import { compareVersions, minorOf, pinned } from "../../model/versions.ts";
-import { MAX_SKEW } from "../custom-route.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import { typeFieldOf } from "../group-rules.ts";
-import { pinOf } from "../roll-route.ts";
+import { MAX_SKEW } from "../managed-roll/custom-route.ts";
+import { pinOf } from "../managed-roll/route.ts";
 import { imageRefusals } from "../template/image.ts";
 
 const MAX_INSTANCE_TYPES = 20;

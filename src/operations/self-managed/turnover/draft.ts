@@ -1,6 +1,7 @@
 import type { DesiredNodeGroup } from "../../../model/desired.ts";
 import type { LiveSelfManagedGroup } from "../../../model/live.ts";
 import { definitionOf } from "../../../model/node-change.ts";
+import { MAX_TAGS } from "../../../model/ownership.ts";
 import { placeOf } from "../../../model/place.ts";
 import { buysBoth, type Mix, mixIn, onDemandOf, ROLL_TAG } from "../../../model/roll-record.ts";
 import { extentOf, mostSurge, onDemandIn, zonesOf } from "../../../model/turnover.ts";
@@ -9,8 +10,6 @@ import { drainSettingsOf, sizeOf } from "../../draining/departures.ts";
 import { type Draft, type Outcome, refuse, type Situation } from "../../framework/operation.ts";
 import { groupInputOf } from "../scaling-group.ts";
 import type { TurnoverInput } from "./state.ts";
-
-const MAX_TAGS = 50;
 
 interface Turnover {
   readonly stage: string;

@@ -1,14 +1,14 @@
 import { UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
-import { given } from "../aws/errors.ts";
-import { heldPods } from "../kube/held-pods.ts";
-import { some } from "../model/words.ts";
-import { eksUpdate, type UpdateMemo } from "./framework/eks-update.ts";
-import { groupNames, otherGroupsUpdating, whenGroupIsSettled } from "./framework/group-state.ts";
-import { failed, succeeded, type Task, type TaskContext, waiting } from "./framework/task.ts";
-import { isOlder } from "./roll-route.ts";
-import { templateEditSchema } from "./template/edit.ts";
-import { ensureVersion, successorOf, type TemplateReference } from "./template/version.ts";
+import { given } from "../../aws/errors.ts";
+import { heldPods } from "../../kube/held-pods.ts";
+import { some } from "../../model/words.ts";
+import { eksUpdate, type UpdateMemo } from "../framework/eks-update.ts";
+import { groupNames, otherGroupsUpdating, whenGroupIsSettled } from "../framework/group-state.ts";
+import { failed, succeeded, type Task, type TaskContext, waiting } from "../framework/task.ts";
+import { templateEditSchema } from "../template/edit.ts";
+import { ensureVersion, successorOf, type TemplateReference } from "../template/version.ts";
+import { isOlder } from "./route.ts";
 
 export const rollInput = z.object({
   /** Both are left out for a custom AMI. */

@@ -1,10 +1,10 @@
 import { DescribeInsightsRefreshCommand, StartInsightsRefreshCommand } from "@aws-sdk/client-eks";
-import { upgradeInsights } from "../aws/insights.ts";
-import type { Insight } from "../model/catalog.ts";
-import { type Finding, stopping } from "../model/finding.ts";
-import { hasTrouble } from "../model/trouble.ts";
-import type { UpdateMemo } from "./framework/eks-update.ts";
-import { type Move, type TaskContext, waiting } from "./framework/task.ts";
+import { upgradeInsights } from "../../aws/insights.ts";
+import type { Insight } from "../../model/catalog.ts";
+import { type Finding, stopping } from "../../model/finding.ts";
+import { hasTrouble } from "../../model/trouble.ts";
+import type { UpdateMemo } from "../framework/eks-update.ts";
+import { type Move, type TaskContext, waiting } from "../framework/task.ts";
 
 // EKS finds what an upgrade would break, but does not stop the upgrade for it. So daytwo does.
 

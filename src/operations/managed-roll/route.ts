@@ -1,10 +1,10 @@
-import { offerKey } from "../model/catalog.ts";
-import type { DesiredNodeGroup } from "../model/desired.ts";
-import { CUSTOM_AMI, familyOf, isReleaseOf, minorOfRelease } from "../model/images.ts";
-import type { LiveManagedGroup } from "../model/live.ts";
-import { placeOf, type Remark } from "../model/place.ts";
-import { compareVersions, isFloating, minorOf, pinned } from "../model/versions.ts";
-import type { Situation } from "./framework/operation.ts";
+import { offerKey } from "../../model/catalog.ts";
+import type { DesiredNodeGroup } from "../../model/desired.ts";
+import { CUSTOM_AMI, familyOf, isReleaseOf, minorOfRelease } from "../../model/images.ts";
+import type { LiveManagedGroup } from "../../model/live.ts";
+import { placeOf, type Remark } from "../../model/place.ts";
+import { compareVersions, isFloating, minorOf, pinned } from "../../model/versions.ts";
+import type { Situation } from "../framework/operation.ts";
 
 export interface Image {
   readonly version: string;
