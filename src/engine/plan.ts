@@ -43,14 +43,18 @@ export async function plan(context: Context, desired: DesiredCluster, options: P
   const course = courseOf(desired, live, options);
   const [offers, sync] = await Promise.all([observeCatalog(aws, desired, live, options), observeSync(kube, course)]);
   const catalog = { ...offers, sync };
-  const { inquiries, ...first } = makePlan(desired, live, catalog, options, false, { signIn, confirmed });
+  const first = makePlan(desired, live, catalog, options, false, { signIn, confirmed });
+  const { inquiries } = first;
   const [[cloud, workloads], answers] = await Promise.all([
     observeFor(first, aws, kube, live),
     observeEvidence(aws, kube, live, inquiries),
   ]);
   const autoscalerRuns = !!workloads?.pods.some(({ spec }) => isClusterAutoscaler(spec));
   const evidence = { ...answers, signIn, confirmed };
-  const { inquiries: _, ...made } = makePlan(desired, live, catalog, options, autoscalerRuns, evidence);
+  const { inquiries: _, ...made } =
+    inquiries.length > 0 || autoscalerRuns
+      ? makePlan(desired, live, catalog, options, autoscalerRuns, evidence)
+      : first;
   const nodes = sync && "nodes" in sync ? sync.nodes : workloads?.nodes;
   const checked = withPlacementChecked(made, desired, course, cloud, nodes);
   return withForecast({ ...checked, signIn }, cloud, touchesPods(made) ? workloads : undefined);
