@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import { DescribeLaunchTemplateVersionsCommand, type LaunchTemplateVersion } from "@aws-sdk/client-ec2";
 import { unlessMissing } from "../model/trouble.ts";
 import type { Aws } from "./clients.ts";
@@ -11,4 +12,12 @@ export async function templateVersion(
   if (!id) return undefined;
   const command = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId: id, Versions: [version] });
   return (await unlessMissing(ec2.send(command)))?.LaunchTemplateVersions?.[0];
+}
+
+export const MAX_USER_DATA_BYTES = 16 * 1024;
+
+/** User data comes in base64. cloud-init takes gzip too, and eksctl uses that for Amazon Linux 2. */
+export function userDataText(userData = ""): string {
+  const bytes = Buffer.from(userData, "base64");
+  return (bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes).toString();
 }

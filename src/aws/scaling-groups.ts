@@ -1,6 +1,11 @@
-import { type AutoScalingGroup, DescribeAutoScalingGroupsCommand } from "@aws-sdk/client-auto-scaling";
+import {
+  type AutoScalingGroup,
+  DescribeAutoScalingGroupsCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
+} from "@aws-sdk/client-auto-scaling";
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { GroupInstance } from "../model/live.ts";
+import { hasTrouble } from "../model/trouble.ts";
 import type { Aws } from "./clients.ts";
 import { given } from "./errors.ts";
 
@@ -29,4 +34,15 @@ export async function scalingGroupOf(
       instances: instancesOf(found),
     }
   );
+}
+
+/** What Auto Scaling says of an instance that an earlier call, whose reply was lost, has already taken. */
+const GOING_ALREADY = /Instance Id not found|terminating/i;
+
+/** An instance that is going already is fine. */
+export async function terminateInstance({ autoscaling }: Aws, InstanceId: string, decrement: boolean): Promise<void> {
+  const request = { InstanceId, ShouldDecrementDesiredCapacity: decrement };
+  await autoscaling.send(new TerminateInstanceInAutoScalingGroupCommand(request)).catch((error: unknown) => {
+    if (!hasTrouble(error, "rejected") || !GOING_ALREADY.test(error.message)) throw error;
+  });
 }

@@ -44,3 +44,6 @@ export async function keepFromAutoscaler(kube: Kube, node: V1Node, keep: boolean
   const annotations = { [SCALE_DOWN_DISABLED]: keep ? "true" : before || null, [HELD]: keep ? present : null };
   await unlessMissing(kube.send("PATCH", `/api/v1/nodes/${nameOf(node)}`, { metadata: { annotations } }));
 }
+
+export const readinessOf = ({ status }: V1Node): { status?: string; message?: string } =>
+  status?.conditions?.find(({ type }) => type === "Ready") ?? {};

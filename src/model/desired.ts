@@ -178,3 +178,7 @@ export interface DesiredCluster {
   readonly addons: readonly DesiredAddon[];
   readonly unmanaged: readonly Place[];
 }
+
+/** Which of its two spellings a group's `instanceTypes` came from. */
+export const typeFieldOf = ({ source }: DesiredNodeGroup): string =>
+  source.fields.has("instanceType") ? "instanceType" : "instanceTypes";

@@ -73,3 +73,6 @@ export function instanceTypesOfNew(
   if (template?.instanceType) return [template.instanceType];
   return group.instanceTypes ?? [format === "eksctl" ? "m5.large" : "m5.xlarge"];
 }
+
+export const architectureOf = (hardware: Pick<Hardware, "arm"> | undefined): "arm64" | "x86_64" =>
+  hardware?.arm ? "arm64" : "x86_64";

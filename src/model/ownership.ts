@@ -74,3 +74,6 @@ export const BRIDGE_TAG = "daytwo.io/bridge-for";
 
 /** For each resource, without those under `aws:`. */
 export const MAX_TAGS = 50;
+
+/** What EKS takes in a tag's key and value. */
+export const TAG_TEXT = /^[\p{L}\p{Z}\p{N}_.:/=+@-]*$/u;

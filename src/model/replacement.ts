@@ -1,6 +1,7 @@
 import { type Ami, customAmiOf } from "./ami.ts";
 import { flatten } from "./configuration.ts";
 import type { DesiredCluster, DesiredNodeGroup, FreeForm } from "./desired.ts";
+import { typeFieldOf } from "./desired.ts";
 import { CUSTOM_AMI, familyOf } from "./images.ts";
 import { isSameRole, isWrecked, type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "./live.ts";
 import { BRIDGE_TAG } from "./ownership.ts";
@@ -58,13 +59,17 @@ function causesOf(wanted: DesiredNodeGroup, present: LiveManagedGroup, live: Liv
   const [custom, ami] = [amiType === CUSTOM_AMI, customAmiOf(wanted)];
   // eksctl finds Ubuntu's images itself, and EKS sees those as custom.
   const stock = wanted.ami === "auto" && !wanted.amiFamily?.startsWith("Ubuntu");
-  const typeField = wanted.source.fields.has("instanceType") ? "instanceType" : "instanceTypes";
+
   const groups = !launchTemplate && securityGroupsAfter(wanted.securityGroups?.attachIDs, present, live);
   const { settings = {}, enableAdminContainer } = wanted.bottlerocket ?? {};
   const configured = !launchTemplate && (enableAdminContainer || flatten(settings).size > 0);
   const differences: Partial<Change>[] = [
     { field: "spot", from: String(present.spot), to: wanted.spot?.toString() },
-    { field: typeField, from: listed(instanceTypes), to: wanted.instanceTypes && listed(wanted.instanceTypes) },
+    {
+      field: typeFieldOf(wanted),
+      from: listed(instanceTypes),
+      to: wanted.instanceTypes && listed(wanted.instanceTypes),
+    },
     { field: "amiFamily", from: familyOf(amiType) ?? familyLeftBehind(wanted, present), to: wanted.amiFamily },
     custom ? {} : { field: "ami", from: "EKS's own image", to: ami },
     custom && stock ? { field: "ami", from: present.machine.ami ?? "a custom one", to: "EKS's own image" } : {},

@@ -2,7 +2,7 @@ import type { Aws } from "../aws/clients.ts";
 import { customAmiOf } from "../model/ami.ts";
 import type { SelfManagedOffers } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
-import { amiTypeOf } from "../model/images.ts";
+import { amiTypeOf, architectureOf } from "../model/images.ts";
 import type { LiveCluster } from "../model/live.ts";
 import type { PlanOptions } from "../model/plan.ts";
 import { pinned } from "../model/versions.ts";
@@ -63,6 +63,6 @@ export async function observeSelfManagedOffers(
     const amiType = amiTypes.get(present.name);
     return amiType ? minors.map((minor) => [amiType, minor] as const) : [];
   });
-  const architectures = new Map([...hardware].map(([type, { arm }]) => [type, arm ? "arm64" : "x86_64"] as const));
+  const architectures = new Map([...hardware].map(([type, each]) => [type, architectureOf(each)] as const));
   return { amis, architectures, amiTypes, imageIds: await observeImageIds(aws, wantedImages) };
 }

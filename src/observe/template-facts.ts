@@ -5,7 +5,7 @@ import { templateVersion } from "../aws/launch-templates.ts";
 import { collect, inBatches } from "../aws/paging.ts";
 import { type Ami, customAmiOf, familyInName, minorInName } from "../model/ami.ts";
 import type { DesiredCluster, DesiredNodeGroup } from "../model/desired.ts";
-import { amiTypeInName } from "../model/images.ts";
+import { amiTypeInName, architectureOf } from "../model/images.ts";
 import { type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "../model/live.ts";
 import { securityGroupsAfter } from "../model/security-groups.ts";
 import type { NextVersion, TemplateFacts } from "../model/template-facts.ts";
@@ -52,7 +52,7 @@ export async function observeTemplateFacts(
     observeInstanceTypes(aws, types),
     regrouped || nextVersions.size > 0 ? observeTagged(aws, live) : [],
   ]);
-  const architectures = Object.entries(hardware).map(([type, { arm }]) => [type, arm ? "arm64" : "x86_64"] as const);
+  const architectures = Object.entries(hardware).map(([type, each]) => [type, architectureOf(each)] as const);
   return { amis, architectures: new Map(architectures), nextVersions, taggedSecurityGroups };
 }
 

@@ -1,18 +1,14 @@
-import { gunzipSync } from "node:zlib";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { z } from "zod";
+import { userDataText } from "../aws/launch-templates.ts";
 import type { FreeForm } from "../model/desired.ts";
 import type { LiveSelfManagedGroup } from "../model/live.ts";
 
 // What can be read back from a launch template's user data, which comes in base64.
 
-/** cloud-init takes gzip too, and eksctl uses that for Amazon Linux 2. This is how gzip starts, in base64. */
-const GZIP = "H4sI";
-
 export function textOf(userData = ""): string {
-  const bytes = Buffer.from(userData, "base64");
   try {
-    return (userData.startsWith(GZIP) ? gunzipSync(bytes) : bytes).toString();
+    return userDataText(userData);
   } catch {
     // No node could read it either.
     return "";

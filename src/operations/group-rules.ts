@@ -1,6 +1,6 @@
 import type { DesiredNodeGroup, Taint, TextMap } from "../model/desired.ts";
 import type { LiveNodeGroup } from "../model/live.ts";
-import { hasAutoscalerTag, isOwnedTag, MAX_TAGS } from "../model/ownership.ts";
+import { hasAutoscalerTag, isOwnedTag, MAX_TAGS, TAG_TEXT } from "../model/ownership.ts";
 import { placeOf } from "../model/place.ts";
 import { type Outcome, refuse, type Situation } from "./framework/operation.ts";
 
@@ -8,10 +8,6 @@ import { type Outcome, refuse, type Situation } from "./framework/operation.ts";
 
 const MAX_TAINTS = 50;
 const MAX_KEY_LENGTH = 63;
-
-/** Which of its two spellings a group's `instanceTypes` came from. */
-export const typeFieldOf = ({ source }: DesiredNodeGroup): string =>
-  source.fields.has("instanceType") ? "instanceType" : "instanceTypes";
 
 export function* labelRefusals(group: DesiredNodeGroup, labels: TextMap): Generator<Outcome> {
   for (const [key, value] of Object.entries(labels)) {
@@ -38,7 +34,7 @@ export function* tagRefusals(group: DesiredNodeGroup, set: TextMap, resulting: r
   for (const [key, value] of Object.entries(set)) {
     const place = placeOf(group, `tags.${key}`);
     if (/^aws:/i.test(key)) yield refuse(place, "AWS keeps the prefix aws: for itself. Rename the tag.");
-    else if (!/^[\p{L}\p{Z}\p{N}_.:/=+@-]*$/u.test(key + value)) {
+    else if (!TAG_TEXT.test(key + value)) {
       yield refuse(place, `EKS takes only letters, digits, spaces and _.:/=+-@ in tags. Change the tag ${key}.`);
     }
   }

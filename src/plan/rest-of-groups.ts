@@ -1,6 +1,7 @@
 import { GENERATED_SETTINGS, isUnder } from "../model/bottlerocket.ts";
 import { flatten } from "../model/configuration.ts";
 import type { DesiredNodeGroup } from "../model/desired.ts";
+import { typeFieldOf } from "../model/desired.ts";
 import { canonical } from "../model/digest.ts";
 import { familyOf } from "../model/images.ts";
 import { isWrecked, type LiveManagedGroup, type LiveNodeGroup, type LiveSelfManagedGroup } from "../model/live.ts";
@@ -9,7 +10,6 @@ import { BRIDGE_TAG, isOwnedLabel } from "../model/ownership.ts";
 import { type Place, placeOf } from "../model/place.ts";
 import { whyNotPruned } from "../model/pruning.ts";
 import { note, type Outcome, refuse, type Situation, unmanaged } from "../operations/framework/operation.ts";
-import { typeFieldOf } from "../operations/group-rules.ts";
 import { subnetCalled } from "../operations/new-group/placement.ts";
 import { bottlerocketSettings } from "../operations/new-group/user-data.ts";
 

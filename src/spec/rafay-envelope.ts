@@ -7,7 +7,8 @@ import { anything, each, ignored, unmanagedKeys } from "./yaml/values.ts";
 
 // What the `Cluster` documents of Rafay's two formats share.
 
-const bookkeeping: Record<never, never> = each(
+/** What Rafay's controller adds to the `metadata` of any document. */
+export const bookkeeping: Record<never, never> = each(
   "createdAt createdBy description displayName id modifiedAt modifiedBy projectID",
   ignored,
 );

@@ -1,6 +1,6 @@
 import { TagResourceCommand, UntagResourceCommand } from "@aws-sdk/client-eks";
 import type { TextMap } from "../../model/desired.ts";
-import { MAX_TAGS } from "../../model/ownership.ts";
+import { MAX_TAGS, TAG_TEXT } from "../../model/ownership.ts";
 import type { Place } from "../../model/place.ts";
 import { CREDENTIALS_TAG, SECRETS_REWRITTEN_TAG } from "../../model/records.ts";
 import { unlessEmpty } from "../framework/map-difference.ts";
@@ -15,7 +15,7 @@ const MAX_VALUE_LENGTH = 256;
 export function* unfitTags(place: Place, tags: TextMap): Generator<Outcome> {
   for (const [key, value] of Object.entries(tags)) {
     const lead = `This is kept in the cluster's tag ${key}, and`;
-    if (!/^[\p{L}\p{Z}\p{N}_.:/=+@-]*$/u.test(key + value)) {
+    if (!TAG_TEXT.test(key + value)) {
       yield refuse(place, `${lead} EKS takes only letters, digits, spaces and _.:/=+-@ in tags. Change it.`);
     } else if (key.length > MAX_KEY_LENGTH || value.length > MAX_VALUE_LENGTH) {
       yield refuse(

@@ -3,6 +3,7 @@ import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
 import { describeScalingGroup, instancesOf, scalingGroupOf } from "../../aws/scaling-groups.ts";
+import type { Kube } from "../../kube/client.ts";
 import { cordon, isCordonedFor, isMarked, listNodes, uncordon } from "../../kube/cordon.ts";
 import { holdDrainLease, releaseDrainLease } from "../../kube/drain-lease.ts";
 import { instanceIdOf } from "../../model/instance-id.ts";
@@ -35,15 +36,22 @@ export interface Machine {
 
 export const markOf = ({ taskset, target }: Reach): string => `${taskset}/${target}`;
 
-/** A group with no instances is known without asking Kubernetes. */
 export async function machinesOf(context: GroupReach): Promise<Machine[]> {
   const { aws, input } = context;
   const instances = input.scalingGroupName
     ? instancesOf(await describeScalingGroup(aws, input.scalingGroupName))
     : ((await scalingGroupOf(aws, await unlessMissing(describeGroup(context))))?.instances ?? []);
-  const nodes = instances.length > 0 ? await listNodes(context.kube) : [];
+  return withNodes(context.kube, instances);
+}
+
+/** A group with no instances is known without asking Kubernetes. */
+export async function withNodes<T extends { readonly id: string }>(
+  kube: Kube,
+  instances: readonly T[],
+): Promise<(T & Machine)[]> {
+  const nodes = instances.length > 0 ? await listNodes(kube) : [];
   const byInstance = new Map(nodes.map((node) => [instanceIdOf(node.spec?.providerID), node]));
-  return instances.map(({ id }) => ({ id, node: byInstance.get(id) }));
+  return instances.map((instance) => ({ ...instance, node: byInstance.get(instance.id) }));
 }
 
 /** A failure if the group that has the name now is not the one that was planned for. */

@@ -1,13 +1,9 @@
-import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
+import { terminateInstance } from "../../aws/scaling-groups.ts";
 import { isMarked } from "../../kube/cordon.ts";
-import { hasTrouble } from "../../model/trouble.ts";
 import { plural } from "../../model/words.ts";
 import { failed, type Move, type TaskContext, waiting } from "../framework/task.ts";
 import { confirmEmpty, type DrainSettings, type EmptyingMemo } from "./empty-nodes.ts";
 import { machinesOf, markOf, type WhichGroup } from "./group-nodes.ts";
-
-/** What Auto Scaling says of an instance that an earlier call, whose reply was lost, has already taken. */
-export const GOING_ALREADY = /Instance Id not found|terminating/i;
 
 /**
  * Terminates the instances that were drained, and any that never joined, until the group has no more than `goal`.
@@ -39,13 +35,9 @@ export async function shrink(
     settings,
   );
   if (delay) return delay;
-  for (const { id: InstanceId } of going) {
+  for (const { id } of going) {
     await remember(memo);
-    await aws.autoscaling
-      .send(new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: true }))
-      .catch((error: unknown) => {
-        if (!hasTrouble(error, "rejected") || !GOING_ALREADY.test(error.message)) throw error;
-      });
+    await terminateInstance(aws, id, true);
   }
   return waiting(`terminating ${plural(going.length, "instance")}`);
 }

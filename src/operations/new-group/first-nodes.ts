@@ -1,7 +1,6 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
-import type { V1Node } from "@kubernetes/client-node";
 import prettyMs from "pretty-ms";
-import { nameOf } from "../../kube/cordon.ts";
+import { nameOf, readinessOf } from "../../kube/cordon.ts";
 import { some } from "../../model/words.ts";
 import { type GroupReach, machinesOf } from "../draining/group-nodes.ts";
 import { failed, type Move, waiting } from "../framework/task.ts";
@@ -9,9 +8,6 @@ import { JOIN_TIMEOUT_MS, launchFailure } from "../self-managed/scaling-group.ts
 
 /** Auto Scaling tries again by itself, and a new instance profile or a lack of Spot capacity passes. */
 const LAUNCH_TIMEOUT_MS = 2 * 60_000;
-
-const readiness = ({ status }: V1Node): { status?: string; message?: string } =>
-  status?.conditions?.find(({ type }) => type === "Ready") ?? {};
 
 /** Gives nothing once a new Auto Scaling group has as many Ready nodes as it should. */
 export async function awaitFirstNodes(
@@ -21,7 +17,7 @@ export async function awaitFirstNodes(
 ): Promise<Move | undefined> {
   const machines = await machinesOf(context);
   const nodes = machines.flatMap(({ node }) => node ?? []);
-  const unready = nodes.filter((node) => readiness(node).status !== "True");
+  const unready = nodes.filter((node) => readinessOf(node).status !== "True");
   const ready = nodes.length - unready.length;
   if (ready >= wanted) return undefined;
 
@@ -40,7 +36,7 @@ export async function awaitFirstNodes(
       : [],
     unready
       .slice(0, 1)
-      .map((node) => `${nameOf(node)} is not Ready: ${readiness(node).message ?? "it gives no reason"}.`),
+      .map((node) => `${nameOf(node)} is not Ready: ${readinessOf(node).message ?? "it gives no reason"}.`),
     "The group stays. Fix the cause and apply again, or leave it out and apply with --prune.",
   ];
   return failed(sentences.flat().join(" "));

@@ -1,11 +1,11 @@
 import { customAmiOf } from "../../model/ami.ts";
 import { offerKey } from "../../model/catalog.ts";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
-import { amiTypeOf, CUSTOM_AMI, DEFAULT_FAMILY, instanceTypesOfNew } from "../../model/images.ts";
+import { typeFieldOf } from "../../model/desired.ts";
+import { amiTypeOf, architectureOf, CUSTOM_AMI, DEFAULT_FAMILY, instanceTypesOfNew } from "../../model/images.ts";
 import { placeOf } from "../../model/place.ts";
 import { compareVersions, minorOf, pinned } from "../../model/versions.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
-import { typeFieldOf } from "../group-rules.ts";
 import { MAX_SKEW } from "../managed-roll/custom-route.ts";
 import { pinOf } from "../managed-roll/route.ts";
 import { imageRefusals } from "../template/image.ts";
@@ -132,7 +132,7 @@ function* ofSelfManaged(
 function* withCustom(group: DesiredNodeGroup, id: string, image: NewImage, situation: Situation): Choice {
   const { catalog } = situation;
   const architectures = new Map(
-    image.instanceTypes.map((type) => [type, catalog.hardware.get(type)?.arm ? "arm64" : "x86_64"] as const),
+    image.instanceTypes.map((type) => [type, architectureOf(catalog.hardware.get(type))] as const),
   );
   const place = placeOf(group, "ami");
   yield* imageRefusals(place, id, image.instanceTypes, { ...situation, catalog: { ...catalog, architectures } });

@@ -1,4 +1,5 @@
 import { stringify as toToml } from "smol-toml";
+import { MAX_USER_DATA_BYTES } from "../../aws/launch-templates.ts";
 import { GENERATED_SETTINGS, isUnder } from "../../model/bottlerocket.ts";
 import { flatten } from "../../model/configuration.ts";
 import type { DesiredNodeGroup, FreeForm } from "../../model/desired.ts";
@@ -11,8 +12,6 @@ import { type Bootstrap, bootstrapOf, bottlerocketKubernetes, nodeadmSpec } from
 import type { NewImage } from "./image.ts";
 
 // On its own images in a managed group, EKS merges this user data with what joins the node. Elsewhere it is the whole.
-
-const MAX_BYTES = 16 * 1024;
 
 /** In base64. Undefined if the group needs none. */
 export function* userDataOfNew(
@@ -31,7 +30,7 @@ export function* userDataOfNew(
   const text = yield* family.startsWith("Bottlerocket")
     ? bottlerocket(group, bootstrap)
     : cloudInit(group, family, bootstrap);
-  if (text && Buffer.byteLength(text) > MAX_BYTES) {
+  if (text && Buffer.byteLength(text) > MAX_USER_DATA_BYTES) {
     const field = group.bottlerocket?.settings ? "bottlerocket.settings" : "preBootstrapCommands";
     yield refuse(placeOf(group, field), "EC2 takes at most 16 KB of user data. Shorten this.");
   }

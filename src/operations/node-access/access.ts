@@ -1,9 +1,10 @@
-import { CreateAccessEntryCommand, DeleteAccessEntryCommand, DescribeClusterCommand } from "@aws-sdk/client-eks";
+import { CreateAccessEntryCommand, DeleteAccessEntryCommand } from "@aws-sdk/client-eks";
 import { accessEntryOf } from "../../aws/access-entries.ts";
 import type { AuthenticationMode } from "../../model/desired.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
 import { unlessMissing } from "../../model/trouble.ts";
+import { describeCluster } from "../cluster/state.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
 import { ownershipTags } from "../new-group/naming.ts";
 import { addRow, removeRow } from "./aws-auth.ts";
@@ -17,9 +18,8 @@ export const NODE_ENTRY = "EC2_LINUX";
 export const wrongEntry = (roleArn: string, type: string | undefined): string =>
   `The access entry of ${roleArn} is of type ${type}, and nodes need ${NODE_ENTRY}. A role has only one, so use another role.`;
 
-async function modeOf({ aws, cluster }: Context): Promise<AuthenticationMode> {
-  const described = await aws.eks.send(new DescribeClusterCommand({ name: cluster.name }));
-  return described.cluster?.accessConfig?.authenticationMode ?? "CONFIG_MAP";
+async function modeOf(context: Context): Promise<AuthenticationMode> {
+  return (await describeCluster(context)).accessConfig?.authenticationMode ?? "CONFIG_MAP";
 }
 
 /** Access that the role has already is left as it is, and does not become the group's. */

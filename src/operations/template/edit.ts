@@ -1,6 +1,6 @@
-import { gunzipSync } from "node:zlib";
 import type { RequestLaunchTemplateData, ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import { z } from "zod";
+import { userDataText } from "../../aws/launch-templates.ts";
 import { fromTagList, toTagList } from "../../aws/shapes.ts";
 import { textMapSchema } from "../../model/node-change.ts";
 import { unlessEmpty } from "../framework/map-difference.ts";
@@ -27,14 +27,9 @@ export function edited(data: ResponseLaunchTemplateData, edit: TemplateEdit): Re
     ...same,
     ...(imageId && { ImageId: imageId }),
     ...(securityGroupIds && withSecurityGroups(same, securityGroupIds)),
-    ...(settings && { UserData: Buffer.from(editedToml(plainText(data.UserData), settings)).toString("base64") }),
+    ...(settings && { UserData: Buffer.from(editedToml(userDataText(data.UserData), settings)).toString("base64") }),
     ...(tags && withTags(same, tags)),
   };
-}
-
-function plainText(userData = ""): string {
-  const bytes = Buffer.from(userData, "base64");
-  return (bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes).toString();
 }
 
 /** EC2 takes no security groups beside network interfaces. Interfaces that have different ones keep the difference. */

@@ -1,3 +1,4 @@
+import { MAX_USER_DATA_BYTES } from "../../aws/launch-templates.ts";
 import { ADMIN_ENABLED, dotted, GENERATED_SETTINGS, isUnder, type Leaf, leavesOf } from "../../model/bottlerocket.ts";
 import type { DesiredNodeGroup, FreeForm } from "../../model/desired.ts";
 import { canonical } from "../../model/digest.ts";
@@ -9,8 +10,6 @@ import type { Change } from "../../model/plan.ts";
 import { type Outcome, refuse } from "../framework/operation.ts";
 import { bottlerocketSettings } from "../new-group/user-data.ts";
 import { editedToml, type SettingsEdit } from "./settings.ts";
-
-const MAX_BYTES = 16 * 1024;
 
 /** Other fields of the group stand for these, so `settings` may set them but does not remove them. */
 const OF_OTHER_FIELDS = ["kubernetes.max-pods", ADMIN_ENABLED, "host-containers.admin.user-data"];
@@ -72,7 +71,7 @@ export function* settingsEditOf(
 function faultOf(set: Leaf[], custom: boolean): string | undefined {
   try {
     const toml = editedToml("", { set, remove: [] });
-    if (Buffer.byteLength(toml) > MAX_BYTES) return "EC2 takes at most 16 KB of user data. Shorten this.";
+    if (Buffer.byteLength(toml) > MAX_USER_DATA_BYTES) return "EC2 takes at most 16 KB of user data. Shorten this.";
     // EKS merges nothing into the user data of a custom AMI.
     if (custom || !/\\"|^\[.*"/m.test(toml)) return undefined;
     return "EKS cannot merge a value with quotes in it, or a map under a key with dots. Remove it.";

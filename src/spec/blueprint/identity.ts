@@ -1,5 +1,6 @@
 import { RECORDABLE } from "../../model/blueprint/record.ts";
 import type { Place } from "../../model/place.ts";
+import { bookkeeping } from "../rafay-envelope.ts";
 import { type Context, here, object, type Reader, refine } from "../yaml/readers.ts";
 import { each, ignored, matching } from "../yaml/values.ts";
 
@@ -30,16 +31,13 @@ export const referenceTo = (name: string, version: string | undefined, context: 
   place: here(context),
 });
 
-const bookkeeping: Record<never, never> = each(
-  "annotations createdAt createdBy description displayName id labels modifiedAt modifiedBy project projectID",
-  ignored,
-);
+const unread: Record<never, never> = { ...bookkeeping, ...each("annotations labels project", ignored) };
 
 export const headShape = {
   apiVersion: ignored,
   kind: ignored,
   status: ignored,
-  metadata: refine(object({ name: nameOrVersion, ...bookkeeping }, ["name"]), ({ name }) => name),
+  metadata: refine(object({ name: nameOrVersion, ...unread }, ["name"]), ({ name }) => name),
 };
 
 /** A shape whose type names none of its keys, since they never have a value. */

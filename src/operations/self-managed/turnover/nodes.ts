@@ -1,8 +1,7 @@
-import { TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
+import { terminateInstance } from "../../../aws/scaling-groups.ts";
 import { cordon, isCordonedFor, isMarked, keepFromAutoscaler, nameOf, uncordon } from "../../../kube/cordon.ts";
 import { podsOn } from "../../../kube/eviction.ts";
 import { hasTrouble } from "../../../model/trouble.ts";
-import { GOING_ALREADY } from "../../draining/shrink.ts";
 import type { Reach } from "../../framework/task.ts";
 import type { OnGroup } from "../scaling-group.ts";
 import type { Machine } from "./state.ts";
@@ -35,14 +34,12 @@ export const podsOf = ({ kube }: Reach, { node }: Machine): ReturnType<typeof po
   node ? podsOn(kube, nameOf(node)) : Promise.resolve([]);
 
 /** Protection from scale-in does not hold against this call. False if Auto Scaling is still busy launching it. */
-export async function terminate(on: OnGroup, { id: InstanceId }: Machine, decrement: boolean): Promise<boolean> {
+export async function terminate(on: OnGroup, { id }: Machine, decrement: boolean): Promise<boolean> {
   await on.beforeChange();
   try {
-    const request = { InstanceId, ShouldDecrementDesiredCapacity: decrement };
-    await on.aws.autoscaling.send(new TerminateInstanceInAutoScalingGroupCommand(request));
+    await terminateInstance(on.aws, id, decrement);
     return true;
   } catch (error) {
-    if (hasTrouble(error, "rejected") && GOING_ALREADY.test(error.message)) return true;
     if (hasTrouble(error, "rejected") && /in progress/i.test(error.message)) return false;
     throw error;
   }

@@ -2,12 +2,12 @@ import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
 import { membersOf } from "../../../aws/members.ts";
-import { listNodes } from "../../../kube/cordon.ts";
-import { instanceIdOf } from "../../../model/instance-id.ts";
+import { readinessOf } from "../../../kube/cordon.ts";
 import type { Member } from "../../../model/live.ts";
 import { mixSchema, onDemandOf, type RollRecord } from "../../../model/roll-record.ts";
 import type { Goal } from "../../../model/turnover.ts";
 import { drainSettingsSchema, type EmptyingMemo } from "../../draining/empty-nodes.ts";
+import { withNodes } from "../../draining/group-nodes.ts";
 import type { Reach, TaskContext } from "../../framework/task.ts";
 import { groupInput } from "../scaling-group.ts";
 
@@ -41,16 +41,14 @@ export type Context = TaskContext<TurnoverInput, TurnoverMemo>;
 export type Machine = Member & { readonly node?: V1Node };
 
 export async function machinesIn({ aws, kube }: Reach, group: AutoScalingGroup): Promise<Machine[]> {
-  const members = await membersOf(aws, group);
-  const nodes = members.length > 0 ? await listNodes(kube) : [];
-  const byInstance = new Map(nodes.map((node) => [instanceIdOf(node.spec?.providerID), node]));
-  return members.map((member) => ({ ...member, node: byInstance.get(member.id) }));
+  return withNodes(kube, await membersOf(aws, group));
 }
 
 /** Whether its node takes pods, as far as that is not up to a cordon. Agents lift their `not-ready` taints when they run. */
 export const isUp = ({ node, inService }: Machine): boolean =>
   inService &&
-  !!node?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") &&
+  !!node &&
+  readinessOf(node).status === "True" &&
   !node.spec?.taints?.some(({ key }) => /(not-ready|uninitialized)$/.test(key));
 
 export function goalOf({ ami, mix }: Pick<TurnoverInput, "ami" | "mix">, record: RollRecord): Goal {
