@@ -86,7 +86,7 @@ export class Context {
     this.#connections.set(way, aws);
     const found = await findCluster(aws, cluster.name, account);
     const key = `${canonical({ signIn })} ${found.identity.arn} ${found.described.endpoint}`;
-    const kube = this.#kubes.get(key) ?? kubeOf(aws, found);
+    const kube = this.#kubes.get(key) ?? kubeOf(aws, found, this.#settings.clock ?? systemClock);
     this.#kubes.set(key, kube);
     return { aws, kube, signIn: signIn && { plannedFrom: this.#settings.profile, ...signIn }, ...found };
   }

@@ -3,18 +3,19 @@ import type { Aws } from "../aws/clients.ts";
 import { eksToken } from "../aws/eks-token.ts";
 import { given } from "../aws/errors.ts";
 import { type Kube, KubeClient } from "../kube/client.ts";
+import type { Clock } from "../model/clock.ts";
 import type { FoundCluster } from "./find-cluster.ts";
 
 /** An idle connection is closed before a load balancer on the way can drop it unseen. */
 const IDLE_MS = 30_000;
 
 /** The Kubernetes of this very cluster, by what EKS says of it. No kubeconfig has a say. */
-export function kubeOf(aws: Aws, { identity, described }: FoundCluster): Kube {
+export function kubeOf(aws: Aws, { identity, described }: FoundCluster, clock: Clock): Kube {
   let agent: Agent | undefined;
   return new KubeClient(async () => {
     const server = given(described.endpoint, "the cluster's Kubernetes endpoint");
     const ca = Buffer.from(given(described.certificateAuthority?.data, "the cluster's certificate"), "base64");
     agent ??= new Agent({ ca, keepAlive: true, timeout: IDLE_MS });
     return { server, options: { agent, headers: { authorization: `Bearer ${await eksToken(aws, identity.name)}` } } };
-  });
+  }, clock);
 }
