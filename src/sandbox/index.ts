@@ -40,6 +40,8 @@ export interface SandboxOptions {
 export interface Sandbox {
   readonly endpoint: string;
   readonly account: string;
+  /** All of its state, for a test that has to look between two requests. */
+  readonly cloud: Cloud;
   /** The text of a kubeconfig with a context for each cluster, named after it. */
   readonly kubeconfig: string;
   kubernetesOf(cluster: string): Access;
@@ -94,6 +96,7 @@ async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sa
   return {
     endpoint,
     account,
+    cloud,
     kubeconfig: kubeconfig(contexts),
     kubernetesOf(name) {
       const access = contexts.get(name);
