@@ -73,6 +73,8 @@ export interface Evidence {
   readonly helmReleases?: readonly HelmRelease[] | Unread;
   /** By name. Undefined for a stack that is gone or may not be read. */
   readonly stackStatuses?: ReadonlyMap<string, string | undefined>;
+  /** By group: the pods that would lose their node with it. */
+  readonly occupants?: ReadonlyMap<string, readonly string[] | Unread>;
 }
 
 /** A diff's request for one part of the evidence. */
@@ -88,4 +90,6 @@ export interface Inquiry {
   readonly addonEdits?: string;
   readonly helmReleases?: boolean;
   readonly stack?: string;
+  /** A group's name. */
+  readonly occupants?: string;
 }

@@ -6,7 +6,7 @@ import { type Catalog, type Offer, offerKey, upgradePath } from "../model/catalo
 import type { DesiredCluster } from "../model/desired.ts";
 import { minorOfRelease } from "../model/images.ts";
 import { type LiveCluster, type LiveNodeGroup, managedGroupsOf } from "../model/live.ts";
-import { groupsToCreate, isUnfinished } from "../model/new-groups.ts";
+import { groupsToCreate, isUnfinished, wrecksInTheWay } from "../model/new-groups.ts";
 import type { PlanOptions } from "../model/plan.ts";
 import { whyNotPruned } from "../model/pruning.ts";
 import { replacementsOf } from "../model/replacement.ts";
@@ -22,9 +22,10 @@ import { observeTemplateFacts } from "./template-facts.ts";
 export async function observeCatalog(
   aws: Aws,
   desired: DesiredCluster,
-  live: LiveCluster,
+  observed: LiveCluster,
   options: PlanOptions,
 ): Promise<Catalog> {
+  const { wrecks, cleared: live } = wrecksInTheWay(desired, observed);
   const mayMove = (wanted: string | undefined, present: string | undefined): boolean =>
     isFloating(wanted) ? !!options.upgradeLatest : wanted !== undefined && wanted !== present;
 
@@ -44,6 +45,7 @@ export async function observeCatalog(
     observeBelongings(aws, live, [
       ...live.nodeGroups.filter(isPruned),
       ...replacements.flatMap(({ old }) => old ?? []),
+      ...wrecks.map(([, wreck]) => wreck),
     ]),
     options.prune ? observeRemains(aws, desired, live) : { found: [], unread: [] },
     observeInheritances(aws, live.identity.name, replacements),

@@ -1,9 +1,10 @@
 import { CreateNodegroupCommand } from "@aws-sdk/client-eks";
+import { z } from "zod";
 import { describeIssue, toEksTaint } from "../aws/shapes.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { describeGroup, groupNames } from "./framework/group-state.ts";
 import { unlessEmpty } from "./framework/map-difference.ts";
-import { operation } from "./framework/operation.ts";
+import { managedPairs, operation, step } from "./framework/operation.ts";
 import { failed, type Move, succeeded, type TaskContext, waiting } from "./framework/task.ts";
 import { type Definition, defineGroup, definitionSchema } from "./new-group/definition.ts";
 import { ensureTemplate } from "./new-group/launch-template.ts";
@@ -21,29 +22,45 @@ interface CreateMemo extends PropagationMemo {
   };
 }
 
+/** A creation that EKS had begun before the plan is only followed. */
+const input = z.union([definitionSchema, z.object({ adopts: z.literal(true) })]);
+
 /** Creates a managed group, with its launch template and, if the file names none, its role. */
-export const nodegroupCreate = operation<Definition, CreateMemo>({
+export const nodegroupCreate = operation<z.infer<typeof input>, CreateMemo>({
   id: "nodegroup.create",
-  input: definitionSchema,
+  input,
 
   *diff(situation) {
     const existing = new Set([...situation.live.nodeGroups.map(({ name }) => name), ...situation.replaced]);
     for (const group of situation.desired.nodeGroups) {
       if (group.kind === "managed" && !existing.has(group.name)) yield* defineGroup(group, situation);
     }
+    for (const [, { name, status, desiredCapacity, instances }] of managedPairs(situation)) {
+      if (status !== "CREATING") continue;
+      yield step({
+        target: name,
+        changes: [{ field: "status", from: status, to: "ACTIVE" }],
+        input: { adopts: true as const },
+        // Some of its nodes may have joined already.
+        nodes: { kind: "scale", group: name, desired: Math.max(desiredCapacity, instances.length) },
+        stage: situation.live.version,
+        provides: "capacity",
+        notes: ["EKS is creating the group already, and this waits for that."],
+      });
+    }
   },
 
   async task(context) {
-    const { target, memo, remember } = context;
+    const { target, input, memo, remember } = context;
     const group = await unlessMissing(describeGroup(context));
-    if (!group && !memo.inAws) {
-      const delay = await create(context);
+    if (!group && !memo.inAws && "role" in input) {
+      const delay = await create({ ...context, input });
       if (delay) return delay;
     } else if (group?.status === "ACTIVE" || group?.status === "UPDATING") {
       return succeeded;
     } else if (group?.status !== "CREATING") {
       const issues = group?.health?.issues?.map(describeIssue) ?? [];
-      const next = group ? ["Fix the cause, remove the group with `aws eks delete-nodegroup`, and apply again."] : [];
+      const next = group ? ["Fix the cause and apply again, which makes the group anew."] : [];
       return failed([`The node group ${target} is ${group?.status ?? "gone"}.`, ...issues, ...next].join(" "));
     }
     if (!memo.inAws) await remember({ inAws: `the creation of the node group ${target}` });

@@ -40,7 +40,12 @@ export const nodegroupDelete = operation<Deletion, RemovalMemo & EmptyingMemo>({
 async function remove(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<Move> {
   const { input, memo } = context;
   if (memo.inAws || input.removal.isGone) return removeGroup(context, input.removal);
-  return unlessMadeAnew(await unlessMissing(describeGroup(context)), input.createdAt) ?? removeIfEmpty(context);
+  const group = await unlessMissing(describeGroup(context));
+  // Whoever began a deletion, the pods can no longer hold it up.
+  const isGoing = group?.status === "DELETING";
+  return (
+    unlessMadeAnew(group, input.createdAt) ?? (isGoing ? removeGroup(context, input.removal) : removeIfEmpty(context))
+  );
 }
 
 async function sweep(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<void> {

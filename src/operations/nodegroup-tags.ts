@@ -38,7 +38,8 @@ export const nodegroupTags = operation({
       const { set, remove, changes } = mapDifference("tags", tags, present.tags, isOwnedOrInherited(situation));
       // Unless the file asks for all of them, only the tags that change are passed on.
       const unchanged = without((propagates && tags) || {}, (key) => Object.hasOwn(set, key) || isOfEks(key));
-      const behind = present.scalingGroupTags ? onScalingGroup(unchanged, present.scalingGroupTags) : [];
+      const hasScalingGroup = present.scalingGroupTags || present.status === "CREATING";
+      const behind = hasScalingGroup ? onScalingGroup(unchanged, present.scalingGroupTags) : [];
       if (changes.length + behind.length === 0) continue;
       const resulting = Object.keys({ ...present.tags, ...set }).filter((key) => !remove.includes(key));
       yield* tagRefusals(wanted, set, resulting);

@@ -3,12 +3,14 @@ import type { DesiredCluster } from "../model/desired.ts";
 import type { Evidence, Inquiry } from "../model/evidence.ts";
 import { type Finding, verdictOf } from "../model/finding.ts";
 import type { LiveCluster } from "../model/live.ts";
+import { wrecksInTheWay } from "../model/new-groups.ts";
 import type { Remark } from "../model/place.ts";
 import type { Plan, PlanOptions } from "../model/plan.ts";
 import { replacementsOf } from "../model/replacement.ts";
 import type { Situation } from "../operations/framework/operation.ts";
 import { OPENING } from "../operations/framework/operation.ts";
 import { OPERATIONS } from "../operations/index.ts";
+import { clearAway } from "../operations/new-group/earlier-attempt.ts";
 import { type Link, replacementSteps } from "../operations/replacement/steps.ts";
 import { basisOf } from "./basis.ts";
 import { driftNotes } from "./drift.ts";
@@ -19,12 +21,13 @@ import { restOfGroups } from "./rest-of-groups.ts";
 /** Runs every operation's diff, refuses the differences that are left, and orders the steps. */
 export function makePlan(
   desired: DesiredCluster,
-  live: LiveCluster,
+  observed: LiveCluster,
   catalog: Catalog,
   options: PlanOptions,
   autoscalerRuns = false,
   evidence: Evidence = {},
 ): Plan & { readonly inquiries: readonly Inquiry[] } {
+  const { wrecks, cleared: live } = wrecksInTheWay(desired, observed);
   const path = upgradePath(desired, live, catalog.clusterVersions, options);
   const replacements = replacementsOf(desired, live, options);
   const situation: Situation = {
@@ -55,6 +58,7 @@ export function makePlan(
       else remarks[outcome.kind].push(outcome.remark);
     }
   };
+  for (const [wanted, wreck] of wrecks) take("nodegroup.delete", clearAway(wanted, wreck, situation));
   // Replacements come first, since the other steps' pods may need the room that they bring. Each holds a group twice for a while.
   for (const [index, each] of replacements.entries()) {
     take("", replacementSteps(each, `replacement ${index % (options.parallel ?? 1)}`, situation));
@@ -75,7 +79,7 @@ export function makePlan(
     verdict: verdictOf(findings),
     ownFindings: findings,
     findings,
-    basis: basisOf(live, steps),
+    basis: basisOf(observed, steps),
     inquiries,
   };
 }

@@ -147,7 +147,7 @@ function* managed(wanted: DesiredNodeGroup, present: LiveManagedGroup, { replace
   if (isWrecked(present) && !replaced.has(name)) {
     yield refuse(
       wanted.source.place,
-      `${state} Once it is gone (\`aws eks delete-nodegroup\`), an apply creates it anew.`,
+      `${state} daytwo did not make it. Once it is gone (\`aws eks delete-nodegroup\`), an apply creates it anew.`,
     );
   } else if (status !== "ACTIVE") yield note(state);
   if (!familyOf(amiType)) yield* compare(placeOf(wanted, "amiFamily"), wanted.amiFamily, undefined, NEVER);

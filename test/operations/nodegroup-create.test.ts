@@ -235,18 +235,6 @@ test("each field is refused by name where it cannot be honoured", async () => {
   );
 });
 
-test("a failed creation names its cause, and the next plan does not pass over the wreck", async () => {
-  const world = await worldOf(withWeb());
-  world.inject({ action: "CreateNodegroup", kind: "fail-update" });
-
-  const { tasks } = await world.apply(withNew());
-
-  expect(tasks).toMatchObject([
-    { status: "failed", error: expect.stringMatching(/CREATE_FAILED\. \w+: .*delete-nodegroup/) },
-  ]);
-  expect(await world.refusals(withNew())).toEqual([expect.stringContaining("CREATE_FAILED")]);
-});
-
 test("a second attempt uses the role and template that the first one left", async () => {
   const world = await worldOf(withWeb());
   world.inject({ action: "CreateNodegroup", kind: "deny", times: 1 });

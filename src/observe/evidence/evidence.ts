@@ -2,9 +2,12 @@ import { DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { DescribeAddonConfigurationCommand } from "@aws-sdk/client-eks";
 import type { Aws } from "../../aws/clients.ts";
 import type { Kube } from "../../kube/client.ts";
+import { listNodes } from "../../kube/cordon.ts";
+import { occupantsOf } from "../../kube/occupants.ts";
 import { admissionFor, BASIC_RIGHTS, SECRET_RIGHTS } from "../../kube/rights.ts";
 import type { Evidence, Inquiry } from "../../model/evidence.ts";
 import { isUnread } from "../../model/evidence.ts";
+import { instanceIdOf } from "../../model/instance-id.ts";
 import type { LiveCluster } from "../../model/live.ts";
 import { observeAddonEdits } from "./addon-edits.ts";
 import { observeEndpoints } from "./endpoints.ts";
@@ -22,18 +25,38 @@ export async function observeEvidence(
   const all = <K extends keyof Inquiry>(key: K): NonNullable<Inquiry[K]>[] =>
     inquiries.map((inquiry) => inquiry[key]).filter((value): value is NonNullable<Inquiry[K]> => !!value);
   const [access] = all("access");
-  const [admission, secretsAdmission, keys, endpoints, addonSchemas, addonEdits, helmReleases, stackStatuses] =
-    await Promise.all([
-      all("admission").length > 0 ? admissionFor(kube, BASIC_RIGHTS) : undefined,
-      all("secretsAdmission").length > 0 ? admissionFor(kube, SECRET_RIGHTS) : undefined,
-      observeKeys(aws, all("key")),
-      access && observeEndpoints(aws, live, access),
-      readEach(all("addonSchema"), (key) => orUnread(schemaOf(aws, key))),
-      readEach(all("addonEdits"), (addon) => observeAddonEdits(kube, addon)),
-      all("helmReleases").length > 0 ? orUnread(observeHelmReleases(kube)) : undefined,
-      readEach(all("stack"), (name) => statusOf(aws, name)),
-    ]);
-  return { admission, secretsAdmission, keys, endpoints, addonSchemas, addonEdits, helmReleases, stackStatuses };
+  const [
+    admission,
+    secretsAdmission,
+    keys,
+    endpoints,
+    addonSchemas,
+    addonEdits,
+    helmReleases,
+    stackStatuses,
+    occupants,
+  ] = await Promise.all([
+    all("admission").length > 0 ? admissionFor(kube, BASIC_RIGHTS) : undefined,
+    all("secretsAdmission").length > 0 ? admissionFor(kube, SECRET_RIGHTS) : undefined,
+    observeKeys(aws, all("key")),
+    access && observeEndpoints(aws, live, access),
+    readEach(all("addonSchema"), (key) => orUnread(schemaOf(aws, key))),
+    readEach(all("addonEdits"), (addon) => observeAddonEdits(kube, addon)),
+    all("helmReleases").length > 0 ? orUnread(observeHelmReleases(kube)) : undefined,
+    readEach(all("stack"), (name) => statusOf(aws, name)),
+    readEach(all("occupants"), (name) => orUnread(occupantsOfGroup(kube, live, name))),
+  ]);
+  return {
+    admission,
+    secretsAdmission,
+    keys,
+    endpoints,
+    addonSchemas,
+    addonEdits,
+    helmReleases,
+    stackStatuses,
+    occupants,
+  };
 }
 
 async function schemaOf({ eks }: Aws, offer: string): Promise<string | undefined> {
@@ -44,4 +67,13 @@ async function schemaOf({ eks }: Aws, offer: string): Promise<string | undefined
 async function statusOf({ cloudformation }: Aws, StackName: string): Promise<string | undefined> {
   const reply = await orUnread(cloudformation.send(new DescribeStacksCommand({ StackName })));
   return isUnread(reply) ? undefined : reply.Stacks?.[0]?.StackStatus;
+}
+
+async function occupantsOfGroup(kube: Kube, live: LiveCluster, name: string): Promise<string[]> {
+  const instances = live.nodeGroups.flatMap((group) => (group.name === name ? group.instances : []));
+  const nodes = await listNodes(kube);
+  return occupantsOf(
+    kube,
+    nodes.filter(({ spec }) => instances.some(({ id }) => id === instanceIdOf(spec?.providerID))),
+  );
 }

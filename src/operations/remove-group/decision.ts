@@ -33,8 +33,11 @@ type Decision = Generator<Outcome, { removal: Removal; notes: string[] }>;
 export function* removalOf(group: LiveNodeGroup, situation: Situation): Decision {
   const found = situation.catalog.belongings.get(group.name);
   if (!found) throw new Error(`The belongings of ${group.name} were not observed`);
-  if (group.kind === "managed")
-    yield* sharedRoleFindings(group, found, heirsOfRole(group.roleArn, situation), situation);
+  if (group.kind === "managed" && group.status !== "DELETING") {
+    // A namesake comes only once the group is gone, which is too late to keep the role's access.
+    const heirs = heirsOfRole(group.roleArn, situation).filter(({ name }) => name !== group.name);
+    yield* sharedRoleFindings(group, found, heirs, situation);
+  }
   return yield* decide(found, group, situation);
 }
 

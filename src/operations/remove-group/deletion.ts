@@ -29,6 +29,10 @@ export const deletionDraft = (group: LiveNodeGroup, situation: Situation): Omit<
   needsWorker: true,
 });
 
+/** CloudFormation knows a node group by its name alone. */
+export const stackWarning = (stack: string, group: string): string =>
+  `Keep ${stack}: deleting it would delete the new ${group} too.`;
+
 export async function removeIfEmpty(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<Move> {
   const { kube, taskset, input } = context;
   const nodes = (await machinesOf(context)).flatMap(({ node }) => node ?? []);

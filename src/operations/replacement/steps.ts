@@ -12,7 +12,7 @@ import { nodegroupDelete } from "../nodegroup-delete.ts";
 import { nodegroupDrain } from "../nodegroup-drain.ts";
 import { nodegroupRoll } from "../nodegroup-roll.ts";
 import { nodegroupTags } from "../nodegroup-tags.ts";
-import { deletionSchema } from "../remove-group/deletion.ts";
+import { deletionSchema, stackWarning } from "../remove-group/deletion.ts";
 import { consequencesOf } from "./consequences.ts";
 import { creationOf } from "./creation.ts";
 import { type Successor, successorOf } from "./successor.ts";
@@ -92,11 +92,10 @@ const withChanges = (draft: Draft, changes: readonly Change[], notes: readonly s
   notes,
 });
 
-/** CloudFormation knows a node group by its name alone. */
 function withStackWarning({ target, input, notes = [] }: Draft, { catalog }: Situation): Partial<Draft> {
   const stack = catalog.belongings.get(target)?.stack;
   if (!stack || deletionSchema.parse(input).removal.stack) return {};
-  return { notes: [...notes, `Keep ${stack.name}: deleting it would delete the new ${target} too.`] };
+  return { notes: [...notes, stackWarning(stack.name, target)] };
 }
 
 const withSweep = ({ input }: Draft, name: string): Partial<Draft> => ({
