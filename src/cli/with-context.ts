@@ -5,7 +5,7 @@ export async function withContext<T>(
   { profile, region, account }: GlobalFlags,
   use: (context: Context) => Promise<T>,
 ): Promise<T> {
-  const context = new Context({ profile, region, account });
+  const context = new Context({ profile, region, account, via: "cli" });
   try {
     return await use(context);
   } finally {

@@ -3,21 +3,33 @@ import { DaytwoError } from "../model/errors.ts";
 import { stopping, waiverFor, waivers } from "../model/finding.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
+import type { Origin } from "../tasksets/store.ts";
 import type { ClusterName, Context } from "./context.ts";
+import { reapTasksets, type Scan } from "./reaper.ts";
 import { catchUp } from "./tasksets.ts";
+import { actorOf } from "./ways.ts";
 
-export interface ApplyOptions {
+export interface ApplyOptions extends Omit<Origin, "by"> {
   /** Waivers: `CODE`, `CODE:OBJECT` or `all`. */
   readonly accept?: readonly string[];
   /** The caller means to leave once AWS has every step. */
   readonly detach?: boolean;
 }
 
-/** Refuses if a taskset holds the cluster. A plan made meanwhile would be of a cluster that is still moving. */
-export async function assertFree(context: Context, cluster: DesiredCluster | ClusterName): Promise<void> {
+/**
+ * Has the reaper scan, and then refuses if a taskset holds the cluster. A plan made meanwhile would be of a cluster that
+ * is still moving.
+ */
+export async function assertFree(
+  context: Context,
+  cluster: DesiredCluster | ClusterName,
+  onScan?: (scan: Scan) => void,
+): Promise<void> {
   const store = await context.store();
   const { identity } = await context.reach(cluster);
   await catchUp(context, { activeOn: identity.arn });
+  const scan = await reapTasksets(context);
+  onScan?.(scan);
   const [holder] = await store.list({ activeOn: identity.arn });
   if (holder) throw heldBy(holder);
 }
@@ -61,8 +73,10 @@ export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptio
 export async function submit(context: Context, plan: Plan, options: ApplyOptions = {}): Promise<string> {
   assertApplicable(plan, options);
   const store = await context.store();
+  const { aws } = await context.reach({ ...plan.cluster, signIn: plan.signIn });
+  const origin = { by: await actorOf(context, aws), request: options.request, retryOf: options.retryOf };
   for (;;) {
-    const id = await store.create(plan, waivers(options.accept ?? [], plan.findings));
+    const id = await store.create(plan, waivers(options.accept ?? [], plan.findings), origin);
     if (id) return id;
     const [holder] = await store.list({ activeOn: plan.cluster.arn });
     if (holder) throw heldBy(holder);

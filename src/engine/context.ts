@@ -21,7 +21,13 @@ export interface Settings extends AwsSettings {
   /** Where tasksets are kept. By default `DAYTWO_HOME`, or `daytwo` in the XDG state folder. */
   readonly home?: string;
   readonly clock?: Clock;
+  /** In milliseconds: how long a taskset may make no progress before it is reaped. By default, five hours. */
+  readonly expiry?: number;
+  /** The way in, for the history. By default, `library`. */
+  readonly via?: string;
 }
+
+const EXPIRY_MS = 5 * 3_600_000;
 
 /** A cluster as a file, a plan or a taskset names it. */
 export interface ClusterName {
@@ -42,10 +48,14 @@ export class Context {
   /** By identity, ARN and endpoint, since a cluster that is made again keeps its ARN. */
   readonly #kubes = new Map<string, Kube>();
   readonly sealer: Sealer;
+  readonly expiryMs: number;
+  readonly via: string;
 
   constructor(settings: Settings = {}) {
     const { DAYTWO_HOME, DAYTWO_KEY, XDG_STATE_HOME } = process.env;
     this.#settings = settings;
+    this.expiryMs = settings.expiry ?? EXPIRY_MS;
+    this.via = settings.via ?? "library";
     this.#home = settings.home || DAYTWO_HOME || join(XDG_STATE_HOME || join(homedir(), ".local", "state"), "daytwo");
     this.sealer = new Sealer(this.#home, DAYTWO_KEY || undefined);
   }

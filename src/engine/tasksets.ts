@@ -3,34 +3,30 @@ import { DaytwoError } from "../model/errors.ts";
 import { waivers } from "../model/finding.ts";
 import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
 import { advance } from "../tasksets/advance.ts";
+import { holding } from "../tasksets/lease.ts";
 import { type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
-import { mayNeedUndoing, undoCancelled } from "../tasksets/undo.ts";
-import type { Worker } from "../tasksets/worker.ts";
-import type { ClusterName, Context } from "./context.ts";
-import { gateFor } from "./gate.ts";
+import { mayNeedUndoing, undoGroups } from "../tasksets/undo.ts";
+import { windDown } from "../tasksets/wind-down.ts";
+import type { Ways, Worker } from "../tasksets/worker.ts";
+import type { Context } from "./context.ts";
+import { reapTasksets } from "./reaper.ts";
+import { actorOf, waysTo } from "./ways.ts";
 
 export type { RunOptions };
 
-/** How long a watcher gives a new taskset's own process to begin. */
+/** How long a new taskset's own process has to begin. */
 const START_GRACE_MS = 10_000;
 
 /** The taskset of an id as it is stored or, with none, the newest. */
-async function find(context: Context, id: string | undefined): Promise<Taskset> {
+export async function find(context: Context, id: string | undefined): Promise<Taskset> {
   const [taskset] = await (await context.store()).list({ id, limit: 1 });
   if (taskset) return taskset;
   if (id === undefined) throw new DaytwoError("There are no tasksets yet. `daytwo apply` starts one.");
   throw new DaytwoError(`There is no taskset ${id}. \`daytwo taskset list\` shows those in this DAYTWO_HOME.`);
 }
 
-/** A taskset's cluster, with the identity that it was planned with. */
-async function clusterOf(context: Context, { id, cluster }: Taskset): Promise<ClusterName> {
-  return { ...cluster, signIn: await (await context.store()).signInOf(id) };
-}
-
 async function workerFor(context: Context, taskset: Taskset): Promise<Worker> {
-  const cluster = await clusterOf(context, taskset);
-  const { aws, kube } = await context.reach(cluster);
-  return { name: randomUUID(), store: await context.store(), aws, kube, gate: gateFor(context, cluster) };
+  return { name: randomUUID(), store: await context.store(), ...(await waysTo(context, taskset)) };
 }
 
 /** Brings up to date the tasksets that were left for AWS to finish. That takes only reads. */
@@ -67,9 +63,14 @@ export async function runTaskset(
   const taskset = await find(context, id);
   if (!isActive(taskset.status)) return taskset;
   const worker = await workerFor(context, taskset);
-  const accepted = new Set([...taskset.accepted, ...waivers(options.accept ?? [], taskset.findings)]);
-  await worker.store.unpause(taskset.id, [...accepted]);
-  await runInProcess(worker, taskset.id, options);
+  const { store } = worker;
+  const accepted = waivers(options.accept ?? [], taskset.findings);
+  const isNew = taskset.status === "pending" && store.clock.now() - Date.parse(taskset.createdAt) < START_GRACE_MS;
+  if (!isNew || accepted.some((waiver) => !taskset.accepted.includes(waiver))) {
+    await store.resume(taskset.id, accepted, await actorOf(context, worker.aws));
+  }
+  const reap = (): Promise<unknown> => reapTasksets(context, { only: taskset.id });
+  await runInProcess(worker, taskset.id, options, { expiryMs: context.expiryMs, reap });
   return find(context, taskset.id);
 }
 
@@ -95,14 +96,27 @@ export async function watchTaskset(
   }
 }
 
+/** Ends an active taskset, and gives its nodes back. For one that has ended, it tries that again. */
 export async function cancelTaskset(context: Context, id?: string): Promise<Taskset> {
   const found = await find(context, id);
   const store = await context.store();
-  const mayHaveCordons = found.status === "failed" && (await mayNeedUndoing(store, found));
+  const mayHaveCordons = found.status !== "succeeded" && (await mayNeedUndoing(store, found));
   if (!isActive(found.status) && found.status !== "cancelled" && !mayHaveCordons) {
-    throw new DaytwoError(`Taskset ${found.id} has ${found.status} already, so there is nothing to cancel.`);
+    throw new DaytwoError(`Taskset ${found.id} has ended as ${found.status}, so there is nothing to cancel.`);
   }
-  await store.cancel(found.id);
-  await undoCancelled(store, found, async () => context.reach(await clusterOf(context, found)));
+  const name = randomUUID();
+  const ways = (): Promise<Ways> => waysTo(context, found);
+  await store.beginEnding(found.id, name, { action: "cancelled", by: await actorOf(context) });
+  let left: string[] | undefined;
+  // Someone else may be ending it already, and may die doing so.
+  while (!left && isActive((await find(context, found.id)).status)) {
+    left = await holding(store.claim(found.id, name), (lease) => windDown(store, lease, ways));
+    if (!left) await store.clock.sleep(TICK_MS);
+  }
+  left ??= (await undoGroups(store, found, ways)).flatMap((undone) => undone.left ?? []);
+  if (left.length > 0) {
+    const message = `Taskset ${found.id} no longer holds the cluster. ${left.join(" ")}`;
+    throw new DaytwoError(message, "failed", { taskset: found.id });
+  }
   return find(context, found.id);
 }

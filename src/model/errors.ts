@@ -23,3 +23,8 @@ export class DaytwoError extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Throws again whatever is no answer from the world: a lost lease, a full disk, a bug. */
+export function unlessExpected(error: unknown): asserts error is DaytwoError {
+  if (!(error instanceof DaytwoError)) throw error;
+}

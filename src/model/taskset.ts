@@ -1,9 +1,12 @@
 import type { Finding } from "./finding.ts";
 import type { GateRecord } from "./gate.ts";
+import type { Happening, Planned, ReapingRecord } from "./history.ts";
 import type { ClusterIdentity } from "./live.ts";
 import type { Change, Step } from "./plan.ts";
 
 export type TasksetStatus = "pending" | "running" | "paused" | "succeeded" | "failed" | "cancelled" | "reaped";
+/** The ways in which a taskset is ended before it has run its course. */
+export type Ending = "cancelled" | "reaped";
 export type TaskStatus = TasksetStatus | "skipped";
 
 /** A worker may advance a taskset in one of these states. */
@@ -29,6 +32,8 @@ export interface Task {
   /** For a disruptive task: the forecast that was taken just before it, and how the pods were found after it. */
   readonly forecast?: GateRecord["forecast"];
   readonly outcome?: GateRecord["outcome"];
+  /** What the reaper found and did. */
+  readonly reaping?: ReapingRecord;
   readonly startedAt: string | null;
   readonly finishedAt: string | null;
 }
@@ -38,7 +43,7 @@ export interface Taskset {
   readonly id: string;
   readonly cluster: ClusterIdentity;
   readonly status: TasksetStatus;
-  /** Why it is paused. */
+  /** Why it is paused, or was reaped. */
   readonly reason: string | null;
   /** The findings that paused it. */
   readonly findings: readonly Finding[];
@@ -48,7 +53,15 @@ export interface Taskset {
   readonly attended: boolean;
   /** Whether it was left for AWS to finish, with `--no-wait`. */
   readonly detached: boolean;
+  /** Set while it is being cancelled or reaped. It holds its cluster until its nodes have been given back. */
+  readonly ending: Ending | null;
+  /** The taskset whose retry it is. */
+  readonly retryOf: string | null;
   readonly createdAt: string;
+  /** When it last got further, or was resumed. The reaper counts from here. */
+  readonly progressAt: string;
   readonly finishedAt: string | null;
+  readonly planned?: Planned;
   readonly tasks: readonly Task[];
+  readonly history: readonly (Happening & { readonly at: string })[];
 }

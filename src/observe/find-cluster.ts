@@ -5,7 +5,7 @@ import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { ClusterIdentity } from "../model/live.ts";
-import { hasTrouble, unlessMissing } from "../model/trouble.ts";
+import { hasTrouble, ServiceError, unlessMissing } from "../model/trouble.ts";
 
 const MAX_NAMES_SHOWN = 30;
 
@@ -31,8 +31,9 @@ export async function findCluster(aws: Aws, name: string, pinnedAccount?: string
   }
   if (!reply?.cluster || !arn) {
     const next = "Check the name, region and credentials: daytwo changes clusters, and does not create them.";
-    throw new DaytwoError(
+    throw new ServiceError(
       `There is no cluster ${name} in ${aws.region}, account ${account}. ${await others(aws)} ${next}`,
+      "not-found",
     );
   }
   return { identity: { name, region: aws.region, account, arn }, described: reply.cluster };

@@ -1,13 +1,18 @@
 import type { Kysely, Updateable } from "kysely";
 import type { Clock } from "../model/clock.ts";
-import { MOVING } from "../model/taskset.ts";
+import type { Happening } from "../model/history.ts";
+import { type Ending, MOVING } from "../model/taskset.ts";
+import { addEvent } from "./events.ts";
 import type { Tables, TaskRow, TasksetRow } from "./schema.ts";
 
 /** When a worker has been silent for this long, the next one takes over. */
 export const LEASE_MS = 6_000;
 
-/** Another worker has taken over, or the taskset was cancelled. */
+/** Another worker has taken over, or the taskset is being cancelled or reaped. */
 export class LeaseLost extends Error {}
+
+/** Written with a lease, it is the last write that the lease can make. */
+export const UNHELD = { worker: null, lease_until: 0 } as const;
 
 type TaskChanges = readonly (readonly [id: string, changes: Updateable<TaskRow>])[];
 
@@ -39,14 +44,16 @@ export class Lease {
   }
 
   /** Writes all of the changes and renews the lease, or throws `LeaseLost` and writes none. */
-  async write(tasks: TaskChanges = [], taskset: Updateable<TasksetRow> = {}): Promise<void> {
+  async write(tasks: TaskChanges = [], taskset: Updateable<TasksetRow> = {}, event?: Happening): Promise<void> {
     const { id, fence } = this.taskset;
+    const now = this.#clock.now();
     await this.#db.transaction().execute(async (transaction) => {
       const held = await transaction
         .updateTable("tasksets")
-        .set({ lease_until: this.#clock.now() + LEASE_MS, ...taskset })
+        .set({ lease_until: now + LEASE_MS, ...taskset })
         .where("id", "=", id)
         .where("fence", "=", fence)
+        .where("worker", "is not", null)
         .returning("id")
         .executeTakeFirst();
       if (!held) throw new LeaseLost();
@@ -58,6 +65,47 @@ export class Lease {
           .where("id", "=", task)
           .execute();
       }
+      if (event) await addEvent(transaction, id, now, event);
     });
+  }
+
+  /** Throws `LeaseLost` unless it holds for a while yet. That takes a write only if it is running out. */
+  async confirm(): Promise<void> {
+    const { id, fence } = this.taskset;
+    const fresh = await this.#db
+      .selectFrom("tasksets")
+      .select("id")
+      .where("id", "=", id)
+      .where("fence", "=", fence)
+      .where("lease_until", ">", this.#clock.now() + LEASE_MS / 2)
+      .executeTakeFirst();
+    if (!fresh) await this.write();
+  }
+
+  /** Ends the taskset, which frees its cluster. */
+  finish(status: "succeeded" | "failed" | Ending, tasks: TaskChanges): Promise<void> {
+    const over = { ...UNHELD, status, ending: null, finished_at: this.#clock.now() };
+    // Cancelling and reaping entered the history when they began.
+    const event = status === "succeeded" || status === "failed" ? { action: status } : undefined;
+    return this.write(tasks, status === "succeeded" ? { ...over, request: null } : over, event);
+  }
+}
+
+/** Does some work under a lease, and keeps that alive. Gives undefined if the lease is not had, or is lost. */
+export async function holding<T>(
+  claim: Promise<Lease | undefined>,
+  work: (lease: Lease) => Promise<T>,
+): Promise<T | undefined> {
+  const lease = await claim;
+  if (!lease) return undefined;
+  // A call to AWS can outlast the lease. If renewing fails, so will the next write, which is where it matters.
+  const heartbeat = setInterval(() => lease.write().catch(() => undefined), LEASE_MS / 3).unref();
+  try {
+    return await work(lease);
+  } catch (error) {
+    if (error instanceof LeaseLost) return undefined;
+    throw error;
+  } finally {
+    clearInterval(heartbeat);
   }
 }

@@ -1,14 +1,15 @@
 import { canonical } from "../model/digest.ts";
-import { DaytwoError } from "../model/errors.ts";
+import { unlessExpected } from "../model/errors.ts";
 import type { GateRecord } from "../model/gate.ts";
+import { isActive } from "../model/taskset.ts";
 import { hasTrouble } from "../model/trouble.ts";
-import { failed, type Memo, type Move, succeeded, waiting } from "../operations/framework/task.ts";
+import { failed, type Memo, type Move, succeeded, type TaskContext, waiting } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
 import { admit, type Passage, recordOutcome, recover } from "./gate.ts";
 import type { Lease } from "./lease.ts";
 import { acceptedOf, clusterOf, type StoredTask } from "./rows.ts";
 import { undoGroup } from "./undo.ts";
-import type { Worker } from "./worker.ts";
+import { fenced, type Worker } from "./worker.ts";
 
 const MIN_POLL_MS = 200;
 const MAX_POLL_MS = 15_000;
@@ -19,7 +20,8 @@ const INTERRUPTION_MS = 30_000;
 const pollDelay = (waitedMs: number): number => Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, waitedMs / 10));
 
 /** Has one running task make its next move, and stores how that went. */
-export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease, task: StoredTask): Promise<Move> {
+export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): Promise<Move> {
+  const { store, aws, kube, gate } = fenced(worker, lease);
   const { clock } = store;
   const { step } = task;
   const operation = operationNamed(step.operation);
@@ -41,6 +43,14 @@ export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease,
   };
   const passage = (): Passage => ({ gate, record, accepted, now: clock.now(), keep });
 
+  const clear: TaskContext<unknown, Memo>["clear"] = async (left) => {
+    if (!step.disruptive) return { nodes: [] };
+    // It may have been waiting for its turn since before the failure.
+    const isTooLate = !record.forecast && (await store.tasks(reach.taskset)).some(({ status }) => status === "failed");
+    if (isTooLate) return { status: "skipped", detail: "another task failed before this one had disturbed a node" };
+    return step.nodes ? admit(passage(), { ...step.nodes, ...left }, moved_at) : { nodes: [] };
+  };
+
   const attempt = async (): Promise<Move> => {
     if (record.doneAt === undefined) {
       const move = await operation.task({
@@ -52,8 +62,8 @@ export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease,
         interrupted: clock.now() - task.due_at > INTERRUPTION_MS,
         now: clock.now(),
         remember,
-        clear: async (left) =>
-          step.disruptive && step.nodes ? admit(passage(), { ...step.nodes, ...left }, moved_at) : { nodes: [] },
+        progress: () => lease.write([], { progress_at: clock.now() }),
+        clear,
         recover: (since) => recover(passage(), since),
       });
       if (move.status !== "succeeded" || !record.forecast) return move;
@@ -68,36 +78,34 @@ export async function moveTask({ store, aws, kube, gate }: Worker, lease: Lease,
     backOff = 2 + Math.random() * 2;
     return moveAfter(error, memo);
   });
-  if (move.status === "failed") {
+  if (move.status === "failed" || move.status === "skipped") {
     if (record.forecast) await recordOutcome(passage()).catch(unlessExpected);
     const tasks = (await store.tasks(reach.taskset)).filter((each) => each.step.target === step.target);
     const asFailed = tasks.map((each) => (each.id === task.id ? { ...each, status: "failed" as const } : each));
-    const left =
+    const undone =
       operation.undoOf(step) &&
       (await undoGroup(store, asFailed, { id: reach.taskset, cluster: reach.cluster }, async () => reach));
-    if (left) move = failed(`${move.error} ${left}`);
+    if (undone?.left && move.status === "failed") move = failed(`${move.error} ${undone.left}`);
   }
 
   const now = clock.now();
-  const over = move.status === "succeeded" || move.status === "failed";
-  await lease.write([
+  const over = !isActive(move.status);
+  await lease.write(
     [
-      task.id,
-      {
-        status: move.status,
-        detail: ("detail" in move && move.detail) || null,
-        error: move.status === "failed" ? move.error : null,
-        due_at: Math.round(now + pollDelay(now - moved_at) * backOff),
-        finished_at: over ? now : null,
-      },
+      [
+        task.id,
+        {
+          status: move.status,
+          detail: ("detail" in move && move.detail) || null,
+          error: move.status === "failed" ? move.error : null,
+          due_at: Math.round(now + pollDelay(now - moved_at) * backOff),
+          finished_at: over ? now : null,
+        },
+      ],
     ],
-  ]);
+    over ? { progress_at: now } : {},
+  );
   return move;
-}
-
-/** A lost lease, a full disk or a bug says nothing about the task, which stays as it is. */
-function unlessExpected(error: unknown): asserts error is DaytwoError {
-  if (!(error instanceof DaytwoError)) throw error;
 }
 
 /** A call that failed is not a task that failed, unless the service has really said no to the task. */

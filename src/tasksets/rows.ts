@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { findingSchema } from "../model/finding.ts";
 import { type GateRecord, gateRecordSchema } from "../model/gate.ts";
+import { plannedSchema, type ReapingRecord, reapingRecordSchema } from "../model/history.ts";
 import type { ClusterIdentity } from "../model/live.ts";
 import { type Step, stepSchema } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
@@ -9,21 +10,22 @@ import type { TaskRow, TasksetRow } from "./schema.ts";
 
 // From the database's rows to what the rest of daytwo works with.
 
-export interface StoredTask extends Readonly<Omit<TaskRow, "step" | "memo" | "gate">> {
+export interface StoredTask extends Readonly<Omit<TaskRow, "step" | "memo" | "gate" | "reaping">> {
   /** A sensitive input is still sealed. */
   readonly step: Step;
   readonly memo: Memo;
   readonly gate: GateRecord;
+  readonly reaping?: ReapingRecord;
 }
 
 const memoSchema = z.looseObject({ inAws: z.string().optional(), lookAgain: z.boolean().optional() });
-export const memoOf = (row: TaskRow): Memo => memoSchema.parse(JSON.parse(row.memo));
 
 export const storedTask = (row: TaskRow): StoredTask => ({
   ...row,
   step: stepSchema.parse(JSON.parse(row.step)),
-  memo: memoOf(row),
+  memo: memoSchema.parse(JSON.parse(row.memo)),
   gate: gateRecordSchema.parse(JSON.parse(row.gate)),
+  reaping: row.reaping ? reapingRecordSchema.parse(JSON.parse(row.reaping)) : undefined,
 });
 
 export const clusterOf = ({ cluster_name: name, region, account, cluster_arn: arn }: TasksetRow): ClusterIdentity => ({
@@ -37,7 +39,12 @@ export const acceptedOf = (row: TasksetRow): string[] => z.array(z.string()).par
 
 const iso = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
 
-export function tasksetOf(row: TasksetRow, tasks: readonly StoredTask[], now: number): Taskset {
+export function tasksetOf(
+  row: TasksetRow,
+  tasks: readonly StoredTask[],
+  history: Taskset["history"],
+  now: number,
+): Taskset {
   return {
     id: row.id,
     cluster: clusterOf(row),
@@ -47,10 +54,23 @@ export function tasksetOf(row: TasksetRow, tasks: readonly StoredTask[], now: nu
     accepted: acceptedOf(row),
     attended: row.lease_until > now,
     detached: row.detached === 1,
+    ending: row.ending,
+    retryOf: row.retry_of,
     createdAt: new Date(row.created_at).toISOString(),
+    progressAt: new Date(row.progress_at).toISOString(),
     finishedAt: iso(row.finished_at),
+    planned: row.planned ? plannedSchema.parse(JSON.parse(row.planned)) : undefined,
     tasks: tasks.map(
-      ({ id, step: { operation, target, effect, after, changes }, status, detail, error, gate, ...times }) => ({
+      ({
+        id,
+        step: { operation, target, effect, after, changes },
+        status,
+        detail,
+        error,
+        gate,
+        reaping,
+        ...times
+      }) => ({
         id,
         operation,
         target,
@@ -62,9 +82,11 @@ export function tasksetOf(row: TasksetRow, tasks: readonly StoredTask[], now: nu
         error,
         forecast: gate.forecast,
         outcome: gate.outcome,
+        reaping,
         startedAt: iso(times.started_at),
         finishedAt: iso(times.finished_at),
       }),
     ),
+    history,
   };
 }

@@ -1,10 +1,14 @@
 import { once } from "node:events";
 import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
 import { advance } from "./advance.ts";
+import { isOverdue } from "./reaper.ts";
 import type { Worker } from "./worker.ts";
 
 /** How often a waiting worker renews its lease and reports. */
 export const TICK_MS = 1000;
+
+/** How often a worker asks AWS whether its own overdue taskset may be reaped. */
+const REAP_EVERY_MS = 60_000;
 
 export interface RunOptions {
   readonly onProgress?: (taskset: Taskset) => void;
@@ -14,26 +18,44 @@ export interface RunOptions {
   readonly detach?: boolean;
 }
 
-/** Advances a taskset until it pauses or ends. While another worker holds it, follows along, ready to take over. */
+interface Expiry {
+  readonly expiryMs: number;
+  reap(): Promise<unknown>;
+}
+
+/**
+ * Advances a taskset until it pauses or ends, or with an `expiry` until it is overdue and reaped. While another worker
+ * holds it, follows along, ready to take over.
+ */
 export async function runInProcess(
   worker: Worker,
   id: string,
   { onProgress, signal, detach }: RunOptions,
+  expiry?: Expiry,
 ): Promise<void> {
   const { store } = worker;
   const { clock } = store;
   const stopped = signal ? once(signal, "abort").then(() => undefined) : new Promise<undefined>(() => {});
+  const report = async (): Promise<Taskset | undefined> => {
+    const [taskset] = await store.list({ id });
+    if (taskset && !signal?.aborted) onProgress?.(taskset);
+    return taskset;
+  };
   let detached = false;
+  let nextReap = 0;
   try {
     while (!signal?.aborted) {
-      const dueAt = await Promise.race([advance(worker, id), stopped]);
-      const [taskset] = await store.list({ id });
-      if (taskset) onProgress?.(taskset);
+      const dueAt = await Promise.race([advance(worker, id, report), stopped]);
+      const taskset = await report();
       if (!taskset || !isMoving(taskset.status)) return;
       detached =
         !!detach &&
         (await store.tasks(id)).every(({ status, memo }) => !isActive(status) || (memo.inAws && !memo.lookAgain));
       if (detached) return;
+      if (expiry && clock.now() >= nextReap && isOverdue(taskset, expiry.expiryMs, clock.now()) && !signal?.aborted) {
+        nextReap = clock.now() + REAP_EVERY_MS;
+        await Promise.race([expiry.reap(), stopped]);
+      }
       const wait = Math.min(TICK_MS, (dueAt ?? Infinity) - clock.now());
       if (wait > 0) await Promise.race([clock.sleep(wait), stopped]);
     }

@@ -2,7 +2,8 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
 import { DaytwoError, messageOf } from "../model/errors.ts";
-import { migrate, type Tables } from "./schema.ts";
+import { migrate } from "./migrations.ts";
+import type { Tables } from "./schema.ts";
 
 /** How long a write waits for another process's. */
 const BUSY_TIMEOUT_MS = 10_000;

@@ -1,20 +1,37 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { ExpressionBuilder, Kysely, UpdateObject } from "kysely";
+import type { Kysely } from "kysely";
 import type { Clock } from "../model/clock.ts";
+import { countFates } from "../model/forecast.ts";
+import type { Actor, Happening, Planned } from "../model/history.ts";
 import type { Plan } from "../model/plan.ts";
 import { type SignIn, signInSchema } from "../model/sign-in.ts";
-import { ACTIVE, type Taskset } from "../model/taskset.ts";
-import { Lease } from "./lease.ts";
-import { memoOf, type StoredTask, storedTask, tasksetOf } from "./rows.ts";
+import { ACTIVE, type Ending, type Taskset } from "../model/taskset.ts";
+import { addEvent, historyOf } from "./events.ts";
+import { LEASE_MS, Lease, UNHELD } from "./lease.ts";
+import { acceptedOf, type StoredTask, storedTask, tasksetOf } from "./rows.ts";
 import type { Tables, TasksetRow } from "./schema.ts";
 import type { Sealer } from "./sealing.ts";
 
-/** Ends whatever lease there is, so that its worker can write no more. */
-const revoked = (eb: ExpressionBuilder<Tables, "tasksets">): UpdateObject<Tables, "tasksets"> => ({
-  worker: null,
-  lease_until: 0,
-  fence: eb("fence", "+", 1),
-});
+export interface Origin {
+  readonly by?: Actor;
+  /** Sealed: what the plan was made from. */
+  readonly request?: string;
+  readonly retryOf?: string;
+}
+
+export interface Filter {
+  readonly id?: string;
+  readonly active?: boolean;
+  /** The ARN of a cluster, for the taskset that holds it, or for all of its tasksets. */
+  readonly activeOn?: string;
+  readonly arn?: string;
+  /** A cluster's name. */
+  readonly cluster?: string;
+  /** Only those that had not ended before this time. */
+  readonly since?: number;
+  readonly detached?: boolean;
+  readonly limit?: number;
+}
 
 /** Every query on tasksets, but for a worker's writes, which go through its `Lease`. */
 export class Store {
@@ -30,9 +47,12 @@ export class Store {
 
   /** Gives the new taskset's id, or undefined if another taskset holds the cluster. */
   async create(
-    { cluster, steps, signIn }: Pick<Plan, "cluster" | "steps" | "signIn">,
+    { cluster, steps, signIn, verdict, findings, forecast }: Plan,
     accepted: readonly string[],
+    { by, request, retryOf }: Origin = {},
   ): Promise<string | undefined> {
+    const now = this.clock.now();
+    const planned: Planned = { verdict, findings: [...findings], fates: forecast ? countFates(forecast.pods) : {} };
     const id = `ts-${randomBytes(5).toString("hex")}`;
     const sealed = await this.#sealer.seal(steps);
     const sign_in = signIn && JSON.stringify(await this.#sealer.sealSignIn(signIn));
@@ -55,31 +75,42 @@ export class Store {
           detached: 0,
           lease_until: 0,
           fence: 0,
-          created_at: this.clock.now(),
+          request,
+          retry_of: retryOf,
+          planned: JSON.stringify(planned),
+          created_at: now,
+          progress_at: now,
         }))
         .onConflict((conflict) => conflict.doNothing())
         .returning("id")
         .executeTakeFirst();
-      for (const [position, step] of created ? sealed.entries() : []) {
+      if (!created) return undefined;
+      for (const [position, step] of sealed.entries()) {
         const task = { taskset_id: id, id: step.id, position, step: JSON.stringify(step), token: randomUUID() };
         await transaction
           .insertInto("tasks")
           .values({ ...task, status: "pending", memo: "{}", gate: "{}", due_at: 0, moved_at: 0 })
           .execute();
       }
-      return created?.id;
+      await addEvent(transaction, id, now, { action: retryOf ? "retried" : "applied", by, accepted: [...accepted] });
+      return id;
     });
   }
 
   /** Newest first. */
-  async list(filter: { id?: string; activeOn?: string; detached?: boolean; limit?: number } = {}): Promise<Taskset[]> {
+  async list(filter: Filter = {}): Promise<Taskset[]> {
     let query = this.#db.selectFrom("tasksets").selectAll().orderBy("serial", "desc");
     if (filter.id !== undefined) query = query.where("id", "=", filter.id);
     if (filter.activeOn) query = query.where("cluster_arn", "=", filter.activeOn).where("status", "in", ACTIVE);
+    if (filter.active) query = query.where("status", "in", ACTIVE);
+    if (filter.arn) query = query.where("cluster_arn", "=", filter.arn);
+    if (filter.cluster) query = query.where("cluster_name", "=", filter.cluster);
+    if (filter.since)
+      query = query.where((eb) => eb.or([eb("finished_at", "is", null), eb("finished_at", ">=", filter.since ?? 0)]));
     if (filter.detached) query = query.where("detached", "=", 1).where("status", "=", "running");
     if (filter.limit) query = query.limit(filter.limit);
     const withTasks = async (row: TasksetRow): Promise<Taskset> =>
-      tasksetOf(row, await this.tasks(row.id), this.clock.now());
+      tasksetOf(row, await this.tasks(row.id), await historyOf(this.#db, row.id), this.clock.now());
     return Promise.all((await query.execute()).map(withTasks));
   }
 
@@ -97,6 +128,12 @@ export class Store {
     return row?.sign_in ? this.#sealer.unsealSignIn(signInSchema.parse(JSON.parse(row.sign_in))) : undefined;
   }
 
+  /** Sealed. */
+  async requestOf(id: string): Promise<string | undefined> {
+    const row = await this.#db.selectFrom("tasksets").select("request").where("id", "=", id).executeTakeFirst();
+    return row?.request ?? undefined;
+  }
+
   claim(id: string, worker: string): Promise<Lease | undefined> {
     return Lease.claim(this.#db, this.clock, id, worker);
   }
@@ -105,56 +142,76 @@ export class Store {
   async release(id: string, worker: string, detached = false): Promise<void> {
     await this.#db
       .updateTable("tasksets")
-      .set((eb) => (detached ? { ...revoked(eb), detached: 1 } : revoked(eb)))
+      .set(detached ? { ...UNHELD, detached: 1 } : UNHELD)
       .where("id", "=", id)
       .where("worker", "=", worker)
       .execute();
   }
 
-  /** Replaces an active taskset's waivers and, if it is paused, lets it go on. */
-  async unpause(id: string, accepted: readonly string[]): Promise<void> {
+  /**
+   * Adds to an active taskset's waivers and, if it is paused, lets it go on. Unless a worker is at it already, that
+   * counts as progress: somebody has decided that it is worth another try.
+   */
+  async resume(id: string, waivers: readonly string[], by?: Actor): Promise<void> {
+    const now = this.clock.now();
     await this.#db.transaction().execute(async (transaction) => {
       const taskset = transaction.updateTable("tasksets").where("id", "=", id);
-      await taskset
-        .set({ accepted: JSON.stringify(accepted) })
+      // Writing first takes the lock, so that what is read stays true.
+      const row = await taskset
+        .set({ reason: null, findings: "[]" })
         .where("status", "in", ACTIVE)
-        .execute();
-      await taskset.set({ status: "running", reason: null, findings: "[]" }).where("status", "=", "paused").execute();
+        .where("ending", "is", null)
+        .returningAll()
+        .executeTakeFirst();
+      if (!row) return;
+      const before = acceptedOf(row);
+      const accepted = [...new Set(waivers)].filter((waiver) => !before.includes(waiver));
+      const isAttended = row.lease_until > now;
+      if (isAttended && accepted.length === 0) return;
+      const status = row.status === "paused" ? "running" : row.status;
+      const progress_at = isAttended ? row.progress_at : now;
+      await taskset.set({ accepted: JSON.stringify([...before, ...accepted]), status, progress_at }).execute();
       await transaction
         .updateTable("tasks")
-        .set({ status: "running", detail: null, due_at: 0, moved_at: this.clock.now() })
+        .set({ status: "running", detail: null, due_at: 0, moved_at: now })
         .where("taskset_id", "=", id)
         .where("status", "=", "paused")
         .execute();
+      await addEvent(transaction, id, now, { action: "resumed", by, accepted });
     });
   }
 
-  /** Starts nothing more and frees the cluster. It cannot stop what AWS is doing, and each task says so. */
-  async cancel(id: string): Promise<void> {
-    const finished_at = this.clock.now();
-    await this.#db.transaction().execute(async (transaction) => {
-      const cancelled = await transaction
+  /** For progress that AWS has made with no worker looking. */
+  async noteProgress(id: string, at: number): Promise<void> {
+    const taskset = this.#db.updateTable("tasksets").where("id", "=", id);
+    await taskset.set({ progress_at: at }).where("progress_at", "<", at).execute();
+  }
+
+  /**
+   * Takes the lease from any worker, and commits an active taskset to being cancelled or reaped. False if that is under
+   * way already, or if the taskset has got further than `progressAt`.
+   */
+  beginEnding(
+    id: string,
+    worker: string,
+    event: Happening & { action: Ending },
+    progressAt?: number,
+  ): Promise<boolean> {
+    const now = this.clock.now();
+    const { action: ending, detail: reason = null } = event;
+    return this.#db.transaction().execute(async (transaction) => {
+      const seized = await transaction
         .updateTable("tasksets")
-        .set((eb) => ({ ...revoked(eb), status: "cancelled", reason: null, finished_at }))
+        .set((eb) => ({ ending, reason, worker, lease_until: now + LEASE_MS, fence: eb("fence", "+", 1) }))
+        .set({ status: "running", findings: "[]" })
         .where("id", "=", id)
         .where("status", "in", ACTIVE)
+        .where("ending", "is", null)
+        .where("progress_at", "<=", progressAt ?? Number.MAX_SAFE_INTEGER)
         .returning("id")
         .executeTakeFirst();
-      if (!cancelled) return;
-      const unfinished = transaction
-        .selectFrom("tasks")
-        .selectAll()
-        .where("taskset_id", "=", id)
-        .where("status", "in", ACTIVE);
-      for (const row of await unfinished.execute()) {
-        const detail = `${memoOf(row).inAws ?? "anything that AWS had accepted"} was not stopped`;
-        await transaction
-          .updateTable("tasks")
-          .set(row.status === "pending" ? { status: "skipped" } : { status: "cancelled", detail, finished_at })
-          .where("taskset_id", "=", id)
-          .where("id", "=", row.id)
-          .execute();
-      }
+      if (seized) await addEvent(transaction, id, now, event);
+      return !!seized;
     });
   }
 

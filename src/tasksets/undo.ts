@@ -1,6 +1,7 @@
 import { DaytwoError } from "../model/errors.ts";
 import { groupBy } from "../model/maps.ts";
 import type { Taskset } from "../model/taskset.ts";
+import { unlessMissing } from "../model/trouble.ts";
 import type { Reach } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
 import type { StoredTask } from "./rows.ts";
@@ -17,45 +18,58 @@ function unfinished(tasks: readonly StoredTask[]): StoredTask | undefined {
   return begun && !nodesAreGoing ? task : undefined;
 }
 
-/** Gives back the nodes that a taskset has cordoned in one group. If it cannot, it says what is left to do. */
+export interface Undone {
+  readonly task: StoredTask;
+  readonly did: readonly string[];
+  /** What could not be put back, with what to do about it. */
+  readonly left?: string;
+}
+
+/** Gives back the nodes that a taskset has cordoned in one group, if there may be any. */
 export async function undoGroup(
   store: Store,
   tasks: readonly StoredTask[],
   taskset: Pick<Taskset, "id" | "cluster">,
   ways: Ways,
-): Promise<string | undefined> {
+): Promise<Undone | undefined> {
   const task = unfinished(tasks);
   if (!task) return undefined;
   const { operation, target } = task.step;
+  const did: string[] = [];
   try {
+    // A cluster that is gone has no nodes.
+    const reached = await unlessMissing(ways());
+    if (!reached) return undefined;
     const left = await operationNamed(operation).undoOf(task.step)?.({
-      ...(await ways()),
+      aws: reached.aws,
+      kube: reached.kube,
       cluster: taskset.cluster,
       taskset: taskset.id,
       target,
       input: await store.inputOf(task),
+      report: (deed) => did.push(deed),
     });
-    return left ?? undefined;
+    return { task, did, left: left ?? undefined };
   } catch (error) {
     if (!(error instanceof DaytwoError)) throw error;
-    return `Nodes of ${target} may still be cordoned; \`daytwo taskset cancel ${taskset.id}\` tries again to give them back. ${error.message}`;
+    const left = `Nodes of ${target} may still be cordoned; \`daytwo taskset cancel ${taskset.id}\` tries again to give them back. ${error.message}`;
+    return { task, did, left };
   }
 }
 
-const byGroup = async (store: Store, { id }: Taskset): Promise<StoredTask[][]> => [
+const byGroup = async (store: Store, id: string): Promise<StoredTask[][]> => [
   ...groupBy(await store.tasks(id), ({ step }) => step.target).values(),
 ];
 
-export const mayNeedUndoing = async (store: Store, taskset: Taskset): Promise<boolean> =>
-  (await byGroup(store, taskset)).some(unfinished);
+export const mayNeedUndoing = async (store: Store, { id }: Taskset): Promise<boolean> =>
+  (await byGroup(store, id)).some(unfinished);
 
-export async function undoCancelled(store: Store, taskset: Taskset, ways: Ways): Promise<void> {
-  const groups = await byGroup(store, taskset);
-  const left = await Promise.all(groups.map((tasks) => undoGroup(store, tasks, taskset, ways)));
-  const message = left.filter(Boolean).join(" ");
-  if (message) {
-    throw new DaytwoError(`Taskset ${taskset.id} no longer holds the cluster. ${message}`, "failed", {
-      taskset: taskset.id,
-    });
-  }
+export async function undoGroups(
+  store: Store,
+  taskset: Pick<Taskset, "id" | "cluster">,
+  ways: Ways,
+): Promise<Undone[]> {
+  const groups = await byGroup(store, taskset.id);
+  const undone = await Promise.all(groups.map((tasks) => undoGroup(store, tasks, taskset, ways)));
+  return undone.filter((each) => each !== undefined);
 }

@@ -21,12 +21,15 @@ test("a database of version 1 opens, with its tasksets whole", async () => {
   const world = await worldOf(withWeb());
   const before = await world.converge(withWeb({ tags: { team: "a" } }));
   const db = await openSqlite(world.home);
-  await db.schema.alterTable("tasks").dropColumn("gate").execute();
-  await db.schema.alterTable("tasksets").dropColumn("sign_in").execute();
+  for (const name of ["gate", "reaping"]) await db.schema.alterTable("tasks").dropColumn(name).execute();
+  for (const name of ["sign_in", "ending", "request", "retry_of", "planned", "progress_at"]) {
+    await db.schema.alterTable("tasksets").dropColumn(name).execute();
+  }
+  await db.schema.dropTable("events").execute();
   await db.deleteFrom("migrations").where("version", ">", 1).execute();
   await db.destroy();
 
-  expect(await showTaskset(world.newContext())).toEqual(before);
+  expect(await showTaskset(world.newContext())).toEqual({ ...before, planned: undefined, history: [] });
 });
 
 test("a file that is no database is named", async () => {

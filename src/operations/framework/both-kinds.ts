@@ -12,6 +12,8 @@ export function forBothKinds(managed: Operation, selfManaged: Operation): Operat
     input: z.union([selfManaged.input, managed.input]),
     diff: (situation) => [...managed.diff(situation), ...selfManaged.diff(situation)],
     task: (context) => by(context.input).task(context),
+    reap: (context) => by(context.input).reap(context),
+    lastProgress: (context) => by(context.input).lastProgress(context),
     // A sealed input does not tell its kind, so a self-managed step that has an undo may not be sensitive.
     undoOf: (step) => by(step.input).undoOf(step),
   };

@@ -13,6 +13,7 @@ import {
 import { isUnfinished } from "../../model/new-groups.ts";
 import type { Place, Remark } from "../../model/place.ts";
 import type { Change, PlanOptions, Step } from "../../model/plan.ts";
+import type { LastProgress, Reap, Stalled } from "./reaping.ts";
 import type { Memo, Move, Reach, Task, TaskContext } from "./task.ts";
 
 /** Everything that a diff may look at. */
@@ -99,6 +100,8 @@ export interface Operation {
   task(context: TaskContext<unknown, Memo>): Promise<Move>;
   /** Undefined for a step that sets nothing aside, which can then be cancelled without a way to its cluster. */
   undoOf(step: Pick<Step, "input">): Undo<unknown> | undefined;
+  readonly reap: Reap<unknown, Memo>;
+  readonly lastProgress: LastProgress<unknown, Memo>;
 }
 
 export function operation<Input, M extends Memo>(definition: {
@@ -107,14 +110,26 @@ export function operation<Input, M extends Memo>(definition: {
   diff(situation: Situation): Iterable<Outcome<NoInfer<Input>>>;
   readonly task: Task<NoInfer<Input>, M>;
   readonly undo?: Undo<NoInfer<Input>>;
+  /** Without one, the reaper only probes the task. That does for one that looks before it acts, and half makes nothing. */
+  readonly reap?: Reap<NoInfer<Input>, M>;
+  readonly lastProgress?: LastProgress<NoInfer<Input>, M>;
 }): Operation {
-  const { id, input, diff, task, undo } = definition;
+  const { id, input, diff, task, undo, reap, lastProgress } = definition;
   // Only this task has ever written its memo, and each of the memo's fields is optional.
+  const typed = <C extends Pick<Stalled<unknown, Memo>, "input" | "memo">>(
+    context: C,
+  ): C & { input: Input; memo: M } => ({
+    ...context,
+    input: input.parse(context.input),
+    memo: context.memo as M,
+  });
   return {
     id,
     input,
     diff,
-    task: (context) => task({ ...context, input: input.parse(context.input), memo: context.memo as M }),
+    task: (context) => task(typed(context)),
+    reap: (context) => reap?.(typed(context)) ?? context.probe(),
+    lastProgress: async (context) => lastProgress?.(typed(context)),
     undoOf: () => undo && ((context) => undo({ ...context, input: input.parse(context.input) })),
   };
 }

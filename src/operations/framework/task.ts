@@ -19,6 +19,8 @@ export interface Reach {
   /** The taskset's id. */
   readonly taskset: string;
   readonly target: string;
+  /** Given while the reaper is at work: adds a sentence to the record of what it did. */
+  report?(deed: string): void;
 }
 
 export interface TaskContext<Input, M extends Memo> extends Reach {
@@ -36,6 +38,8 @@ export interface TaskContext<Input, M extends Memo> extends Reach {
    * or if the taskset was cancelled.
    */
   remember(memo: M): Promise<void>;
+  /** Says that the work has really got further, as when a pod has left or a node is replaced. It holds the reaper off. */
+  progress(): Promise<void>;
   /**
    * Forecasts a disruptive step. Call it when there is nothing more to wait for, just before the first disturbance.
    * Gives a pause if something has turned up that was not accepted, or else the nodes to drain. A roll that is
@@ -50,6 +54,7 @@ export type Move =
   | { readonly status: "running"; readonly detail: string }
   | { readonly status: "succeeded"; readonly detail?: string }
   | { readonly status: "failed"; readonly error: string }
+  | { readonly status: "skipped"; readonly detail: string }
   | { readonly status: "paused"; readonly reason: string; readonly findings: readonly Finding[] };
 
 /** Looks at the memo and at AWS, and makes the next move. It has to be safe to call again after dying anywhere. */
