@@ -102,6 +102,7 @@ async function nextMove(context: Context, sync: NonNullable<SyncInput["sync"]>):
   }
   if (addon) {
     await context.remember({ done: done + 1 });
+    await context.progress();
     return waiting(`${addon.name} is healthy, ${done + 1} of ${session.addons.length}`);
   }
   await session.note();

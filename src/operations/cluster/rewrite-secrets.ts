@@ -54,6 +54,7 @@ export async function rewriteSecrets(context: TaskContext<unknown, RewriteMemo>,
   await remember(memo);
   const left = secrets.filter(({ annotations }) => annotations?.[MARK] !== mark);
   const results = await pLimit(AT_ONCE).map(left, (secret) => rewrite(kube, secret, mark));
+  if (results.some((names) => names.length === 0)) await context.progress();
   const refused = [...(memo.refused ?? []), ...results.flat()].slice(0, MAX_NAMES_KEPT);
   const seen = (memo.seen ?? 0) + secrets.length;
 

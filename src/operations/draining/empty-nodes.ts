@@ -57,7 +57,10 @@ export async function emptyNodes(
   // A pod that tolerates the cordon may be sent back for ever, so its replacements are not waited for.
   const returned = (pod: V1Pod): boolean => toleratesCordon(pod) && !known.includes(uidOf(pod));
   const first = pods.filter((pod) => !returned(pod));
-  if (first.length < emptying.fewest) emptying = { ...emptying, fewest: first.length, since: now };
+  if (first.length < emptying.fewest) {
+    emptying = { ...emptying, fewest: first.length, since: now };
+    await context.progress();
+  }
 
   await remember({ ...context.memo, emptying });
 

@@ -158,6 +158,7 @@ async function retire(outer: On, { group, record, machines }: Scene, machine: Ma
   }
   // An instance beyond the size is one that Auto Scaling means to do without.
   const ended = await terminate(outer, machine, desiredOf(group) >= machines.length);
+  if (ended) await outer.progress();
   return waiting(ended ? `terminating ${machine.id}` : `waiting for Auto Scaling to finish launching ${machine.id}`);
 }
 
