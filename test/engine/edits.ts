@@ -146,7 +146,7 @@ export const EDITS = {
   ],
 };
 
-const role = (name) => ({
+export const role = (name) => ({
   apiVersion: "infra.k8smgmt.io/v3",
   kind: "Credentials",
   metadata: { name },

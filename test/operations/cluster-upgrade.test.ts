@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { runTaskset } from "../../src/engine/tasksets.ts";
 import { cluster, group, withWeb } from "../support/files.ts";
+import { liveUntil } from "../support/mortal.ts";
 import { idsOf, statusesOf, worldOf } from "../support/world.ts";
 
 const at = (version, fields = {}) => withWeb(fields, { version });
@@ -135,6 +136,17 @@ test("insights that EKS fails to refresh are not taken for good news", async () 
   expect(taskset.findings).toMatchObject([{ code: "upgrade-insights-stale" }]);
   expect(statusesOf(taskset)["cluster.upgrade:prod"]).toBe("paused");
   expect(world.changes()).not.toContain("UpdateClusterVersion");
+});
+
+test("insights that were refreshed before a long time without a worker are refreshed again", async () => {
+  const world = await worldOf(cluster({ version: "1.33" }));
+  const id = await world.submit(cluster({ version: "1.34" }));
+  const isRefresh = ({ action }) => action === "StartInsightsRefresh";
+  await liveUntil(world, isRefresh, (context) => runTaskset(context, id));
+  world.pass(3_600_000);
+
+  expect((await runTaskset(world.context, id)).status).toBe("succeeded");
+  expect(world.changes()).toEqual(["StartInsightsRefresh", "StartInsightsRefresh", "UpdateClusterVersion"]);
 });
 
 test("the insight on add-on versions stops nothing, since the plan updates them", async () => {

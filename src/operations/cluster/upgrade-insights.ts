@@ -89,12 +89,15 @@ async function refresh({
     if (!hasTrouble(error, "not-found", "rejected")) throw error;
   });
   const startedAt = latest?.startedAt?.getTime() ?? 0;
-  const { askedAt = now, after = startedAt, sent } = memo.refresh ?? {};
+  const overdue = !!memo.refresh && now - memo.refresh.askedAt > REFRESH_TIMEOUT_MS;
+  // After a long time without a worker, a refresh that never went out is not late, and one that has ended is old news.
+  const lapsed = overdue && (latest ? latest.status !== "IN_PROGRESS" : !memo.refresh?.sent);
+  const { askedAt = now, after = startedAt, sent } = (!lapsed && memo.refresh) || {};
   const isOurs = sent || startedAt !== after;
 
   if (isOurs && latest?.status === "COMPLETED") return "done";
   if (isOurs && latest?.status === "FAILED") return { problem: "The refresh failed." };
-  if (now - askedAt > REFRESH_TIMEOUT_MS) return { problem: "It took too long." };
+  if (overdue && !lapsed) return { problem: "It took too long." };
   if (sent) return "running";
   await remember({ ...memo, refresh: { askedAt, after } });
   if (!isOurs && latest?.status !== "IN_PROGRESS") {
