@@ -1,4 +1,4 @@
-import { DaytwoError, messageOf } from "../model/errors.ts";
+import { DaytwoError, messageOf, StorageError } from "../model/errors.ts";
 import { EXIT, type OutputFormat, printData, show } from "./output.ts";
 import { renderProblems } from "./render/problems.ts";
 
@@ -13,7 +13,7 @@ export function reportFailure(error: unknown, format: OutputFormat, known: objec
   if (error instanceof Error && "exitCode" in error) {
     message = message === "(outputHelp)" ? "Name a command. --help lists them." : message.replace(/^error: /, "");
   } else {
-    if (!expected) {
+    if (!expected && !(error instanceof StorageError)) {
       message = `Unexpected error: ${message}. If a taskset was running, \`daytwo taskset resume\` goes on with it. DAYTWO_DEBUG=1 shows more.`;
       if (process.env.DAYTWO_DEBUG) console.error(error);
     }

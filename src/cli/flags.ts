@@ -6,6 +6,8 @@ export interface GlobalFlags {
   readonly profile?: string;
   readonly region?: string;
   readonly account?: string;
+  /** In milliseconds. Only the commands that reap have it. */
+  readonly expiry?: number;
 }
 
 export interface FileFlags {

@@ -23,9 +23,14 @@ function matching(pattern: RegExp, otherwise: string): (value: string) => string
 }
 
 function duration(value: string): number {
-  const parsed = /^(\d+(ms|s|m|h))+$/.test(value) && parseDuration(value);
-  if (parsed) return parsed;
+  const parsed = /^(0|(\d+(\.\d+)?(ms|s|m|h|d))+)$/.test(value) ? parseDuration(value) : null;
+  if (parsed !== null) return Math.round(parsed);
   throw new InvalidArgumentError("Give a number with a unit, such as 90s, 15m or 2h.");
+}
+
+function timeout(value: string): number {
+  if (duration(value) > 0) return duration(value);
+  throw new InvalidArgumentError("Give more than zero, such as 90s, 15m or 2h.");
 }
 
 function address(value: string): string | undefined {
@@ -80,11 +85,16 @@ const withPlanFlags = (command: Command): Command =>
         .argParser(address),
     )
     .option("--force-eviction", "delete a pod whose disruption budget does not let it go")
-    .option("--drain-timeout <duration>", "give a drain up once no pod has left for this long (default: 15m)", duration)
+    .option("--drain-timeout <duration>", "give a drain up once no pod has left for this long (default: 15m)", timeout)
     .option("--allow-replace", "make a managed group anew, by way of a bridge, for what EKS cannot change in place");
 
 const accept = (): Option =>
   new Option("--accept <finding>", "waive a finding: CODE, CODE:OBJECT or all; repeatable").argParser(repeated);
+
+const expiry = (): Option =>
+  new Option("--expiry <duration>", "reap a taskset that has made no progress for this long (default: 5h)")
+    .env("DAYTWO_EXPIRY")
+    .argParser((value) => duration(value || "5h"));
 
 withFiles(program.command("check"), "cluster files")
   .description("find every problem in cluster files, offline")
@@ -109,6 +119,7 @@ withPlanFlags(withFiles(program.command("apply"), "the cluster file, or a saved 
   .addOption(accept())
   .option("-y, --yes", "do not ask first; needed without a terminal")
   .option("--no-wait", "return once AWS has every step; only if no step waits for another")
+  .addOption(expiry())
   .action(lazily(async () => (await import("./commands/apply.ts")).applyCommand));
 
 program
@@ -155,7 +166,7 @@ program
   .option("--read-only", "only what import, plan, forecast and snapshot need")
   .action(lazily(async () => (await import("./commands/iam-policy.ts")).iamPolicyCommand));
 
-const taskset = program.command("taskset").description("list, follow, resume or cancel applies");
+const taskset = program.command("taskset").description("list, follow, resume, retry, cancel or reap applies");
 const tasksets = (): Promise<typeof import("./commands/taskset.ts")> => import("./commands/taskset.ts");
 const onTaskset = (name: string, description: string): Command =>
   taskset.command(name).description(description).argument("[id]", "the taskset (default: the newest)");
@@ -167,10 +178,28 @@ onTaskset("show", "show a taskset and its tasks").action(lazily(async () => (awa
 onTaskset("watch", "follow a taskset until it ends").action(lazily(async () => (await tasksets()).watchCommand));
 onTaskset("resume", "go on with a taskset that was interrupted or is paused")
   .addOption(accept())
+  .addOption(expiry())
   .action(lazily(async () => (await tasksets()).resumeCommand));
-onTaskset("cancel", "start nothing more and free the cluster; what AWS has begun goes on").action(
-  lazily(async () => (await tasksets()).cancelCommand),
-);
+onTaskset("retry", "plan a taskset's files again, and apply what is left")
+  .addOption(accept())
+  .option("-y, --yes", "do not ask, even if the plan goes beyond what the taskset had left")
+  .addOption(expiry())
+  .action(lazily(async () => (await import("./commands/retry.ts")).retryCommand));
+onTaskset("cancel", "start nothing more and free the cluster; what AWS has begun goes on")
+  .addOption(expiry())
+  .action(lazily(async () => (await tasksets()).cancelCommand));
+taskset
+  .command("reap")
+  .description("end the tasksets that have stalled, tidy up after them and free their clusters")
+  .addOption(expiry())
+  .action(lazily(async () => (await tasksets()).reapCommand));
+
+program
+  .command("history")
+  .description("show who changed what and when, with waivers, and forecasts against outcomes")
+  .option("--cluster <name>", "only this cluster's")
+  .option("--since <duration>", "only tasksets that were active in the last 12h, 30d or the like", timeout)
+  .action(lazily(async () => (await import("./commands/history.ts")).historyCommand));
 
 const DAY_MS = 86_400_000;
 program

@@ -3,17 +3,18 @@ import { DaytwoError } from "../model/errors.ts";
 import { stopping, waiverFor, waivers } from "../model/finding.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
-import type { Origin } from "../tasksets/store.ts";
+
 import type { ClusterName, Context } from "./context.ts";
 import { reapTasksets, type Scan } from "./reaper.ts";
 import { catchUp } from "./tasksets.ts";
 import { actorOf } from "./ways.ts";
 
-export interface ApplyOptions extends Omit<Origin, "by"> {
+export interface ApplyOptions {
   /** Waivers: `CODE`, `CODE:OBJECT` or `all`. */
   readonly accept?: readonly string[];
   /** The caller means to leave once AWS has every step. */
   readonly detach?: boolean;
+  readonly retryOf?: string;
 }
 
 /**
@@ -34,11 +35,12 @@ export async function assertFree(
   if (holder) throw heldBy(holder);
 }
 
-function heldBy({ id, cluster, status, attended, detached, reason, createdAt }: Taskset): DaytwoError {
+function heldBy({ id, cluster, status, attended, detached, ending, reason, createdAt }: Taskset): DaytwoError {
   const finish = `Finish it with \`daytwo taskset resume ${id}\`, or give it up with \`daytwo taskset cancel ${id}\`.`;
   const follow = `Follow it with \`daytwo taskset watch ${id}\`; if its process has died, \`daytwo taskset resume ${id}\` takes over.`;
-  const state =
-    status === "paused"
+  const state = ending
+    ? `It is being ${ending} just now. Try again in a moment.`
+    : status === "paused"
       ? `It is paused. ${reason} ${finish}`
       : attended || detached
         ? follow
@@ -74,7 +76,7 @@ export async function submit(context: Context, plan: Plan, options: ApplyOptions
   assertApplicable(plan, options);
   const store = await context.store();
   const { aws } = await context.reach({ ...plan.cluster, signIn: plan.signIn });
-  const origin = { by: await actorOf(context, aws), request: options.request, retryOf: options.retryOf };
+  const origin = { by: await actorOf(context, aws), retryOf: options.retryOf };
   for (;;) {
     const id = await store.create(plan, waivers(options.accept ?? [], plan.findings), origin);
     if (id) return id;

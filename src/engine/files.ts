@@ -1,6 +1,7 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { Problem } from "../model/place.ts";
+import type { Open } from "../spec/blueprint/disk.ts";
 import { type InputFile, readInput } from "../spec/input.ts";
 import { isError, type Reading, readFiles } from "../spec/read.ts";
 
@@ -34,8 +35,8 @@ export async function check(paths: readonly string[]): Promise<Reading> {
 }
 
 /** What the files say, if none of them has an error. */
-export function readSound(files: readonly InputFile[]): Reading {
-  const reading = readFiles(files);
+export function readSound(files: readonly InputFile[], open?: Open): Reading {
+  const reading = readFiles(files, open);
   const [first, ...others] = reading.problems.filter(isError);
   if (!first) return reading;
   const count = others.length > 0 ? `The first of ${others.length + 1} errors is at ` : "";
@@ -45,8 +46,11 @@ export function readSound(files: readonly InputFile[]): Reading {
 }
 
 /** The one cluster that some files describe together. */
-export function readOne(files: readonly InputFile[]): { desired: DesiredCluster; warnings: readonly Problem[] } {
-  const { clusters, problems } = readSound(files);
+export function readOne(
+  files: readonly InputFile[],
+  open?: Open,
+): { desired: DesiredCluster; warnings: readonly Problem[] } {
+  const { clusters, problems } = readSound(files, open);
   const [desired, second] = clusters;
   if (!desired) throw new DaytwoError("The files describe no cluster. Add the cluster's own file, with another -f.");
   if (second) {

@@ -23,6 +23,7 @@ const planSchema = z.object({
   ownFindings: z.array(findingSchema),
   findings: z.array(findingSchema),
   basis: z.record(z.string(), z.string()),
+  request: z.string().optional(),
 });
 /** The checksum catches damage and edits made in good faith. It is no signature. */
 const fileSchema = z.object({ daytwoPlan: z.number(), checksum: z.string(), plan: z.unknown() });

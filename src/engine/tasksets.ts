@@ -5,6 +5,7 @@ import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
 import { advance } from "../tasksets/advance.ts";
 import { holding } from "../tasksets/lease.ts";
 import { type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
+import type { Filter } from "../tasksets/store.ts";
 import { mayNeedUndoing, undoGroups } from "../tasksets/undo.ts";
 import { windDown } from "../tasksets/wind-down.ts";
 import type { Ways, Worker } from "../tasksets/worker.ts";
@@ -18,7 +19,7 @@ export type { RunOptions };
 const START_GRACE_MS = 10_000;
 
 /** The taskset of an id as it is stored or, with none, the newest. */
-export async function find(context: Context, id: string | undefined): Promise<Taskset> {
+export async function findTaskset(context: Context, id: string | undefined): Promise<Taskset> {
   const [taskset] = await (await context.store()).list({ id, limit: 1 });
   if (taskset) return taskset;
   if (id === undefined) throw new DaytwoError("There are no tasksets yet. `daytwo apply` starts one.");
@@ -30,7 +31,7 @@ async function workerFor(context: Context, taskset: Taskset): Promise<Worker> {
 }
 
 /** Brings up to date the tasksets that were left for AWS to finish. That takes only reads. */
-export async function catchUp(context: Context, filter: { id?: string; activeOn?: string }): Promise<void> {
+export async function catchUp(context: Context, filter: Filter): Promise<void> {
   const store = await context.store();
   for (const taskset of await store.list({ ...filter, detached: true })) {
     // Whoever cannot reach the cluster still gets to see what is stored.
@@ -43,15 +44,15 @@ export async function catchUp(context: Context, filter: { id?: string; activeOn?
   }
 }
 
-export async function listTasksets(context: Context): Promise<Taskset[]> {
-  await catchUp(context, {});
-  return (await context.store()).list();
+export async function listTasksets(context: Context, filter: Filter = {}): Promise<Taskset[]> {
+  await catchUp(context, filter);
+  return (await context.store()).list(filter);
 }
 
 export async function showTaskset(context: Context, id?: string): Promise<Taskset> {
-  const found = await find(context, id);
+  const found = await findTaskset(context, id);
   await catchUp(context, { id: found.id });
-  return find(context, found.id);
+  return findTaskset(context, found.id);
 }
 
 /** Works on a taskset, new, interrupted or paused, until it pauses or ends. */
@@ -60,7 +61,7 @@ export async function runTaskset(
   id: string | undefined,
   options: RunOptions & { readonly accept?: readonly string[] } = {},
 ): Promise<Taskset> {
-  const taskset = await find(context, id);
+  const taskset = await findTaskset(context, id);
   if (!isActive(taskset.status)) return taskset;
   const worker = await workerFor(context, taskset);
   const { store } = worker;
@@ -71,7 +72,7 @@ export async function runTaskset(
   }
   const reap = (): Promise<unknown> => reapTasksets(context, { only: taskset.id });
   await runInProcess(worker, taskset.id, options, { expiryMs: context.expiryMs, reap });
-  return find(context, taskset.id);
+  return findTaskset(context, taskset.id);
 }
 
 /** Follows a taskset without changing the cluster, until it pauses or ends, or nobody is working on it. */
@@ -81,24 +82,24 @@ export async function watchTaskset(
   options: RunOptions = {},
 ): Promise<Taskset> {
   const { clock } = await context.store();
-  let taskset = await find(context, id);
+  let taskset = await findTaskset(context, id);
   if (taskset.detached && isMoving(taskset.status)) {
     const worker = await workerFor(context, taskset);
     await runInProcess(worker, taskset.id, options);
-    return find(context, taskset.id);
+    return findTaskset(context, taskset.id);
   }
   for (;;) {
     options.onProgress?.(taskset);
     const starting = taskset.status === "pending" && clock.now() - Date.parse(taskset.createdAt) < START_GRACE_MS;
     if (!isMoving(taskset.status) || !(taskset.attended || starting) || options.signal?.aborted) return taskset;
     await clock.sleep(TICK_MS / 4);
-    taskset = await find(context, taskset.id);
+    taskset = await findTaskset(context, taskset.id);
   }
 }
 
 /** Ends an active taskset, and gives its nodes back. For one that has ended, it tries that again. */
 export async function cancelTaskset(context: Context, id?: string): Promise<Taskset> {
-  const found = await find(context, id);
+  const found = await findTaskset(context, id);
   const store = await context.store();
   const mayHaveCordons = found.status !== "succeeded" && (await mayNeedUndoing(store, found));
   if (!isActive(found.status) && found.status !== "cancelled" && !mayHaveCordons) {
@@ -109,7 +110,7 @@ export async function cancelTaskset(context: Context, id?: string): Promise<Task
   await store.beginEnding(found.id, name, { action: "cancelled", by: await actorOf(context) });
   let left: string[] | undefined;
   // Someone else may be ending it already, and may die doing so.
-  while (!left && isActive((await find(context, found.id)).status)) {
+  while (!left && isActive((await findTaskset(context, found.id)).status)) {
     left = await holding(store.claim(found.id, name), (lease) => windDown(store, lease, ways));
     if (!left) await store.clock.sleep(TICK_MS);
   }
@@ -118,5 +119,5 @@ export async function cancelTaskset(context: Context, id?: string): Promise<Task
     const message = `Taskset ${found.id} no longer holds the cluster. ${left.join(" ")}`;
     throw new DaytwoError(message, "failed", { taskset: found.id });
   }
-  return find(context, found.id);
+  return findTaskset(context, found.id);
 }

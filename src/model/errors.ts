@@ -22,6 +22,11 @@ export class DaytwoError extends Error {
   }
 }
 
+/** The database cannot be used. Its message is for the user, but it says nothing about a task, which stays as it is. */
+export class StorageError extends Error {
+  override readonly name = "StorageError";
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Throws again whatever is no answer from the world: a lost lease, a full disk, a bug. */

@@ -75,4 +75,6 @@ export interface Plan {
   readonly forecast?: Forecast;
   /** A digest for the cluster and for each of its groups and add-ons, to tell later whether they have moved. */
   readonly basis: Readonly<Record<string, string>>;
+  /** Sealed: the files and flags that it was made from, for a retry. */
+  readonly request?: string;
 }

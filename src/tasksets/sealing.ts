@@ -9,7 +9,7 @@ const CIPHER = "aes-256-gcm";
 const VERSION = "v1";
 const MIN_SECRET_LENGTH = 32;
 
-/** Encrypts sensitive inputs and external ids, with a key that is kept outside the database and outside saved plans. */
+/** Encrypts what may hold secrets, with a key that is kept outside the database and outside saved plans. */
 export class Sealer {
   readonly #home: string;
   readonly #secret: string | undefined;
@@ -22,32 +22,33 @@ export class Sealer {
 
   async seal(steps: readonly Step[]): Promise<Step[]> {
     const sealed: Step[] = [];
-    for (const step of steps) sealed.push(step.sensitive ? { ...step, input: await this.#encrypt(step.input) } : step);
+    for (const step of steps) sealed.push(step.sensitive ? { ...step, input: await this.encrypt(step.input) } : step);
     return sealed;
   }
 
   async unseal(step: Step): Promise<Step> {
     if (!step.sensitive) return step;
-    return { ...step, input: await this.#decrypt(String(step.input), `The step ${step.id} may hold secrets, and`) };
+    return { ...step, input: await this.decrypt(String(step.input), `The step ${step.id} may hold secrets, and`) };
   }
 
   sealSignIn(signIn: SignIn): Promise<SignIn> {
-    return withExternalIds(signIn, (id) => this.#encrypt(id));
+    return withExternalIds(signIn, (id) => this.encrypt(id));
   }
 
   unsealSignIn(signIn: SignIn): Promise<SignIn> {
     const what = `The external id of the credentials ${signIn.name}`;
-    return withExternalIds(signIn, async (sealed) => String(await this.#decrypt(sealed, what)));
+    return withExternalIds(signIn, async (sealed) => String(await this.decrypt(sealed, what)));
   }
 
-  async #encrypt(value: unknown): Promise<string> {
+  async encrypt(value: unknown): Promise<string> {
     const nonce = randomBytes(12);
     const cipher = createCipheriv(CIPHER, await this.#key(), nonce);
     const text = Buffer.concat([cipher.update(JSON.stringify(value)), cipher.final()]);
     return [VERSION, ...[nonce, cipher.getAuthTag(), text].map((part) => part.toString("base64url"))].join(".");
   }
 
-  async #decrypt(sealed: string, what: string): Promise<unknown> {
+  /** `what` is the subject of the error's sentence. */
+  async decrypt(sealed: string, what: string): Promise<unknown> {
     const key = await this.#key();
     const part = (index: number): Buffer => Buffer.from(sealed.split(".")[index] ?? "", "base64url");
     try {

@@ -14,8 +14,7 @@ import type { Sealer } from "./sealing.ts";
 
 export interface Origin {
   readonly by?: Actor;
-  /** Sealed: what the plan was made from. */
-  readonly request?: string;
+
   readonly retryOf?: string;
 }
 
@@ -27,6 +26,8 @@ export interface Filter {
   readonly arn?: string;
   /** A cluster's name. */
   readonly cluster?: string;
+  readonly region?: string;
+  readonly account?: string;
   /** Only those that had not ended before this time. */
   readonly since?: number;
   readonly detached?: boolean;
@@ -47,9 +48,9 @@ export class Store {
 
   /** Gives the new taskset's id, or undefined if another taskset holds the cluster. */
   async create(
-    { cluster, steps, signIn, verdict, findings, forecast }: Plan,
+    { cluster, steps, signIn, verdict, findings, forecast, request }: Plan,
     accepted: readonly string[],
-    { by, request, retryOf }: Origin = {},
+    { by, retryOf }: Origin = {},
   ): Promise<string | undefined> {
     const now = this.clock.now();
     const planned: Planned = { verdict, findings: [...findings], fates: forecast ? countFates(forecast.pods) : {} };
@@ -105,6 +106,8 @@ export class Store {
     if (filter.active) query = query.where("status", "in", ACTIVE);
     if (filter.arn) query = query.where("cluster_arn", "=", filter.arn);
     if (filter.cluster) query = query.where("cluster_name", "=", filter.cluster);
+    if (filter.region) query = query.where("region", "=", filter.region);
+    if (filter.account) query = query.where("account", "=", filter.account);
     if (filter.since)
       query = query.where((eb) => eb.or([eb("finished_at", "is", null), eb("finished_at", ">=", filter.since ?? 0)]));
     if (filter.detached) query = query.where("detached", "=", 1).where("status", "=", "running");

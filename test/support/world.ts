@@ -7,6 +7,8 @@ import { assertFree, submit } from "../../src/engine/apply.ts";
 import { Context } from "../../src/engine/context.ts";
 import { readOne } from "../../src/engine/files.ts";
 import { plan } from "../../src/engine/plan.ts";
+import { readRequest, sealRequest } from "../../src/engine/request.ts";
+import { planRetry } from "../../src/engine/retry.ts";
 import { runTaskset } from "../../src/engine/tasksets.ts";
 import { startSandbox } from "../../src/sandbox/index.ts";
 import { clientOf } from "../sandbox/kubernetes-harness.ts";
@@ -100,9 +102,17 @@ export async function worldOf(document, sandboxOptions = {}) {
     },
     async submit(file, options = {}, on = context) {
       await assertFree(on, desiredOf(file));
-      return submit(on, await world.plan(file, options), options);
+      const { request } = readRequest([{ name: "cluster.yaml", text: yamlOf(file) }], options);
+      return submit(on, { ...(await world.plan(file, options)), request: await sealRequest(on, request) }, options);
     },
     apply: async (file, options = {}, on = context) => runTaskset(on, await world.submit(file, options, on), options),
+    /** Gives the new taskset, or nothing if nothing was left to do. It asks nobody. */
+    async retry(id, options = {}, on = context) {
+      const { former, plan: rest } = await planRetry(on, id);
+      if (!rest || rest.steps.length + rest.refusals.length === 0) return undefined;
+      const accept = [...former.accepted, ...(options.accept ?? [])];
+      return runTaskset(on, await submit(on, rest, { accept, retryOf: former.id }), options);
+    },
     /** Applies a file, and expects that to succeed and to leave nothing to plan. */
     async converge(file, options = {}) {
       const taskset = await world.apply(file, options);

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { showTaskset } from "../../src/engine/tasksets.ts";
@@ -52,4 +52,15 @@ test("add-on values and scripts are not readable in the database", async () => {
   expect(stored).toContain("addon.update:coredns");
   expect(stored).not.toContain("hunter2");
   expect(stored).not.toContain((await world.templateOf("new")).UserData.slice(0, 40));
+});
+
+test("a database that may only be read fails an apply before any change", async () => {
+  const world = await worldOf(withWeb());
+  await (await world.context.store()).list();
+  // SQLite opens a file with a later write version read-only. Permissions would not hold against root.
+  const path = join(world.home, "daytwo.db");
+  writeFileSync(path, readFileSync(path).fill(3, 18, 19));
+
+  await expect(world.apply(withWeb({ maxSize: 9 }), {}, world.newContext())).rejects.toThrow(/readonly.*writable/);
+  expect(world.changes()).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
-import { load, readOne } from "../../engine/files.ts";
+import { load } from "../../engine/files.ts";
 import { plan } from "../../engine/plan.ts";
+import { readRequest, sealRequest } from "../../engine/request.ts";
 import { isSavedPlan, savePlan } from "../../engine/saved-plan.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { stopping, waivers } from "../../model/finding.ts";
@@ -27,13 +28,16 @@ export async function planCommand(paths: readonly string[], flags: Flags): Promi
   if (out && files.some(({ name }) => resolve(name) === resolve(out))) {
     throw new DaytwoError(`--out would overwrite the cluster file ${out}. Give another name.`);
   }
-  const { desired, warnings } = readOne(files);
+  const { desired, warnings, request } = readRequest(files, flags);
   show(process.stderr, warnings, renderProblems);
 
   return withContext(flags, async (context) => {
     const made = await plan(context, desired, flags);
     const refused = made.refusals.length > 0;
-    if (out && !refused) await savePlan(context, made, out);
+    if (out && !refused) {
+      // Where there is no key and none can be made, a plan with no secrets is still saved, and only a retry is lost.
+      await savePlan(context, { ...made, request: await sealRequest(context, request).catch(() => undefined) }, out);
+    }
     printResult(flags.output, made, renderPlan, planData);
     if (out) {
       show(process.stderr, out, (name) =>

@@ -1,8 +1,19 @@
-import { cancelTaskset, listTasksets, runTaskset, showTaskset, watchTaskset } from "../../engine/tasksets.ts";
+import prettyMs from "pretty-ms";
+import { reapTasksets } from "../../engine/reaper.ts";
+import {
+  cancelTaskset,
+  findTaskset,
+  listTasksets,
+  runTaskset,
+  showTaskset,
+  watchTaskset,
+} from "../../engine/tasksets.ts";
+import type { Taskset } from "../../model/taskset.ts";
 import type { GlobalFlags } from "../flags.ts";
 import { follow } from "../follow.ts";
-import { EXIT, printResult } from "../output.ts";
+import { EXIT, printResult, type Render } from "../output.ts";
 import { renderTaskset, renderTasksets, tasksetData } from "../render/taskset.ts";
+import { tellScan } from "../tell-scan.ts";
 import { withContext } from "../with-context.ts";
 
 export async function listCommand(_: undefined, flags: GlobalFlags): Promise<number> {
@@ -20,14 +31,28 @@ export async function showCommand(id: string | undefined, flags: GlobalFlags): P
   return EXIT.done;
 }
 
-export async function cancelCommand(id: string | undefined, flags: GlobalFlags): Promise<number> {
-  printResult(
-    flags.output,
-    await withContext(flags, (context) => cancelTaskset(context, id)),
-    renderTaskset,
-    tasksetData,
-  );
-  return EXIT.done;
+export function cancelCommand(id: string | undefined, flags: GlobalFlags): Promise<number> {
+  return withContext(flags, async (context) => {
+    printResult(flags.output, await cancelTaskset(context, id), renderTaskset, tasksetData);
+    // Stopping a taskset is urgent, so for once the reaper comes second.
+    tellScan(await reapTasksets(context));
+    return EXIT.done;
+  });
+}
+
+export function reapCommand(_: undefined, flags: GlobalFlags): Promise<number> {
+  return withContext(flags, async (context) => {
+    const { reaped, problems } = await reapTasksets(context);
+    const none =
+      problems.length > 0
+        ? ""
+        : `No taskset has gone ${prettyMs(context.expiryMs, { verbose: true })} without progress.`;
+    const render: Render<readonly Taskset[]> = (all, colors) =>
+      all.map((taskset) => renderTaskset(taskset, colors)).join("\n\n") || none;
+    printResult(flags.output, reaped, render, (all) => all.map(tasksetData));
+    tellScan({ reaped: [], problems });
+    return problems.length > 0 ? EXIT.failed : EXIT.done;
+  });
 }
 
 export function watchCommand(id: string | undefined, flags: GlobalFlags): Promise<number> {
@@ -39,5 +64,9 @@ export function resumeCommand(
   flags: GlobalFlags & { accept?: readonly string[] },
 ): Promise<number> {
   const { output, accept } = flags;
-  return withContext(flags, (context) => follow(output, (run) => runTaskset(context, id, { ...run, accept })));
+  return withContext(flags, async (context) => {
+    const { id: chosen } = await findTaskset(context, id);
+    tellScan(await reapTasksets(context, { except: chosen }));
+    return follow(output, (run) => runTaskset(context, chosen, { ...run, accept }));
+  });
 }

@@ -10,7 +10,7 @@ import { assumptionLines, forecastData, verdictLines } from "./forecast.ts";
 export const clusterData = ({ name, ...rest }: ClusterIdentity): object => ({ cluster: name, ...rest });
 
 /** The plan for scripts. A step's input stays out of it, since it may hold secrets. */
-export function planData({ cluster, steps, basis: _, ownFindings: __, signIn: ___, forecast, ...rest }: Plan): object {
+export function planData({ cluster, steps, forecast, refusals, unmanaged, notes, verdict, findings }: Plan): object {
   const shown = steps.map(({ id, operation, target, effect, reversible, disruptive, after, changes, notes }) => ({
     id,
     operation,
@@ -22,7 +22,16 @@ export function planData({ cluster, steps, basis: _, ownFindings: __, signIn: __
     changes,
     notes,
   }));
-  return { ...clusterData(cluster), steps: shown, ...(forecast && forecastData(forecast)), ...rest };
+  return {
+    ...clusterData(cluster),
+    steps: shown,
+    ...(forecast && forecastData(forecast)),
+    refusals,
+    unmanaged,
+    notes,
+    verdict,
+    findings,
+  };
 }
 
 export const whereIs = ({ name, account, region }: ClusterIdentity): string =>

@@ -1,5 +1,6 @@
 import prettyMs from "pretty-ms";
 import { waiverFor } from "../../model/finding.ts";
+import type { ReapingRecord } from "../../model/history.ts";
 import { isMoving, type Task, type TaskStatus, type Taskset } from "../../model/taskset.ts";
 import { plural, some } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
@@ -39,8 +40,9 @@ export function summaryOf({ operation, changes }: Task): string {
   return brief ? `${verb} ${first.from ? "to" : "at"} ${first.to}` : verb;
 }
 
-function outcomeOf({ outcome }: Task): string | undefined {
-  if (!outcome?.workloads.length) return undefined;
+export function outcomeOf({ outcome }: Task): string | undefined {
+  if (!outcome) return undefined;
+  if (outcome.workloads.length === 0) return "no workload was touched";
   const worse = outcome.workloads.filter(({ ready, expected }) => ready < expected).map(({ workload }) => workload);
   return worse.length > 0
     ? `worse than forecast: ${some(worse)}`
@@ -56,22 +58,42 @@ export function taskLines(tasks: readonly Task[], colors: Colors): string[] {
   ]);
   return columns(rows).flatMap((line, index) => {
     const task = tasks[index];
-    const detail = task?.detail ?? (task && outcomeOf(task));
-    return detail ? [line, colors.dim(`      ${detail}`)] : [line];
+    const details = task?.reaping ? reapingLines(task.reaping) : (task?.detail ?? (task && outcomeOf(task)) ?? []);
+    return [line, ...[details].flat().map((detail) => colors.dim(`      ${detail}`))];
   });
 }
 
-export function renderTaskset(taskset: Taskset, colors: Colors): string {
-  const { id, cluster, status, tasks, reason, findings, accepted, createdAt, finishedAt } = taskset;
-  const stalled = status === "running" && !taskset.attended && !taskset.detached;
-  const time = finishedAt ? ` after ${elapsed(createdAt, finishedAt)}` : "";
+const reapingLines = ({ found, did, inAws }: ReapingRecord): string[] => [
+  `Found: ${found}`,
+  ...did.map((deed) => `Did: ${deed}`),
+  ...(inAws ? [`Still going on in AWS, and not stopped: ${inAws}.`] : []),
+];
+
+export const utc = (time: string, unit: "minutes" | "seconds"): string =>
+  `${time.slice(0, unit === "minutes" ? 16 : 19).replace("T", " ")} UTC`;
+
+const isInterrupted = ({ status, attended, detached }: Taskset): boolean =>
+  status === "running" && !attended && !detached;
+
+export function headingOf(taskset: Taskset): string {
+  const { id, cluster, status, ending, createdAt, finishedAt } = taskset;
+  const state = ending ? `being ${ending}` : isInterrupted(taskset) ? "interrupted" : status;
+  return `Taskset ${id} on ${whereIs(cluster)}: ${state}${finishedAt ? ` after ${elapsed(createdAt, finishedAt)}` : ""}`;
+}
+
+export function renderTaskset(taskset: Taskset, colors: Colors, { withNextStep = true } = {}): string {
+  const { status, tasks, reason, findings, accepted } = taskset;
+  const cordons = isInterrupted(taskset) || status === "paused" ? cordonsOf(tasks) : [];
   return paragraphs(
-    [colors.bold(`Taskset ${id} on ${whereIs(cluster)}: ${stalled ? "interrupted" : status}${time}`)],
+    [colors.bold(headingOf(taskset))],
     taskLines(tasks, colors),
-    tasks.flatMap((task) => (task.error ? [`${colors.red(`${subjectOf(task)}:`)} ${task.error}`] : [])),
+    tasks.flatMap((task) => {
+      const trouble = task.reaping ? task.reaping.left : task.error;
+      return trouble ? `${colors.red(`${subjectOf(task)}:`)} ${trouble}` : [];
+    }),
     [reason ?? [], ...findings.map((finding) => renderFinding(finding, colors))].flat(),
     accepted.length > 0 ? [`Accepted: ${accepted.join(", ")}`] : [],
-    [stalled || status === "paused" ? cordonsOf(tasks) : [], nextStep(taskset) ?? []].flat(),
+    withNextStep ? [cordons, nextStep(taskset) ?? []].flat() : [],
   );
 }
 
@@ -86,7 +108,7 @@ function cordonsOf(tasks: readonly Task[]): string[] {
     );
 }
 
-function nextStep({ id, status, attended, detached, findings }: Taskset): string | undefined {
+function nextStep({ id, status, attended, detached, ending, findings }: Taskset): string | undefined {
   const resume = `daytwo taskset resume ${id}`;
   const orCancel = `\nOr give it up, and free the cluster, with: daytwo taskset cancel ${id}`;
   if (status === "succeeded") return undefined;
@@ -95,8 +117,9 @@ function nextStep({ id, status, attended, detached, findings }: Taskset): string
     return `Once that is fixed, go on with: ${resume}${flags && `\nOr go ahead as it is with: ${resume}${flags}`}${orCancel}`;
   }
   if (!isMoving(status)) {
-    return "The cluster is free. Apply the file again to do what is left; finished steps are not repeated.";
+    return `The cluster is free. Apply the file again, or do what is left with: daytwo taskset retry ${id}`;
   }
+  if (ending && !attended) return `Its process has died. Finish ending it with: daytwo taskset cancel ${id}`;
   if (attended || detached) return `Follow it with: daytwo taskset watch ${id}`;
   return `No process is working on it; what AWS has begun goes on.\nGo on with: ${resume}${orCancel}`;
 }
@@ -109,7 +132,7 @@ export function renderTasksets(tasksets: readonly Taskset[], colors: Colors): st
     cluster.region,
     renderStatus(status, colors),
     `${tasks.filter((task) => task.status === "succeeded").length} of ${plural(tasks.length, "task")}`,
-    `${createdAt.slice(0, 16).replace("T", " ")} UTC`,
+    utc(createdAt, "minutes"),
     elapsed(createdAt, finishedAt),
   ]);
   return columns([["ID", "CLUSTER", "REGION", "STATUS", "DONE", "STARTED", "TIME"].map(colors.bold), ...rows]).join(

@@ -1,0 +1,20 @@
+import { listTasksets } from "../../engine/tasksets.ts";
+import type { GlobalFlags } from "../flags.ts";
+import { EXIT, printResult } from "../output.ts";
+import { renderHistory } from "../render/history.ts";
+import { tasksetData } from "../render/taskset.ts";
+import { withContext } from "../with-context.ts";
+
+interface Flags extends GlobalFlags {
+  readonly cluster?: string;
+  /** In milliseconds before now. */
+  readonly since?: number;
+}
+
+export async function historyCommand(_: undefined, flags: Flags): Promise<number> {
+  const { output, cluster, region, account } = flags;
+  const since = flags.since === undefined ? undefined : Date.now() - flags.since;
+  const tasksets = await withContext(flags, (context) => listTasksets(context, { cluster, region, account, since }));
+  printResult(output, tasksets, renderHistory, (all) => all.map(tasksetData));
+  return EXIT.done;
+}

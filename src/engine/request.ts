@@ -1,0 +1,63 @@
+import { z } from "zod";
+import type { DesiredCluster } from "../model/desired.ts";
+import { DaytwoError } from "../model/errors.ts";
+import type { Problem } from "../model/place.ts";
+import type { PlanOptions } from "../model/plan.ts";
+import { type Open, openOnDisk } from "../spec/blueprint/disk.ts";
+import type { Context } from "./context.ts";
+import { type InputFile, readOne } from "./files.ts";
+
+const optionsSchema = z.object({
+  prune: z.boolean().optional(),
+  allowReplace: z.boolean().optional(),
+  upgradeLatest: z.boolean().optional(),
+  upgradeNodeGroups: z.boolean().optional(),
+  parallel: z.number().optional(),
+  forceEviction: z.boolean().optional(),
+  drainTimeout: z.number().optional(),
+  sourceAddress: z.string().optional(),
+} satisfies Record<keyof PlanOptions, z.ZodType>);
+
+/** The files are kept as they were written, since every later daytwo can read those. */
+const requestSchema = z.object({
+  v: z.literal(1),
+  files: z.array(z.object({ name: z.string(), text: z.string() })),
+  /** By path, what the files name: a folder's entries, or a file's bytes in base64. */
+  named: z.array(z.tuple([z.string(), z.union([z.array(z.string()), z.string()])])),
+  options: optionsSchema,
+});
+
+/** All that it takes to make a plan again, on any machine, whatever has become of the files. */
+export type Request = z.infer<typeof requestSchema>;
+
+export function readRequest(
+  files: readonly InputFile[],
+  options: PlanOptions,
+): { desired: DesiredCluster; warnings: readonly Problem[]; request: Request } {
+  const named = new Map<string, string[] | string>();
+  const open: Open = (path, maxBytes) => {
+    const opened = openOnDisk(path, maxBytes);
+    named.set(path, "names" in opened ? [...opened.names] : opened.bytes.toString("base64"));
+    return opened;
+  };
+  const reading = readOne(files, open);
+  return { ...reading, request: { v: 1, files: [...files], named: [...named], options: optionsSchema.parse(options) } };
+}
+
+export const sealRequest = ({ sealer }: Context, request: Request): Promise<string> => sealer.encrypt(request);
+
+export async function openRequest(
+  { sealer }: Context,
+  sealed: string,
+  what: string,
+): Promise<{ desired: DesiredCluster; options: PlanOptions }> {
+  const request = requestSchema.safeParse(await sealer.decrypt(sealed, what)).data;
+  if (!request) throw new DaytwoError(`${what} was stored by a newer daytwo. Upgrade daytwo, or apply the file again.`);
+  const named = new Map(request.named);
+  const open: Open = (path) => {
+    const kept = named.get(path);
+    if (kept === undefined) throw new Error("It was not kept with the taskset. Apply the file again.");
+    return typeof kept === "string" ? { bytes: Buffer.from(kept, "base64") } : { names: kept };
+  };
+  return { desired: readOne(request.files, open).desired, options: request.options };
+}

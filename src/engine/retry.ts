@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { DaytwoError } from "../model/errors.ts";
+import type { Plan, Step } from "../model/plan.ts";
+import type { Taskset } from "../model/taskset.ts";
+import { some } from "../model/words.ts";
+import type { StoredTask } from "../tasksets/rows.ts";
+import { assertFree } from "./apply.ts";
+import type { Context } from "./context.ts";
+import { plan } from "./plan.ts";
+import type { Scan } from "./reaper.ts";
+import { openRequest } from "./request.ts";
+import { findTaskset } from "./tasksets.ts";
+
+export interface Retry {
+  readonly former: Taskset;
+  /** What is left to do. There is none if the taskset has succeeded. */
+  readonly plan?: Plan;
+  /** Why the consent that was given to the taskset does not cover this plan, if it does not. */
+  readonly doubt?: string;
+}
+
+/** Plans what a taskset was made from again, against the cluster as it is now. */
+export async function planRetry(context: Context, id?: string, onScan?: (scan: Scan) => void): Promise<Retry> {
+  const found = await findTaskset(context, id);
+  if (found.status === "succeeded") return { former: found };
+  const store = await context.store();
+  const request = await store.requestOf(found.id);
+  if (!request) throw new DaytwoError(`The file of taskset ${found.id} was not kept with it. Apply the file again.`);
+  const { desired, options } = await openRequest(context, request, `The file of taskset ${found.id}`);
+  const { identity } = await context.reach(desired);
+  if (identity.arn !== found.cluster.arn) {
+    throw new DaytwoError(
+      `Taskset ${found.id} was for ${found.cluster.arn}, but your credentials reach ${identity.arn}. Switch to the right ones, for example with --profile.`,
+      "refused",
+    );
+  }
+  await assertFree(context, desired, onScan);
+  // The reaper may have just found that it had finished.
+  const former = await findTaskset(context, found.id);
+  if (former.status === "succeeded") return { former };
+
+  const made = { ...(await plan(context, desired, options)), request };
+  const tasks = await store.tasks(former.id);
+  const strangers = made.steps.filter((step) => !wasLeftToDo(step, tasks)).map((step) => step.id);
+  const later = await supersededBy(context, former);
+  const doubts = [
+    later &&
+      `Taskset ${later.id} has applied a file to ${identity.name} since, and this would go back to the older one.`,
+    strangers.length > 0 && `Taskset ${former.id} had no such work left as ${some(strangers)}.`,
+  ];
+  return { former, plan: made, doubt: doubts.filter(Boolean).join(" ") || undefined };
+}
+
+const createdAtOf = ({ input }: Step): string | undefined =>
+  z.object({ createdAt: z.string() }).safeParse(input).data?.createdAt;
+
+/** A finished step may be needed again for one that was not, as a drain is for a deletion. A namesake is another group. */
+function wasLeftToDo(step: Step, tasks: readonly StoredTask[]): boolean {
+  const related = tasks.filter(
+    ({ step: { target, effect } }) => target === step.target || (effect === "replace" && step.effect === "replace"),
+  );
+  const isNamesake = (earlier: Step): boolean =>
+    step.effect !== "replace" && new Set([earlier, step].flatMap((each) => createdAtOf(each) ?? [])).size > 1;
+  return (
+    related.some(({ status }) => status !== "succeeded") &&
+    related.some(({ step: earlier }) => earlier.operation === step.operation && !isNamesake(earlier))
+  );
+}
+
+/** The first later taskset on the cluster that is no retry of the same files. */
+async function supersededBy(
+  context: Context,
+  { id, retryOf, cluster, createdAt }: Taskset,
+): Promise<Taskset | undefined> {
+  const recent = await (await context.store()).list({ arn: cluster.arn, since: Date.parse(createdAt) });
+  const later = recent
+    .slice(
+      0,
+      recent.findIndex((each) => each.id === id),
+    )
+    .reverse();
+  const kin = new Set([id, retryOf ?? id, ...later.map((each) => each.id)]);
+  return later.find((each) => !each.retryOf || !kin.has(each.retryOf));
+}
