@@ -56,7 +56,9 @@ export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptio
   if (plan.refusals.length > 0) {
     throw refusal("The file asks for something that daytwo refuses; see the plan's refusals.");
   }
-  const unaccepted = stopping(plan.findings, waivers(accept, plan.findings));
+  // Following what EKS has begun disturbs nothing, and not following it would stop nothing.
+  const isFollowing = plan.steps.some(({ underWay }) => underWay) && plan.steps.every((it) => it.underWay || !it.nodes);
+  const unaccepted = stopping(isFollowing ? plan.ownFindings : plan.findings, waivers(accept, plan.findings));
   if (unaccepted.length > 0) {
     const flags = unaccepted.map((finding) => `--accept ${waiverFor(finding)}`).join(" ");
     throw refusal(`The plan's findings stop it. Fix them, or go ahead with ${flags}`);

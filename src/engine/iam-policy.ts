@@ -19,7 +19,8 @@ function allow(Sid: string, actions: Record<string, string>, limits: Partial<Sta
 const READING = [
   allow("Read", {
     eks: `DescribeAccessEntry DescribeAddon DescribeAddonConfiguration DescribeAddonVersions DescribeCluster
-      DescribeClusterVersions DescribeNodegroup ListAddons ListClusters ListInsights ListNodegroups`,
+      DescribeClusterVersions DescribeNodegroup DescribeUpdate ListAddons ListClusters ListInsights ListNodegroups
+      ListUpdates`,
     ec2: `DescribeImages DescribeInstances DescribeInstanceTypeOfferings DescribeInstanceTypes DescribeLaunchTemplates
       DescribeLaunchTemplateVersions DescribeNatGateways DescribeNetworkInterfaces DescribeRouteTables
       DescribeSecurityGroupRules DescribeSecurityGroups DescribeSubnets DescribeVpcAttribute`,
@@ -34,7 +35,7 @@ const READING = [
 
 const CHANGING = [
   allow("FollowChanges", {
-    eks: "DescribeInsightsRefresh DescribeUpdate  ListUpdates",
+    eks: "DescribeInsightsRefresh",
     autoscaling: "DescribeScalingActivities",
   }),
   allow("ChangeClusters", {

@@ -45,16 +45,18 @@ export async function plan(context: Context, desired: DesiredCluster, options: P
   const catalog = { ...offers, sync };
   const first = makePlan(desired, live, catalog, options, false, { signIn, confirmed });
   const { inquiries } = first;
-  const [[cloud, workloads], answers] = await Promise.all([
+  const [seen, answers] = await Promise.all([
     observeFor(first, aws, kube, live),
     observeEvidence(aws, kube, live, inquiries),
   ]);
-  const autoscalerRuns = !!workloads?.pods.some(({ spec }) => isClusterAutoscaler(spec));
+  const autoscalerRuns = !!seen[1]?.pods.some(({ spec }) => isClusterAutoscaler(spec));
   const evidence = { ...answers, signIn, confirmed };
   const { inquiries: _, ...made } =
     inquiries.length > 0 || autoscalerRuns
       ? makePlan(desired, live, catalog, options, autoscalerRuns, evidence)
       : first;
+  // The evidence may have shown a roll that the first draft knew nothing of.
+  const [cloud, workloads] = touchesPods(made) && !touchesPods(first) ? await observeFor(made, aws, kube, live) : seen;
   const nodes = sync && "nodes" in sync ? sync.nodes : workloads?.nodes;
   const checked = withPlacementChecked(made, desired, course, cloud, nodes);
   return withForecast({ ...checked, signIn }, cloud, touchesPods(made) ? workloads : undefined);

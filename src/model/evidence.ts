@@ -1,5 +1,6 @@
 import type { Access } from "./endpoint-access.ts";
 import type { SignIn } from "./sign-in.ts";
+import type { UnfinishedRoll } from "./updates.ts";
 
 // What is looked up only because a diff asks for it in a first draft of the plan. The diffs then run again, and judge it.
 
@@ -73,6 +74,8 @@ export interface Evidence {
   readonly helmReleases?: readonly HelmRelease[] | Unread;
   /** By name. Undefined for a stack that is gone or may not be read. */
   readonly stackStatuses?: ReadonlyMap<string, string | undefined>;
+  /** By managed group. */
+  readonly rolls?: ReadonlyMap<string, UnfinishedRoll | Unread | undefined>;
   /** By group: the pods that would lose their node with it. */
   readonly occupants?: ReadonlyMap<string, readonly string[] | Unread>;
 }
@@ -92,4 +95,5 @@ export interface Inquiry {
   readonly stack?: string;
   /** A group's name. */
   readonly occupants?: string;
+  readonly roll?: string;
 }

@@ -8,6 +8,7 @@ import type {
   UpdateConfig,
 } from "./desired.ts";
 import type { RollRecord } from "./roll-record.ts";
+import type { EksUpdate } from "./updates.ts";
 
 // A cluster as AWS shows it now. Where a field answers one in the file, it has the same name.
 
@@ -109,6 +110,8 @@ export interface LiveManagedGroup extends NodeGroupBase {
   readonly templateOrigin?: "tool" | "user" | "gone";
   /** Undefined while it has no Auto Scaling group. */
   readonly scalingGroupTags?: TextMap;
+  /** Whether some instance differs from what its Auto Scaling group would launch now. */
+  readonly mixed?: boolean;
 }
 
 export interface LiveSelfManagedGroup extends NodeGroupBase {
@@ -154,6 +157,8 @@ export interface LiveAddon {
   readonly configurationValues?: string;
   readonly serviceAccountRoleARN?: string;
   readonly hasPodIdentity: boolean;
+  /** The one in progress, if it could be read. */
+  readonly update?: EksUpdate;
 }
 
 export interface Subnet {
@@ -187,7 +192,10 @@ export interface LiveCluster {
   readonly identity: ClusterIdentity;
   readonly createdAt?: string;
   readonly status: string;
+  /** During an upgrade, the one that it comes from. */
   readonly version: string;
+  /** The one in progress, if it could be read. */
+  readonly upgrade?: EksUpdate;
   readonly tags: TextMap;
   readonly stack?: string;
   /** Undefined if the cluster has no such tag at all. */

@@ -98,6 +98,8 @@ export const nodeChangeSchema = z.discriminatedUnion("kind", [
   onGroup.extend({ kind: z.literal("scale"), desired: z.number(), keep: z.array(z.string()).optional() }),
   onGroup.extend({
     kind: z.literal("roll"),
+    /** Whether EKS has begun it. `keep` are then its new instances. */
+    underWay: z.boolean().optional(),
     /** For self-managed groups: what the new nodes are, the instances that stay, and how many of the others go. */
     definition: groupDefinitionSchema.optional(),
     keep: z.array(z.string()).optional(),

@@ -40,6 +40,8 @@ export const stepSchema = z.object({
   reversible: z.boolean(),
   /** Whether it takes pods off their nodes. */
   disruptive: z.boolean(),
+  /** Whether EKS is carrying it out already, so that its task only follows. */
+  underWay: z.boolean().optional(),
   /** What it does to nodes, for the forecast. */
   nodes: nodeChangeSchema.optional(),
   /** What it does to a blueprint's workloads, for the forecast of the steps after it. */

@@ -4,9 +4,12 @@ import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { hasOidcProvider as providerExists } from "../aws/oidc.ts";
 import { collect } from "../aws/paging.ts";
+import { type UpdateScope, updateUnderWay } from "../aws/updates.ts";
 import type { ClusterIdentity, Joining, LiveAddon, LiveCluster } from "../model/live.ts";
 import { recordedIn } from "../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../model/trouble.ts";
+import type { EksUpdate } from "../model/updates.ts";
+import { minorOf } from "../model/versions.ts";
 import type { FoundCluster } from "./find-cluster.ts";
 import type { Surroundings } from "./machine.ts";
 import { observeManagedGroups } from "./managed-groups.ts";
@@ -30,20 +33,25 @@ export async function observeCluster(aws: Aws, { identity, described }: FoundClu
       (page) => page.AutoScalingGroups,
     ),
   };
-  const [managed, selfManaged, addons, vpcSubnets, securityGroups, hasOidcProvider] = await Promise.all([
+  const [managed, selfManaged, addons, vpcSubnets, securityGroups, hasOidcProvider, update] = await Promise.all([
     observeManagedGroups(aws, around),
     observeSelfManagedGroups(aws, around),
     observeAddons(aws, identity.name),
     observeSubnets(aws, vpcId),
     around.securityGroups,
     oidcProviderExists(aws, identity, described),
+    updateOf(aws, { name: identity.name }, described.status),
     around.scalingGroups,
   ]);
+  const upgrade = update?.type === "VersionUpdate" ? update : undefined;
+  const shown = given(described.version, "the cluster's version");
   return {
     identity,
     createdAt: described.createdAt?.toISOString(),
     status: given(described.status, "the cluster's status"),
-    version: given(described.version, "the cluster's version"),
+    // EKS may show the new version before the upgrade has ended.
+    version: upgrade?.params.Version === shown ? `1.${minorOf(shown) - 1}` : shown,
+    upgrade,
     tags,
     stack,
     recorded: recordedIn(tags),
@@ -65,6 +73,14 @@ export async function observeCluster(aws: Aws, { identity, described }: FoundClu
   };
 }
 
+async function updateOf(aws: Aws, scope: UpdateScope, status: string | undefined): Promise<EksUpdate | undefined> {
+  if (status !== "UPDATING") return undefined;
+  return updateUnderWay(aws, scope).catch((error: unknown) => {
+    if (!hasTrouble(error, "denied", "not-found")) throw error;
+    return undefined;
+  });
+}
+
 function joiningOf({
   endpoint,
   certificateAuthority: ca,
@@ -74,7 +90,8 @@ function joiningOf({
   return endpoint && ca?.data && serviceCidr ? { endpoint, certificateAuthority: ca.data, serviceCidr } : undefined;
 }
 
-async function observeAddons({ eks }: Aws, clusterName: string): Promise<LiveAddon[]> {
+async function observeAddons(aws: Aws, clusterName: string): Promise<LiveAddon[]> {
+  const { eks } = aws;
   const names = await collect(paginateListAddons({ client: eks }, { clusterName }), (page) => page.addons);
   const addons = names.sort().map(async (name): Promise<LiveAddon[]> => {
     const reply = await unlessMissing(eks.send(new DescribeAddonCommand({ clusterName, addonName: name })));
@@ -88,6 +105,7 @@ async function observeAddons({ eks }: Aws, clusterName: string): Promise<LiveAdd
         configurationValues: addon.configurationValues || undefined,
         serviceAccountRoleARN: addon.serviceAccountRoleArn || undefined,
         hasPodIdentity: !!addon.podIdentityAssociations?.length,
+        update: await updateOf(aws, { name: clusterName, addonName: name }, addon.status),
       },
     ];
   });

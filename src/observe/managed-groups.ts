@@ -3,6 +3,7 @@ import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
 import { withEachGroup } from "../aws/node-groups.ts";
+import { isMixed } from "../aws/rolls.ts";
 import { instancesOf } from "../aws/scaling-groups.ts";
 import { describeIssue, fromEksTaint, fromTagList } from "../aws/shapes.ts";
 import { CUSTOM_AMI } from "../model/images.ts";
@@ -68,5 +69,6 @@ async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): P
     machine: { ...machine, volumeSize: machine.volumeSize ?? group.diskSize },
     kubelet: kubeletSettingsIn(template?.UserData, amiType === CUSTOM_AMI || (!!launchTemplate && !template)),
     instances: instancesOf(scalingGroup),
+    mixed: isMixed(scalingGroup),
   };
 }

@@ -1,4 +1,5 @@
 import { CreateAddonCommand, DescribeAddonCommand } from "@aws-sdk/client-eks";
+import { z } from "zod";
 import { describeIssue } from "../aws/shapes.ts";
 import { textMapSchema } from "../model/node-change.ts";
 import { placeOf } from "../model/place.ts";
@@ -15,13 +16,36 @@ const CREATING = "EKS is installing the add-on";
 /** Installs an add-on, or tries again where that failed. */
 export const addonCreate = operation({
   id: "addon.create",
-  input: settingsSchema.extend({ tags: textMapSchema.optional() }),
+  input: settingsSchema.extend({ tags: textMapSchema.optional(), isBegun: z.boolean().optional() }),
 
   *diff(situation) {
     const { desired, live, catalog, finalVersion } = situation;
     for (const wanted of desired.addons) {
       const { name, configurationValues, serviceAccountRoleARN, tags } = wanted;
-      if (live.addons.some((addon) => addon.name === name && addon.status !== "CREATE_FAILED")) continue;
+      const present = live.addons.find((addon) => addon.name === name);
+      const settings = {
+        configurationValues,
+        serviceAccountRoleArn: serviceAccountRoleARN,
+        tags,
+        resolveConflicts: conflictPolicy(wanted),
+      };
+      const common = {
+        target: name,
+        ...placeInOrder(name, serviceAccountRoleARN !== undefined),
+        sensitive: configurationValues !== undefined,
+      };
+      if (present?.status === "CREATING") {
+        yield step({
+          ...common,
+          changes: [{ field: "status", from: present.status, to: "ACTIVE" }],
+          input: { ...settings, version: present.version, isBegun: true },
+          stage: live.version,
+          underWay: true,
+          awaits: [],
+          notes: ["EKS is installing it already. An apply follows that."],
+        });
+      }
+      if (present && present.status !== "CREATE_FAILED") continue;
       for (const place of wanted.unmanaged) {
         const instead = "Remove it; for permissions, make a role and name it in serviceAccountRoleARN.";
         yield refuse(place, `daytwo cannot honour this for a new add-on. ${instead}`);
@@ -43,23 +67,15 @@ export const addonCreate = operation({
         values: configurationValues,
       });
       yield step({
-        target: name,
+        ...common,
         changes: [
           { field: "version", to: version },
           ...configurationChanges(configurationValues, undefined),
           ...roleChanges(wanted),
         ],
-        input: {
-          version,
-          configurationValues,
-          serviceAccountRoleArn: serviceAccountRoleARN,
-          tags,
-          resolveConflicts: conflictPolicy(wanted),
-        },
+        input: { ...settings, version },
         stage: finalVersion,
-        ...placeInOrder(name, serviceAccountRoleARN !== undefined),
         notes: yield* overwritingNotes(situation, wanted),
-        sensitive: configurationValues !== undefined,
       });
     }
   },
@@ -67,8 +83,8 @@ export const addonCreate = operation({
   async task({ aws, cluster, target, input, token, memo, remember }) {
     const names = { clusterName: cluster.name, addonName: target };
     const addon = (await unlessMissing(aws.eks.send(new DescribeAddonCommand(names))))?.addon;
-    if (!memo.inAws && (!addon || addon.status === "CREATE_FAILED")) {
-      const { version: addonVersion, ...settings } = input;
+    const { version: addonVersion, isBegun, ...settings } = input;
+    if (!memo.inAws && !isBegun && (!addon || addon.status === "CREATE_FAILED")) {
       await remember({});
       await aws.eks.send(new CreateAddonCommand({ ...names, ...settings, addonVersion, clientRequestToken: token }));
     } else if (addon?.status === "ACTIVE") {

@@ -1,20 +1,23 @@
-import { DescribeAddonCommand, UpdateAddonCommand } from "@aws-sdk/client-eks";
+import { type Addon, DescribeAddonCommand, UpdateAddonCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { given } from "../aws/errors.ts";
 import { placeOf } from "../model/place.ts";
 import type { Change } from "../model/plan.ts";
 import { compareVersions } from "../model/versions.ts";
+import { isShown, shareOfAddonUpdate } from "./addons/adoption.ts";
 import { overwritingNotes } from "./addons/overwriting.ts";
 import { addonRoute } from "./addons/route.ts";
 import { valueRefusals } from "./addons/schema.ts";
 import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
 import { offersOf, placeInOrder, stopsOnTheWay } from "./addons/versions.ts";
-import { eksUpdate } from "./framework/eks-update.ts";
-import { operation, refuse, step } from "./framework/operation.ts";
-import { succeeded, waiting } from "./framework/task.ts";
+import { adoptionSchema, underWay } from "./framework/adoption.ts";
+import { eksUpdate, updating } from "./framework/eks-update.ts";
+import { type Draft, operation, refuse, step } from "./framework/operation.ts";
+import { type Reach, succeeded, waiting } from "./framework/task.ts";
 
 /** `via` lists the versions to pass through first. */
-const input = settingsSchema.extend({ via: z.array(z.string()) });
+const input = settingsSchema.extend({ ...adoptionSchema.shape, via: z.array(z.string()) });
+type Input = z.infer<typeof input>;
 
 /** Changes an add-on's version, configuration values and role, and keeps it compatible through an upgrade. */
 export const addonUpdate = operation({
@@ -32,6 +35,11 @@ export const addonUpdate = operation({
       }
       if (wanted) yield* roleRefusals(wanted, present, situation);
 
+      const resolveConflicts = conflictPolicy(wanted);
+      const { name, update, version: shown } = present;
+      const isMadeBy = (goal: Parameters<typeof shareOfAddonUpdate>[1]): boolean =>
+        !!update && shareOfAddonUpdate(update, goal, shown) !== "none";
+      const drafts: Draft<Input>[] = [];
       let from = present.version;
       for (const [stage, version] of route) {
         const own = stage === finalVersion ? wanted : undefined;
@@ -46,7 +54,6 @@ export const addonUpdate = operation({
         if (own && changes.length === 0 && present.status === "UPDATE_FAILED") {
           changes.push({ field: "status", from: present.status, to: "ACTIVE" });
         }
-        const resolveConflicts = conflictPolicy(wanted);
         const via = stopsOnTheWay(present.name, from, version, offersOf(catalog, present.name, stage));
         if (changes.length > 0) {
           // Values that the file leaves alone are sent again, so they too have to fit the new version.
@@ -58,7 +65,7 @@ export const addonUpdate = operation({
             values,
             kept: configuration.length === 0,
           });
-          yield step({
+          drafts.push({
             target: present.name,
             changes,
             input: {
@@ -84,18 +91,36 @@ export const addonUpdate = operation({
         }
         from = version;
       }
+
+      const [first, ...later] = drafts;
+      if (update && first && isMadeBy(first.input)) {
+        yield* [underWay({ ...first, stage: live.version }, update), ...later].map(step);
+        continue;
+      }
+      // EKS may show the new settings before it has applied them.
+      if (update && wanted && isShown(update, present)) {
+        const changes = [{ field: "status", from: present.status, to: "ACTIVE" }];
+        const input = { version: shown, via: [], resolveConflicts };
+        yield step(underWay<Input>({ target: name, changes, input, stage: live.version }, update));
+      }
+      yield* drafts.map(step);
     }
   },
 
-  task: eksUpdate<z.infer<typeof input>>({
+  task: eksUpdate<Input>({
     type: "AddonUpdate",
     of: "addon",
-    async look({ aws, cluster, target, input }) {
+    adoption: {
+      planned: ({ adopts }) => adopts,
+      shareOf: async (context, update) =>
+        shareOfAddonUpdate(update, context.input, (await describeAddon(context)).addonVersion),
+    },
+    async look(context) {
+      const { aws, cluster, target, input } = context;
       const names = { clusterName: cluster.name, addonName: target };
-      const addon = given((await aws.eks.send(new DescribeAddonCommand(names))).addon, "the add-on");
-      if (addon.status === "UPDATING" || addon.status === "CREATING") {
-        return waiting(`waiting, since the add-on is already ${addon.status.toLowerCase()}`);
-      }
+      const addon = await describeAddon(context);
+      if (addon.status === "UPDATING") return updating("add-on");
+      if (addon.status === "CREATING") return waiting("waiting, since the add-on is already creating");
       const stop = input.via.find((version) => compareVersions(version, addon.addonVersion ?? "") > 0);
       // New values may suit only the last version.
       const values = stop ? undefined : input.configurationValues;
@@ -120,3 +145,8 @@ export const addonUpdate = operation({
     },
   }),
 });
+
+async function describeAddon({ aws, cluster, target }: Reach): Promise<Addon> {
+  const command = new DescribeAddonCommand({ clusterName: cluster.name, addonName: target });
+  return given((await aws.eks.send(command)).addon, "the add-on");
+}

@@ -7,11 +7,12 @@ import { minorOf, pinned } from "../model/versions.ts";
 import { alreadyUpdating, describeCluster } from "./cluster/state.ts";
 import { storedReleases } from "./cluster/stored-releases.ts";
 import { type GateMemo, insightFindings, insightGate, insightSummary } from "./cluster/upgrade-insights.ts";
+import { adoptionSchema, underWay } from "./framework/adoption.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
-import { finding, operation, refuse, step } from "./framework/operation.ts";
+import { type Draft, finding, operation, refuse, step } from "./framework/operation.ts";
 import { failed, succeeded } from "./framework/task.ts";
 
-const input = z.object({ from: z.string(), to: z.string() });
+const input = adoptionSchema.extend({ from: z.string(), to: z.string() });
 
 /** Moves the control plane on by one minor a step. The node groups and add-ons keep up through their own operations. */
 export const clusterUpgrade = operation({
@@ -38,11 +39,17 @@ export const clusterUpgrade = operation({
 
     const hops = path.slice(1);
     if (hops.length === 0) return;
-    yield* insightFindings(catalog.insights, hops).map(finding);
-    yield* storedReleases(situation);
+    const begun = live.upgrade?.params.Version === hops[0] ? live.upgrade : undefined;
+    // No finding can stop a hop that has begun.
+    const ahead = hops.slice(begun ? 1 : 0);
+    if (ahead.length > 0) {
+      const insights = begun ? catalog.insights.filter((each) => each.kubernetesVersion) : catalog.insights;
+      yield* insightFindings(insights, ahead).map(finding);
+      yield* storedReleases(situation);
+    }
     for (const [index, to] of hops.entries()) {
       const from = path[index] ?? live.version;
-      yield step({
+      const draft: Draft<z.infer<typeof input>> = {
         target: live.identity.name,
         changes: [{ field: "version", from, to }],
         input: { from, to },
@@ -55,13 +62,18 @@ export const clusterUpgrade = operation({
           index > 0
             ? [`EKS's upgrade insights for ${to} are checked once the cluster runs ${from}.`]
             : [insightSummary(catalog.insights, to)],
-      });
+      };
+      yield step(begun && index === 0 ? underWay({ ...draft, nodes: undefined, notes: [] }, begun) : draft);
     }
   },
 
   task: eksUpdate<z.infer<typeof input>, GateMemo>({
     type: "VersionUpdate",
     of: "cluster",
+    adoption: {
+      planned: ({ adopts }) => adopts,
+      shareOf: ({ input }, { params }) => (params.Version === input.to ? "all" : "none"),
+    },
 
     async look(context) {
       const { aws, target: name, input } = context;

@@ -4,10 +4,12 @@ import { isWrecked, type LiveManagedGroup } from "../model/live.ts";
 import { maxUnavailableOf, surgeOf } from "../model/node-change.ts";
 import { placeOf } from "../model/place.ts";
 import type { Change } from "../model/plan.ts";
+import { isUnderWay } from "../model/updates.ts";
 import { compareVersions } from "../model/versions.ts";
 import { plural } from "../model/words.ts";
 import { departureStage, prunedGroups, sizeOf } from "./draining/departures.ts";
 import {
+  type Draft,
   note,
   type Outcome,
   operation,
@@ -17,8 +19,10 @@ import {
   unreplacedGroups,
 } from "./framework/operation.ts";
 import { customRouteOf } from "./managed-roll/custom-route.ts";
+import { lastReplacement, reapRoll } from "./managed-roll/reap.ts";
 import { type Image, pinOf, routeOf } from "./managed-roll/route.ts";
 import { type RollInput, rollInput, rollTask } from "./managed-roll/task.ts";
+import { carriedOn, isOnlyShown, unfinishedRollOf } from "./managed-roll/unfinished.ts";
 import { editOf } from "./template/edit-of.ts";
 
 import { nextVersionOf } from "./template/next-version.ts";
@@ -33,8 +37,15 @@ interface TemplateMove {
   readonly sensitive?: boolean;
 }
 
+interface Roll {
+  readonly stage: string;
+  readonly image?: Image;
+  readonly changes: readonly Change[];
+  readonly level?: boolean;
+}
+
 interface Route {
-  readonly rolls: readonly { stage: string; image?: Image; changes: Change[]; level?: boolean }[];
+  readonly rolls: readonly Roll[];
   /** The group's minor afterwards, if it is known. */
   readonly end?: string;
 }
@@ -71,31 +82,39 @@ export const nodegroupRoll = operation({
         continue;
       }
 
-      for (const roll of route.rolls) {
-        const { stage, image, changes, level } = roll;
-        const joined = roll === route.rolls.at(-1) ? move : undefined;
-        yield step({
-          target: name,
-          effect: "roll",
-          changes: [...changes.filter(({ from, to }) => from !== to), ...(joined?.changes ?? [])],
-          input: { ...image, template: joined?.template, parallel: options.parallel ?? 1, force },
-          nodes: { kind: "roll", group: name, force, regroups: joined?.regroups || undefined },
-          stage,
-          awaits: ["capacity", "network", "blueprint"],
-          irreversible: true,
-          disruptive: true,
-          sensitive: joined?.sensitive,
-          stack: present.stack,
-          notes: [
-            extentOf(wanted, present, situation),
-            level && stage !== finalVersion
-              ? `Every managed group has to be at ${stage} before the control plane moves on.`
-              : [],
-            force ? "EKS deletes a pod that is still there after 15 minutes." : [],
-            joined?.notes ?? [],
-          ].flat(),
-        });
+      const draftOf = ({ stage, image, changes, level }: Roll, joined?: TemplateMove): Draft<RollInput> => ({
+        target: name,
+        effect: "roll",
+        changes: [...changes.filter(({ from, to }) => from !== to), ...(joined?.changes ?? [])],
+        input: { ...image, template: joined?.template, parallel: options.parallel ?? 1, force },
+        nodes: { kind: "roll", group: name, force, regroups: joined?.regroups || undefined },
+        stage,
+        awaits: ["capacity", "network", "blueprint"],
+        irreversible: true,
+        disruptive: true,
+        sensitive: joined?.sensitive,
+        stack: present.stack,
+        notes: [
+          extentOf(wanted, present, situation),
+          level && stage !== finalVersion
+            ? `Every managed group has to be at ${stage} before the control plane moves on.`
+            : [],
+          force ? "EKS deletes a pod that is still there after 15 minutes." : [],
+          joined?.notes ?? [],
+        ].flat(),
+      });
+      const drafts = route.rolls.map((roll) => draftOf(roll, roll === route.rolls.at(-1) ? move : undefined));
+      const matters = !!wanted || path.length > 1 || !!options.upgradeNodeGroups;
+      const begun = matters ? yield* unfinishedRollOf(present, drafts.length > 0, situation) : undefined;
+      // A later roll mends what a failed one has left, but has to wait for one that is under way.
+      if (begun && isOnlyShown(begun, present) && (isUnderWay(begun) || drafts.length === 0)) {
+        const image = present.amiType === CUSTOM_AMI ? undefined : imageOf(present);
+        const changes = [{ field: "old nodes", from: String(begun.old.length) }];
+        drafts.unshift(draftOf({ stage: live.version, image, changes }));
       }
+      const [first, ...later] = drafts;
+      const opening = begun ? yield* carriedOn(first, begun, wanted, present, situation) : first;
+      if (opening) yield* [opening, ...later].map(step);
       if (!pruned && path.length > 1 && route.end && compareVersions(route.end, finalVersion) < 0) {
         const how =
           present.amiType === CUSTOM_AMI ? "an ami for that version" : "that version, or use --upgrade-node-groups";
@@ -105,7 +124,11 @@ export const nodegroupRoll = operation({
   },
 
   task: rollTask,
+  reap: reapRoll,
+  lastProgress: lastReplacement,
 });
+
+const imageOf = ({ version, releaseVersion: release }: LiveManagedGroup): Image => ({ version, release });
 
 function* templateMoveOf(
   wanted: DesiredNodeGroup,
@@ -140,7 +163,7 @@ function* withStockImage(
     yield refuse(stops, stops.message);
     return undefined;
   }
-  const start: Image = { version: present.version, release: present.releaseVersion };
+  const start = imageOf(present);
   const rolls = stops.map(({ stage, ...image }, index) => {
     const before = stops[index - 1] ?? start;
     const changes = [

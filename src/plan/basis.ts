@@ -2,6 +2,8 @@ import { digest } from "../model/digest.ts";
 import type { LiveCluster, LiveNodeGroup } from "../model/live.ts";
 import type { Plan } from "../model/plan.ts";
 
+const PASSING = ["status", "healthIssues", "desiredCapacity", "instances", "mixed", "update", "upgrade"];
+
 /**
  * What a plan rests on. Left out is what moves by itself and changes no step: passing states, the VPC's other
  * resources, and the sizes of groups, unless the plan takes nodes from them. A step reads a size again when it runs.
@@ -13,7 +15,7 @@ export function basisOf(live: LiveCluster, steps: Plan["steps"]): Plan["basis"] 
   const sizeOf = ({ name, desiredCapacity }: LiveNodeGroup): object =>
     losing.includes(name) ? { desiredCapacity } : {};
   const { nodeGroups, addons, ...cluster } = live;
-  const passing = { status: undefined, healthIssues: undefined, desiredCapacity: undefined, instances: undefined };
+  const passing = Object.fromEntries(PASSING.map((field) => [field, undefined]));
   return Object.fromEntries([
     ["the cluster", digest({ ...cluster, ...passing, vpcSubnets: undefined, vpcSecurityGroupIds: undefined })],
     ...nodeGroups.map((group) => [`the node group ${group.name}`, digest({ ...group, ...passing, ...sizeOf(group) })]),

@@ -9,9 +9,10 @@ const resourceOf = ({ operation, target, chain }: Planned): string => chain ?? `
 
 /**
  * Gives each draft its id and the steps that it comes after, and lists them so that none is before one that it needs.
- * `drafts` are in the order of their operations.
+ * `planned` are in the order of their operations. What is under way comes before the rest, which EKS makes wait for it.
  */
-export function order(drafts: readonly Planned[], stages: readonly string[], parallel: number): Step[] {
+export function order(planned: readonly Planned[], stages: readonly string[], parallel: number): Step[] {
+  const drafts = planned.toSorted((a, b) => Number(!a.underWay) - Number(!b.underWay));
   const ids = new Map(drafts.map((draft) => [draft, idOf(draft, drafts)]));
   const after = new Map<Planned, Set<Planned>>();
   let previousEnd: Planned[] = [];
@@ -39,6 +40,7 @@ export function order(drafts: readonly Planned[], stages: readonly string[], par
     effect: draft.effect ?? "in-place",
     reversible: !draft.irreversible,
     disruptive: !!draft.disruptive,
+    underWay: draft.underWay,
     nodes: draft.nodes,
     workloads: draft.workloads,
     needsWorker: draft.needsWorker,

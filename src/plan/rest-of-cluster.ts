@@ -6,7 +6,8 @@ import { NOT_MANAGED } from "./comparison.ts";
 export function* restOfCluster({ desired, live }: Situation): Generator<Outcome> {
   const at = (field: string): Place => placeOf(desired, field);
 
-  if (live.status === "UPDATING") yield note("The cluster is being updated now. An apply waits for that to end.");
+  if (live.status === "UPDATING")
+    yield note("The cluster is being updated now. An apply adopts that update, or waits for it to end.");
   else if (live.status !== "ACTIVE") {
     yield refuse(at("metadata.name"), `The cluster is ${live.status}, and takes no changes.`);
   }

@@ -36,6 +36,10 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
     await lease.write([[task.id, { memo: JSON.stringify(next), moved_at }]]);
     memo = next;
   };
+  const progress = async (next = memo): Promise<void> => {
+    await lease.write([[task.id, { memo: JSON.stringify(next) }]], { progress_at: clock.now() });
+    memo = next;
+  };
   const keep = async (next: GateRecord): Promise<void> => {
     if (next.doneAt !== record.doneAt) moved_at = clock.now();
     await lease.write([[task.id, { gate: JSON.stringify(next), moved_at }]]);
@@ -62,7 +66,7 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
         interrupted: clock.now() - task.due_at > INTERRUPTION_MS,
         now: clock.now(),
         remember,
-        progress: () => lease.write([], { progress_at: clock.now() }),
+        progress,
         clear,
         recover: (since) => recover(passage(), since),
       });

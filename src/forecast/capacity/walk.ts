@@ -102,7 +102,8 @@ export function walk(
       // The bridge comes up beside the old group, and then the new group beside the bridge.
       become(name, launch(change, group, group.size, []));
       become(name, launch(change, group, group.size, []));
-    } else if (group.size > 0) {
+    } else if (change.underWay) become(name, thinned(running, group.size));
+    else if (group.size > 0) {
       launch(change, group, peakOf(group, cloud) - group.size, []);
       become(name, running);
     }

@@ -6,7 +6,7 @@ import { autoscalerOf } from "./autoscaler.ts";
 import { configure } from "./configure.ts";
 import { cordon, type DrainRules } from "./drain.ts";
 import { bridgeOf, Groups, type Slot, slotOf } from "./groups.ts";
-import { type Pace, roll } from "./roll.ts";
+import { finishRoll, type Pace, roll } from "./roll.ts";
 import { noteKills, retire, spare } from "./shrink.ts";
 import { isSelfManaged, turnOver } from "./turn-over.ts";
 
@@ -86,7 +86,9 @@ export function perform(
         // With neither the group's zones nor its pace known, the surge may be of any size.
         surge: !definition && !conduct.maxUnavailable && play.order.number % 8 < 6 ? hosts.length : undefined,
       };
-      roll(play, groups, group, pace, { ...draining, otherwise: "EKS would give up after 15 minutes" });
+      const rules = { ...draining, otherwise: "EKS would give up after 15 minutes" };
+      if (change.underWay && change.keep?.length) finishRoll(play, groups, group, change.keep, pace, rules);
+      else roll(play, groups, group, pace, rules);
       busy.delete(group);
     } else if (change.kind === "delete") {
       noteKills(play, hosts, isSelfManaged(groups, group));

@@ -6,6 +6,9 @@ import type { Host } from "../play/parts.ts";
 import type { Play } from "../play/play.ts";
 import { cordon, type DrainRules, drain } from "./drain.ts";
 import { type Groups, type Slot, slotOf } from "./groups.ts";
+import { spare } from "./shrink.ts";
+
+const JOINING = /(not-ready|uninitialized)$/;
 
 export interface Pace {
   readonly updateStrategy: "DEFAULT" | "MINIMAL";
@@ -77,11 +80,42 @@ export function roll(play: Play, groups: Groups, group: string, pace: Pace, rule
     launch(batch.length);
   }
 
-  // Auto Scaling takes the surge away whatever the budgets say.
+  removeSurge(play, extra, rules);
+}
+
+/** What is left of a roll that has brought the instances `fresh`. Their surge is not launched a second time. */
+export function finishRoll(
+  play: Play,
+  groups: Groups,
+  group: string,
+  fresh: readonly string[],
+  { maxUnavailable }: Pace,
+  rules: DrainRules,
+): void {
+  const hosts = groups.hostsOf(group);
+  // A node that is still joining stands aside for one that is as it will be.
+  const isUp = ({ ready, taints }: Host["node"]): boolean => ready && !taints.some(({ key }) => JOINING.test(key));
+  const staying = hosts.filter(({ node }) => fresh.includes(node.instanceId ?? "") && isUp(node));
+  const old = play.order.ofHosts(hosts.filter((host) => !staying.includes(host)));
+  const lacking = (groups.definitions.get(group)?.size ?? hosts.length) - staying.length;
+  for (const slot of groups.slots(group, Math.max(0, lacking), staying.map(slotOf))) groups.launch(group, slot);
+  cordon(play, old);
+  play.settle();
+  while (old.length > 0) {
+    const batch = old.splice(0, maxUnavailable);
+    drain(play, batch, rules);
+    for (const host of batch) play.cluster.remove(host);
+    play.settle();
+  }
+  removeSurge(play, spare(play, staying, Math.max(0, -lacking), new Set()), rules);
+}
+
+/** Auto Scaling takes the surge away whatever the budgets say. */
+function removeSurge(play: Play, extra: readonly Host[], rules: DrainRules): void {
   for (const host of extra) {
     cordon(play, [host]);
     drain(play, [host], { ...rules, forced: true });
-    cluster.remove(host);
+    play.cluster.remove(host);
   }
   play.settle();
 }

@@ -13,6 +13,7 @@ import { observeAddonEdits } from "./addon-edits.ts";
 import { observeEndpoints } from "./endpoints.ts";
 import { observeHelmReleases } from "./helm-releases.ts";
 import { observeKeys } from "./keys.ts";
+import { observeRoll } from "./rolls.ts";
 import { orUnread, readEach } from "./unread.ts";
 
 /** Looks up what a draft of the plan asks about, and nothing else. */
@@ -35,6 +36,7 @@ export async function observeEvidence(
     helmReleases,
     stackStatuses,
     occupants,
+    rolls,
   ] = await Promise.all([
     all("admission").length > 0 ? admissionFor(kube, BASIC_RIGHTS) : undefined,
     all("secretsAdmission").length > 0 ? admissionFor(kube, SECRET_RIGHTS) : undefined,
@@ -45,6 +47,7 @@ export async function observeEvidence(
     all("helmReleases").length > 0 ? orUnread(observeHelmReleases(kube)) : undefined,
     readEach(all("stack"), (name) => statusOf(aws, name)),
     readEach(all("occupants"), (name) => orUnread(occupantsOfGroup(kube, live, name))),
+    readEach(all("roll"), (name) => orUnread(observeRoll(aws, live.identity.name, name))),
   ]);
   return {
     admission,
@@ -56,6 +59,7 @@ export async function observeEvidence(
     helmReleases,
     stackStatuses,
     occupants,
+    rolls,
   };
 }
 

@@ -1,9 +1,10 @@
 import { type Cluster, DescribeClusterCommand } from "@aws-sdk/client-eks";
 import { given } from "../../aws/errors.ts";
-import { type Move, type Reach, waiting } from "../framework/task.ts";
+import { updating } from "../framework/eks-update.ts";
+import type { Move, Reach } from "../framework/task.ts";
 
 export async function describeCluster({ aws, cluster: { name } }: Pick<Reach, "aws" | "cluster">): Promise<Cluster> {
   return given((await aws.eks.send(new DescribeClusterCommand({ name }))).cluster, "the cluster");
 }
 
-export const alreadyUpdating: Move = waiting("waiting, since the cluster is already updating");
+export const alreadyUpdating: Move = updating("cluster");

@@ -2,7 +2,7 @@ import { DescribeNodegroupCommand, type Nodegroup, paginateListNodegroups } from
 import { given } from "../../aws/errors.ts";
 import { collect } from "../../aws/paging.ts";
 import { unlessMissing } from "../../model/trouble.ts";
-import type { Request } from "./eks-update.ts";
+import { type Request, updating } from "./eks-update.ts";
 import { failed, type Memo, type Move, type TaskContext, waiting } from "./task.ts";
 
 type Context = Pick<TaskContext<unknown, Memo>, "aws" | "cluster" | "target">;
@@ -24,9 +24,8 @@ export async function whenGroupIsSettled(
 ): Promise<Move | Request> {
   const group = await describeGroup(context);
   if (group.status === "ACTIVE" || group.status === "DEGRADED") return decide(group);
-  if (group.status === "UPDATING" || group.status === "CREATING") {
-    return waiting(`waiting, since the group is already ${group.status.toLowerCase()}`);
-  }
+  if (group.status === "UPDATING") return updating("group");
+  if (group.status === "CREATING") return waiting("waiting, since the group is already creating");
   return failed(`The node group ${context.target} is ${group.status}, and takes no changes. Plan again.`);
 }
 

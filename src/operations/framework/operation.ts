@@ -62,6 +62,7 @@ export interface Draft<Input = unknown> {
   readonly effect?: Step["effect"];
   readonly irreversible?: boolean;
   readonly disruptive?: boolean;
+  readonly underWay?: boolean;
   readonly nodes?: Step["nodes"];
   readonly workloads?: Step["workloads"];
   readonly needsWorker?: boolean;

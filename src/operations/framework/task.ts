@@ -38,8 +38,11 @@ export interface TaskContext<Input, M extends Memo> extends Reach {
    * or if the taskset was cancelled.
    */
   remember(memo: M): Promise<void>;
-  /** Says that the work has really got further, as when a pod has left or a node is replaced. It holds the reaper off. */
-  progress(): Promise<void>;
+  /**
+   * Says that the work has really got further, as when a pod has left or a node is replaced. It holds the reaper off.
+   * A memo that is stored this way does not hasten the next look.
+   */
+  progress(memo?: M): Promise<void>;
   /**
    * Forecasts a disruptive step. Call it when there is nothing more to wait for, just before the first disturbance.
    * Gives a pause if something has turned up that was not accepted, or else the nodes to drain. A roll that is

@@ -1,16 +1,18 @@
-import { UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
+import { type Nodegroup, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { given } from "../../aws/errors.ts";
-import { heldPods } from "../../kube/held-pods.ts";
-import { some } from "../../model/words.ts";
-import { eksUpdate, type UpdateMemo } from "../framework/eks-update.ts";
-import { groupNames, otherGroupsUpdating, whenGroupIsSettled } from "../framework/group-state.ts";
-import { failed, succeeded, type Task, type TaskContext, waiting } from "../framework/task.ts";
+import { isMixed, launchOf, scalingGroupBehind, unfinishedRoll } from "../../aws/rolls.ts";
+import { type EksUpdate, rollsTo } from "../../model/updates.ts";
+import { adoptionSchema } from "../framework/adoption.ts";
+import { eksUpdate, type Share } from "../framework/eks-update.ts";
+import { describeGroup, groupNames, otherGroupsUpdating, whenGroupIsSettled } from "../framework/group-state.ts";
+import { failed, type Reach, succeeded, type Task, type TaskContext, waiting } from "../framework/task.ts";
 import { templateEditSchema } from "../template/edit.ts";
 import { ensureVersion, successorOf, type TemplateReference } from "../template/version.ts";
+import { type RollMemo, watchRoll } from "./progress.ts";
 import { isOlder } from "./route.ts";
 
-export const rollInput = z.object({
+export const rollInput = adoptionSchema.extend({
   /** Both are left out for a custom AMI. */
   version: z.string().optional(),
   release: z.string().optional(),
@@ -22,17 +24,11 @@ export const rollInput = z.object({
 export type RollInput = z.infer<typeof rollInput>;
 
 /** Has EKS replace a managed group's nodes, in one update for the image and the launch template together. */
-export const rollTask: Task<RollInput, UpdateMemo> = eksUpdate({
+export const rollTask: Task<RollInput, RollMemo> = eksUpdate<RollInput, RollMemo>({
   type: "VersionUpdate",
   of: "nodegroup",
-
-  // EKS names no pod, neither while it waits for one nor when it gives up.
-  async holdup({ kube, target }, { status, errors = [] }) {
-    const rolling = status === "InProgress";
-    const evicting = rolling || errors.some(({ errorCode }) => errorCode === "PodEvictionFailure");
-    const held = evicting ? await heldPods(kube, target, rolling) : [];
-    return held.length > 0 ? `No disruption is allowed for ${some(held)}.` : undefined;
-  },
+  adoption: { planned: ({ adopts }) => adopts, shareOf: shareOfRoll },
+  watch: watchRoll,
 
   look: (context) =>
     whenGroupIsSettled(context, async (group) => {
@@ -44,15 +40,15 @@ export const rollTask: Task<RollInput, UpdateMemo> = eksUpdate({
       const running = group.launchTemplate;
       const pending = template && running?.id === template.id && running.version === template.version;
       if (template && !pending) {
-        const { id, to } = template;
-        const goal = typeof to === "string" ? to : (await successorOf(aws, template, to)).version;
-        if (running?.id !== id || running.version !== goal) {
+        const { id } = template;
+        if (running?.id !== id || running.version !== (await goalOf(context, template))) {
           return failed(
             `${target} ran version ${template.version} of ${id} when this was planned, and someone has moved it to version ${running?.version} since. Plan again.`,
           );
         }
       }
-      if (!behind && !pending) return succeeded;
+      const again = !behind && !pending && (await hasFailedToReach(context, group));
+      if (!behind && !pending && !again) return succeeded;
 
       // A roll that a cancelled taskset or another machine began counts against `--parallel` too.
       const busy = await otherGroupsUpdating(context);
@@ -62,15 +58,39 @@ export const rollTask: Task<RollInput, UpdateMemo> = eksUpdate({
       const request = { ...groupNames(context), version: image.version, releaseVersion: image.release, force };
       return {
         async send(clientRequestToken) {
-          const launchTemplate = pending ? await targetOf(context, template) : undefined;
+          const launchTemplate = pending
+            ? await targetOf(context, template)
+            : again && running
+              ? { id: running.id, version: running.version }
+              : undefined;
           return aws.eks.send(new UpdateNodegroupVersionCommand({ ...request, launchTemplate, clientRequestToken }));
         },
       };
     }),
 });
 
+export async function shareOfRoll(context: Reach & { readonly input: RollInput }, update: EksUpdate): Promise<Share> {
+  const { version, release, template } = context.input;
+  const goal = template && (await goalOf(context, template));
+  const shown = launchOf(await describeGroup(context));
+  return (!template || goal) && rollsTo(update, shown, { version, release, template: goal }) ? "all" : "none";
+}
+
+/** Undefined while the launch template version has yet to be made. */
+const goalOf = async (
+  { aws }: Reach,
+  { to, ...source }: NonNullable<RollInput["template"]>,
+): Promise<string | undefined> => (typeof to === "string" ? to : (await successorOf(aws, source, to)).version);
+
+/** Whether the group only shows what a failed roll was for, and has old nodes still. */
+async function hasFailedToReach({ aws }: Reach, group: Nodegroup): Promise<boolean> {
+  const scalingGroup = await scalingGroupBehind(aws, group);
+  const roll = isMixed(scalingGroup) ? await unfinishedRoll(aws, group, scalingGroup) : undefined;
+  return !!roll?.old.length && rollsTo(roll, launchOf(group), launchOf(group));
+}
+
 async function targetOf(
-  context: TaskContext<RollInput, UpdateMemo>,
+  context: TaskContext<RollInput, RollMemo>,
   { to, ...source }: NonNullable<RollInput["template"]>,
 ): Promise<TemplateReference> {
   return { id: source.id, version: typeof to === "string" ? to : await ensureVersion(context, source, to) };

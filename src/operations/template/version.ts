@@ -25,6 +25,11 @@ interface Successor {
   readonly version?: string;
 }
 
+export function editedFrom(version: string, source: Parameters<typeof edited>[0], edit: TemplateEdit): Successor {
+  const data = edited(source, edit);
+  return { data, description: `daytwo, from version ${version}: ${digest(data)}` };
+}
+
 /** What an edit makes of a version. It changes nothing. */
 export async function successorOf(
   aws: Aws,
@@ -35,8 +40,7 @@ export async function successorOf(
   if (!source)
     throw new ServiceError(`Version ${version} of the launch template ${id} is gone. Plan again.`, "rejected");
   const number = String(given(source.VersionNumber, "the template's version"));
-  const data = edited(source.LaunchTemplateData ?? {}, edit);
-  const description = `daytwo, from version ${number}: ${digest(data)}`;
+  const { data, description } = editedFrom(number, source.LaunchTemplateData ?? {}, edit);
   const pages = paginateDescribeLaunchTemplateVersions(
     { client: aws.ec2 },
     { LaunchTemplateId: id, MinVersion: number },

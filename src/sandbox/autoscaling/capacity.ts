@@ -7,7 +7,7 @@ import { findVersion } from "../ec2/template-store.ts";
 import { type Launch, whyLaunchFails } from "../limits.ts";
 import type { AutoScalingGroup, Sizes } from "./records.ts";
 
-const AT_FIRST = { instances: [], launches: 0, unpropagated: [], suspended: [], protected: [] };
+const AT_FIRST = { instances: [], ended: [], launches: 0, unpropagated: [], suspended: [], protected: [] };
 
 export function addAutoScalingGroup(
   region: Region,
@@ -25,7 +25,7 @@ export function resize(region: Region, group: AutoScalingGroup, sizes: Sizes, no
   if (group.follows) group.template = findVersion(group.template.template, group.follows) ?? group.template;
   for (let left = group.instances.length - sizes.desiredSize; left > 0; left--) {
     const unprotected = group.instances.filter(({ id }) => !group.protected.includes(id));
-    if (!group.suspended.includes("Terminate")) removeOne(group, unprotected);
+    if (!group.suspended.includes("Terminate")) removeOne(group, unprotected, now);
   }
   group.launchFailure = undefined;
   while (group.instances.length < sizes.desiredSize && !group.launchFailure && !group.suspended.includes("Launch")) {
@@ -39,7 +39,7 @@ export function resize(region: Region, group: AutoScalingGroup, sizes: Sizes, no
 
 /** Unless the desired size goes down with it, another instance takes its place. */
 export function terminate(region: Region, group: AutoScalingGroup, id: string, decrement: boolean, now: Date): void {
-  group.instances = group.instances.filter((instance) => instance.id !== id);
+  end(group, id, now);
   resize(region, group, { ...group.sizes, desiredSize: group.sizes.desiredSize - Number(decrement) }, now);
 }
 
@@ -50,11 +50,17 @@ function crowding({ instances }: AutoScalingGroup): (subnet: Subnet) => number {
 }
 
 /** The victim is in the fullest zone. There, an outdated launch template goes first, and then the oldest instance. */
-export function removeOne(group: AutoScalingGroup, candidates: readonly Instance[] = group.instances): void {
+export function removeOne(group: AutoScalingGroup, candidates: readonly Instance[], now: Date): void {
   const inZone = crowding(group);
   const isCurrent = ({ launchedFrom }: Instance): number => Number(launchedFrom === group.template);
   const [victim] = candidates.toSorted((a, b) => inZone(b.subnet) - inZone(a.subnet) || isCurrent(a) - isCurrent(b));
-  group.instances = group.instances.filter((instance) => instance !== victim);
+  if (victim) end(group, victim.id, now);
+}
+
+function end(group: AutoScalingGroup, id: string, at: Date): void {
+  for (const { launchedAt } of group.instances.filter((each) => each.id === id))
+    group.ended.push({ id, launchedAt, at });
+  group.instances = group.instances.filter((instance) => instance.id !== id);
 }
 
 export const typesOf = ({ mix, template }: AutoScalingGroup): readonly string[] =>

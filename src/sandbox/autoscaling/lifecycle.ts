@@ -142,22 +142,28 @@ export function removeAutoScalingGroup(region: Region, name: string): void {
   region.autoScalingGroups.delete(name);
 }
 
-/** Newest first. The sandbox keeps no history: these are the launches that still have an effect. */
-function activitiesOf({ name, instances, launchFailure }: AutoScalingGroup, now: Date): object[] {
-  const activity = (id: string, StartTime: Date, StatusCode: string, StatusMessage?: string): object => ({
-    ActivityId: uuid("launch", name, id),
+/** Newest first. Of the launches that have failed, only one that still has an effect is kept. */
+function activitiesOf({ name, instances, ended, launchFailure }: AutoScalingGroup, now: Date): object[] {
+  const activity = (Description: string, StartTime: Date, StatusMessage?: string): Record<string, unknown> => ({
+    ActivityId: uuid("activity", name, Description),
     AutoScalingGroupName: name,
-    Description: `Launching a new EC2 instance${StatusMessage ? `.  Status Reason: ${StatusMessage}` : `: ${id}`}`,
-    Cause: "An instance was started in response to a difference between desired and actual capacity.",
+    Description,
+    Cause: "The group was brought to its desired capacity.",
     StartTime,
-    StatusCode,
+    StatusCode: StatusMessage ? "Failed" : "Successful",
     StatusMessage,
     Progress: 100,
   });
+  const why = launchFailure?.message;
   return [
-    ...(launchFailure ? [activity("", now, "Failed", launchFailure.message)] : []),
-    ...instances.toReversed().map(({ id, launchedAt }) => activity(id, launchedAt, "Successful")),
-  ];
+    ...[...ended, ...instances].map(({ id, launchedAt }) =>
+      activity(`Launching a new EC2 instance: ${id}`, launchedAt),
+    ),
+    ...ended.map(({ id, at }) => activity(`Terminating EC2 instance: ${id}`, at)),
+    ...(why ? [activity(`Launching a new EC2 instance.  Status Reason: ${why}`, now, why)] : []),
+  ]
+    .sort((a, b) => Number(a.StartTime) - Number(b.StartTime))
+    .reverse();
 }
 
 export const lifecycleActions: Handlers = {

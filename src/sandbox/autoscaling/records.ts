@@ -49,6 +49,8 @@ export interface AutoScalingGroup {
   follows?: string;
   sizes: Sizes;
   instances: Instance[];
+  /** Those that it has terminated, for its activity history. */
+  ended: { readonly id: string; readonly launchedAt: Date; readonly at: Date }[];
   /** Why it has fewer instances than it should. It tries again when its size is next set. */
   launchFailure?: LaunchFailure;
   /** How many instances it has ever launched, which keeps their ids apart. */

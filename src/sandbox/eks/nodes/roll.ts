@@ -124,11 +124,11 @@ function changeSurge({ cloud, region, group }: Roll, by: number): void {
 
 /** Only new nodes go, so that a pod which made the roll fail survives it. */
 function* scaleBack(roll: Roll, rolledTo: TemplateVersion): Work {
-  const { region, cluster, group } = roll;
+  const { cloud, region, cluster, group } = roll;
   const { autoScalingGroup: scaling } = group;
   while (group.surge > 0) {
     const fresh = scaling.instances.filter(({ launchedFrom }) => launchedFrom === rolledTo);
-    if (scaling.sizes.desiredSize > scaling.sizes.minSize) removeOne(scaling, fresh);
+    if (scaling.sizes.desiredSize > scaling.sizes.minSize) removeOne(scaling, fresh, cloud.now());
     changeSurge(roll, -1);
     yield* syncNodes(region, cluster);
   }
