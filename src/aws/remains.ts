@@ -1,7 +1,7 @@
 import { paginateListStacks } from "@aws-sdk/client-cloudformation";
 import { paginateDescribeLaunchTemplates } from "@aws-sdk/client-ec2";
 import { type GroupReferences, idsIn } from "../model/belongings.ts";
-import { type ClusterIdentity, partitionOf } from "../model/live.ts";
+import { type ClusterIdentity, iamArn } from "../model/live.ts";
 import { MADE_FOR_TAG, madeFor, ROLE_TAG } from "../model/ownership.ts";
 import type { Aws } from "./clients.ts";
 import { collect } from "./paging.ts";
@@ -14,7 +14,7 @@ import { readStack } from "./stacks.ts";
 type IsGone = (name: string) => boolean;
 
 const roleCalled = (cluster: ClusterIdentity, name: string | undefined): string | undefined =>
-  name && `arn:${partitionOf(cluster)}:iam::${cluster.account}:role/${name}`;
+  name && iamArn(cluster, `role/${name}`);
 
 /** The stacks of eksctl and Rafay that someone has tried to delete. One that nobody has is not for daytwo to judge. */
 export async function failedStacks(aws: Aws, cluster: ClusterIdentity, isGone: IsGone): Promise<GroupReferences[]> {

@@ -27,9 +27,10 @@ export function cordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
   return patch(kube, node, { [DRAINING]: mark, [CORDONED]: mark }, { unschedulable: true });
 }
 
+export const hasOwnCordon = ({ metadata }: V1Node, mark: string): boolean => metadata?.annotations?.[CORDONED] === mark;
+
 export function uncordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
-  const ours = node.metadata?.annotations?.[CORDONED] === mark;
-  if (!ours) return patch(kube, node, { [DRAINING]: null });
+  if (!hasOwnCordon(node, mark)) return patch(kube, node, { [DRAINING]: null });
   return patch(kube, node, { [DRAINING]: null, [CORDONED]: null }, { unschedulable: null });
 }
 

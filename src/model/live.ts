@@ -226,6 +226,10 @@ export const managedGroupsOf = (cluster: LiveCluster): LiveManagedGroup[] =>
 
 export const partitionOf = ({ arn }: ClusterIdentity): string => arn.split(":")[1] ?? "aws";
 
+/** `resource` is such as `role/NAME`. */
+export const iamArn = (cluster: ClusterIdentity, resource: string): string =>
+  `arn:${partitionOf(cluster)}:iam::${cluster.account}:${resource}`;
+
 /** Whether a group or add-on never came up, or is on its way out. */
 export const isWrecked = ({ status }: { readonly status: string }): boolean => /^(CREATE_FAILED|DELET)/.test(status);
 

@@ -1,17 +1,20 @@
-import { CreateAddonCommand, DescribeAddonCommand } from "@aws-sdk/client-eks";
+import { CreateAddonCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { describeIssue } from "../aws/shapes.ts";
+import { isWrecked } from "../model/live.ts";
 import { textMapSchema } from "../model/node-change.ts";
 import { placeOf } from "../model/place.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { overwritingNotes } from "./addons/overwriting.ts";
 import { valueRefusals } from "./addons/schema.ts";
 import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
+import { describeAddon, stateOf } from "./addons/state.ts";
 import { notOffered, offersOf, placeInOrder, resolve } from "./addons/versions.ts";
 import { operation, refuse, step } from "./framework/operation.ts";
 import { failed, succeeded, waiting } from "./framework/task.ts";
 
 const CREATING = "EKS is installing the add-on";
+const creationOf = (name: string): string => `the creation of the add-on ${name}`;
 
 /** Installs an add-on, or tries again where that failed. */
 export const addonCreate = operation({
@@ -80,9 +83,10 @@ export const addonCreate = operation({
     }
   },
 
-  async task({ aws, cluster, target, input, token, memo, remember }) {
+  async task(context) {
+    const { aws, cluster, target, input, token, memo, remember } = context;
     const names = { clusterName: cluster.name, addonName: target };
-    const addon = (await unlessMissing(aws.eks.send(new DescribeAddonCommand(names))))?.addon;
+    const addon = await unlessMissing(describeAddon(context));
     const { version: addonVersion, isBegun, ...settings } = input;
     if (!memo.inAws && !isBegun && (!addon || addon.status === "CREATE_FAILED")) {
       await remember({});
@@ -98,7 +102,18 @@ export const addonCreate = operation({
         [`The add-on ${target} is ${addon?.status ?? "gone"}.`, ...issues.map(describeIssue), ...takeOver].join(" "),
       );
     }
-    if (!memo.inAws) await remember({ inAws: `the creation of the add-on ${target}` });
+    if (!memo.inAws) await remember({ inAws: creationOf(target) });
     return waiting(CREATING);
+  },
+
+  // Pods may have come to rely on an add-on, even one that has failed, so it is never removed.
+  async reap(context) {
+    const { target } = context;
+    const addon = await unlessMissing(describeAddon(context));
+    const found = stateOf(target, addon);
+    if (!addon) return { status: "reaped", found };
+    if (addon.status === "CREATING") return { status: "reaped", found, inAws: creationOf(target) };
+    if (isWrecked({ status: addon.status ?? "" })) return { status: "failed", found: `${found} It is not removed.` };
+    return { status: addon.status === "DEGRADED" ? "failed" : "succeeded", found };
   },
 });

@@ -1,6 +1,5 @@
-import { type Addon, DescribeAddonCommand, UpdateAddonCommand } from "@aws-sdk/client-eks";
+import { UpdateAddonCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
-import { given } from "../aws/errors.ts";
 import { placeOf } from "../model/place.ts";
 import type { Change } from "../model/plan.ts";
 import { compareVersions } from "../model/versions.ts";
@@ -9,11 +8,13 @@ import { overwritingNotes } from "./addons/overwriting.ts";
 import { addonRoute } from "./addons/route.ts";
 import { valueRefusals } from "./addons/schema.ts";
 import { configurationChanges, conflictPolicy, roleChanges, roleRefusals, settingsSchema } from "./addons/settings.ts";
+import { describeAddon, stateOf } from "./addons/state.ts";
 import { offersOf, placeInOrder, stopsOnTheWay } from "./addons/versions.ts";
 import { adoptionSchema, underWay } from "./framework/adoption.ts";
 import { eksUpdate, updating } from "./framework/eks-update.ts";
 import { type Draft, operation, refuse, step } from "./framework/operation.ts";
-import { type Reach, succeeded, waiting } from "./framework/task.ts";
+import { probing } from "./framework/reaping.ts";
+import { succeeded, waiting } from "./framework/task.ts";
 
 /** `via` lists the versions to pass through first. */
 const input = settingsSchema.extend({ ...adoptionSchema.shape, via: z.array(z.string()) });
@@ -144,9 +145,6 @@ export const addonUpdate = operation({
       };
     },
   }),
-});
 
-async function describeAddon({ aws, cluster, target }: Reach): Promise<Addon> {
-  const command = new DescribeAddonCommand({ clusterName: cluster.name, addonName: target });
-  return given((await aws.eks.send(command)).addon, "the add-on");
-}
+  reap: probing(async (context) => stateOf(context.target, await describeAddon(context))),
+});

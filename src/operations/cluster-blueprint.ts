@@ -1,7 +1,8 @@
 import { courseIn, decide, inaction } from "./blueprint/decision.ts";
 import { syncInput } from "./blueprint/input.ts";
-import { syncBlueprint } from "./blueprint/sync.ts";
+import { releaseSyncLease, syncBlueprint } from "./blueprint/sync.ts";
 import { type Operation, operation } from "./framework/operation.ts";
+import { reapSync } from "./reaping/blueprint.ts";
 
 /** Changes the blueprint, its version or its contents, and with them any placement. It goes before the steps of `roll`. */
 export const clusterBlueprint = (roll: Operation): Operation =>
@@ -16,4 +17,6 @@ export const clusterBlueprint = (roll: Operation): Operation =>
     },
 
     task: syncBlueprint,
+    reap: reapSync,
+    undo: releaseSyncLease,
   });

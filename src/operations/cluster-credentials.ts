@@ -65,12 +65,13 @@ export const clusterCredentials = operation({
 
   async task(context) {
     const { cluster, kube, input, remember } = context;
-    const { arn, endpoint } = await describeCluster(context);
+    const { arn, endpoint, tags } = await describeCluster(context);
     if (arn !== cluster.arn || endpoint !== input.endpoint) {
       return failed(
         `The credentials ${input.name} reach ${arn} at ${endpoint}, not the cluster that was planned for. Plan again.`,
       );
     }
+    if (tags?.[CREDENTIALS_TAG] === input.name) return succeeded;
     const missing = input.proves ? await missingRights(kube, BASIC_RIGHTS) : [];
     if (missing.length > 0) {
       return failed(

@@ -4,6 +4,7 @@ import { digest } from "../model/digest.ts";
 import { isUnread } from "../model/evidence.ts";
 import { placeOf } from "../model/place.ts";
 import { SECRETS_REWRITTEN_TAG } from "../model/records.ts";
+import { plural } from "../model/words.ts";
 import { KEY_FIELD, keyInUse, usableKey } from "./cluster/keys.ts";
 import { lackOfRoom } from "./cluster/records.ts";
 import { type RewriteMemo, rewriteSecrets } from "./cluster/rewrite-secrets.ts";
@@ -46,6 +47,16 @@ export const clusterEncryption = operation({
   task(context: TaskContext<Input, UpdateMemo & RewriteMemo>) {
     const { input } = context;
     return "mark" in input ? rewriteSecrets(context, input.mark) : associate({ ...context, input });
+  },
+
+  async reap(context) {
+    if (!("mark" in context.input)) return context.probe();
+    if ((await describeCluster(context)).tags?.[SECRETS_REWRITTEN_TAG]) {
+      return { status: "succeeded", found: "Every Secret had been written again." };
+    }
+    const { seen } = context.memo;
+    const state = seen ? `It had got through ${plural(seen, "Secret")} or more` : "It had not got through the Secrets";
+    return { status: "reaped", found: `${state}. The next apply skips those that were written again.` };
   },
 });
 

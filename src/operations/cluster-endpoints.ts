@@ -1,4 +1,4 @@
-import { UpdateClusterConfigCommand } from "@aws-sdk/client-eks";
+import { type Cluster, UpdateClusterConfigCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { nodeNetworkOf, nodeNetworkSchema, readEgress } from "../aws/egress.ts";
 import { canonical } from "../model/digest.ts";
@@ -98,7 +98,19 @@ export const clusterEndpoints = operation({
       if (hasTrouble(error, "rejected") && /already at the desired/i.test(error.message)) return stillAnswers(context);
       throw error;
     }),
+
+  // The task also waits for Kubernetes to answer, which the change may have been meant to stop.
+  async reap(context) {
+    const cluster = await describeCluster(context);
+    if (cluster.status === "UPDATING" || !same(accessIn(cluster), context.input.to)) return context.probe();
+    return { status: "succeeded", found: "The endpoints are as planned." };
+  },
 });
+
+function accessIn({ resourcesVpcConfig: vpc }: Cluster): Access {
+  const ranges = vpc?.publicAccessCidrs?.length ? vpc.publicAccessCidrs : ["0.0.0.0/0"];
+  return accessOf(!!vpc?.endpointPublicAccess, !!vpc?.endpointPrivateAccess, ranges);
+}
 
 function* dnsProblems({ desired, live, evidence }: Situation): Generator<Outcome> {
   const off = evidence.endpoints?.dnsOff ?? [];
@@ -131,10 +143,9 @@ const update = eksUpdate<z.infer<typeof input>, AnswerMemo>({
   async look(context) {
     const { aws, target: name, input, accepted } = context;
     const { from, to, nodes } = input;
-    const { status, resourcesVpcConfig: vpc } = await describeCluster(context);
-    if (status === "UPDATING") return alreadyUpdating;
-    const ranges = vpc?.publicAccessCidrs?.length ? vpc.publicAccessCidrs : ["0.0.0.0/0"];
-    const present = accessOf(!!vpc?.endpointPublicAccess, !!vpc?.endpointPrivateAccess, ranges);
+    const cluster = await describeCluster(context);
+    if (cluster.status === "UPDATING") return alreadyUpdating;
+    const present = accessIn(cluster);
     if (same(present, to)) return stillAnswers(context);
     if (!same(present, from))
       return failed("Someone else has changed the cluster's endpoints since the plan. Plan again.");

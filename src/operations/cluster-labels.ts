@@ -2,7 +2,9 @@ import { z } from "zod";
 import { textMapSchema } from "../model/node-change.ts";
 import { placeOf } from "../model/place.ts";
 import { LABEL_PREFIX } from "../model/records.ts";
+import { stillToDo } from "./capacity-tags.ts";
 import { lackOfRoom, record, unfitTags } from "./cluster/records.ts";
+import { describeCluster } from "./cluster/state.ts";
 import { mapDifference } from "./framework/map-difference.ts";
 import { operation, step } from "./framework/operation.ts";
 import { succeeded } from "./framework/task.ts";
@@ -34,8 +36,8 @@ export const clusterLabels = operation({
   },
 
   async task(context) {
-    await context.remember({});
-    await record(context, context.input.set, context.input.remove);
+    const { set, remove } = stillToDo(context.input, (await describeCluster(context)).tags ?? {});
+    await record(context, set, remove);
     return succeeded;
   },
 });

@@ -1,7 +1,8 @@
 import { courseIn, decide } from "./blueprint/decision.ts";
 import { syncInput } from "./blueprint/input.ts";
-import { syncBlueprint } from "./blueprint/sync.ts";
+import { releaseSyncLease, syncBlueprint } from "./blueprint/sync.ts";
 import { type Operation, operation } from "./framework/operation.ts";
+import { reapSync } from "./reaping/blueprint.ts";
 
 /** Moves the workloads of a blueprint that stays as it is, by syncing it again. It goes before the steps of `roll`. */
 export const clusterPlacement = (roll: Operation): Operation =>
@@ -15,4 +16,6 @@ export const clusterPlacement = (roll: Operation): Operation =>
     },
 
     task: syncBlueprint,
+    reap: reapSync,
+    undo: releaseSyncLease,
   });

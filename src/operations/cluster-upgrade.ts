@@ -10,6 +10,7 @@ import { type GateMemo, insightFindings, insightGate, insightSummary } from "./c
 import { adoptionSchema, underWay } from "./framework/adoption.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
 import { type Draft, finding, operation, refuse, step } from "./framework/operation.ts";
+import { probing } from "./framework/reaping.ts";
 import { failed, succeeded } from "./framework/task.ts";
 
 const input = adoptionSchema.extend({ from: z.string(), to: z.string() });
@@ -93,4 +94,6 @@ export const clusterUpgrade = operation({
       };
     },
   }),
+
+  reap: probing(async (context) => `The control plane runs ${(await describeCluster(context)).version}.`),
 });

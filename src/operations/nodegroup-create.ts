@@ -1,34 +1,29 @@
 import { CreateNodegroupCommand } from "@aws-sdk/client-eks";
-import { z } from "zod";
 import { describeIssue, toEksTaint } from "../aws/shapes.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { describeGroup, groupNames } from "./framework/group-state.ts";
 import { unlessEmpty } from "./framework/map-difference.ts";
 import { managedPairs, operation, step } from "./framework/operation.ts";
 import { failed, type Move, succeeded, type TaskContext, waiting } from "./framework/task.ts";
-import { type Definition, defineGroup, definitionSchema } from "./new-group/definition.ts";
+import {
+  type CreateMemo,
+  type Creation,
+  creationSchema,
+  type Definition,
+  defineGroup,
+} from "./new-group/definition.ts";
 import { ensureTemplate } from "./new-group/launch-template.ts";
-import { awaitPropagation, type PropagationMemo, propagating } from "./new-group/propagation.ts";
+import { awaitPropagation, propagating } from "./new-group/propagation.ts";
 import { ensureRole } from "./new-group/role.ts";
+import { reapManagedCreation } from "./reaping/managed-creation.ts";
 
 /** IAM shows a new role everywhere only after a while. EKS is not asked to use one any sooner than this. */
 const SETTLING_MS = 2_000;
 
-interface CreateMemo extends PropagationMemo {
-  readonly made?: {
-    readonly at: number;
-    readonly nodeRole: string;
-    readonly launchTemplate: { id: string; version: string };
-  };
-}
-
-/** A creation that EKS had begun before the plan is only followed. */
-const input = z.union([definitionSchema, z.object({ adopts: z.literal(true) })]);
-
 /** Creates a managed group, with its launch template and, if the file names none, its role. */
-export const nodegroupCreate = operation<z.infer<typeof input>, CreateMemo>({
+export const nodegroupCreate = operation<Creation, CreateMemo>({
   id: "nodegroup.create",
-  input,
+  input: creationSchema,
 
   *diff(situation) {
     const existing = new Set([...situation.live.nodeGroups.map(({ name }) => name), ...situation.replaced]);
@@ -44,6 +39,7 @@ export const nodegroupCreate = operation<z.infer<typeof input>, CreateMemo>({
         // Some of its nodes may have joined already.
         nodes: { kind: "scale", group: name, desired: Math.max(desiredCapacity, instances.length) },
         stage: situation.live.version,
+        underWay: true,
         provides: "capacity",
         notes: ["EKS is creating the group already, and this waits for that."],
       });
@@ -53,23 +49,28 @@ export const nodegroupCreate = operation<z.infer<typeof input>, CreateMemo>({
   async task(context) {
     const { target, input, memo, remember } = context;
     const group = await unlessMissing(describeGroup(context));
-    if (!group && !memo.inAws && "role" in input) {
-      const delay = await create({ ...context, input });
-      if (delay) return delay;
-    } else if (group?.status === "ACTIVE" || group?.status === "UPDATING") {
-      return succeeded;
-    } else if (group?.status !== "CREATING") {
+    if (!group && !memo.inAws && "role" in input) return create({ ...context, input });
+    if (group?.status === "ACTIVE" || group?.status === "UPDATING") return succeeded;
+    if (group?.status !== "CREATING") {
       const issues = group?.health?.issues?.map(describeIssue) ?? [];
-      const next = group ? ["Fix the cause and apply again, which makes the group anew."] : [];
+      const next =
+        group?.status === "CREATE_FAILED" ? ["Fix the cause and apply again, which makes the group anew."] : [];
       return failed([`The node group ${target} is ${group?.status ?? "gone"}.`, ...issues, ...next].join(" "));
     }
-    if (!memo.inAws) await remember({ inAws: `the creation of the node group ${target}` });
-    return waiting("EKS is starting the nodes");
+    if (!memo.inAws) await remember(following(target, memo.made && group.nodegroupArn));
+    return starting;
   },
+
+  reap: reapManagedCreation,
 });
 
-/** Gives a move only if EKS has not taken the request yet. */
-async function create(context: TaskContext<Definition, CreateMemo>): Promise<Move | undefined> {
+const starting = waiting("EKS is starting the nodes");
+const following = (target: string, arn: string | undefined): CreateMemo => ({
+  inAws: `the creation of the node group ${target}`,
+  arn,
+});
+
+async function create(context: TaskContext<Definition, CreateMemo>): Promise<Move> {
   const { aws, input, token, memo, now, remember } = context;
   const { role, template, taints, ...settings } = input;
   let { made } = memo;
@@ -89,8 +90,9 @@ async function create(context: TaskContext<Definition, CreateMemo>): Promise<Mov
       launchTemplate,
       taints: unlessEmpty(taints.map(toEksTaint)),
     };
-    await aws.eks.send(new CreateNodegroupCommand({ ...request, clientRequestToken: token }));
-    return undefined;
+    const { nodegroup } = await aws.eks.send(new CreateNodegroupCommand({ ...request, clientRequestToken: token }));
+    await remember(following(context.target, nodegroup?.nodegroupArn));
+    return starting;
   } catch (error) {
     if ("arn" in role && "id" in template) throw error;
     return awaitPropagation(context, { ...memo, made }, error);

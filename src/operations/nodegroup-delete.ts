@@ -2,10 +2,12 @@ import { orphanedTemplates } from "../aws/remains.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { drainSettingsOf, prunedGroups } from "./draining/departures.ts";
 import type { EmptyingMemo } from "./draining/empty-nodes.ts";
-import { giveBackNodes, unlessMadeAnew } from "./draining/group-nodes.ts";
+import { unlessMadeAnew } from "./draining/group-nodes.ts";
 import { describeGroup } from "./framework/group-state.ts";
 import { operation, step } from "./framework/operation.ts";
-import { type Move, succeeded, type TaskContext } from "./framework/task.ts";
+import { changer } from "./framework/reaping.ts";
+import { type Changer, type Move, succeeded, type TaskContext } from "./framework/task.ts";
+import { giveBackUnlessGoing, reapDeletion } from "./reaping/deletion.ts";
 import { removalOf } from "./remove-group/decision.ts";
 import { type Deletion, deletionDraft, deletionSchema, removeIfEmpty } from "./remove-group/deletion.ts";
 import { deleteLeftovers } from "./remove-group/leftovers.ts";
@@ -34,7 +36,13 @@ export const nodegroupDelete = operation<Deletion, RemovalMemo & EmptyingMemo>({
     return move;
   },
 
-  undo: giveBackNodes,
+  async reap(context) {
+    const reaping = await reapDeletion(context);
+    if (reaping.status === "succeeded") await sweep({ ...changer(context), input: context.input });
+    return reaping;
+  },
+
+  undo: giveBackUnlessGoing,
 });
 
 async function remove(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<Move> {
@@ -48,7 +56,7 @@ async function remove(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>
   );
 }
 
-async function sweep(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<void> {
+async function sweep(context: Changer & { readonly input: Deletion }): Promise<void> {
   const { aws, cluster, input } = context;
   const target = input.endsReplacementOf;
   if (!target) return;

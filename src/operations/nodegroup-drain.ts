@@ -27,6 +27,7 @@ import {
   step,
 } from "./framework/operation.ts";
 import { failed, type Move, succeeded, type TaskContext, waiting } from "./framework/task.ts";
+import { reapDrain } from "./reaping/draining.ts";
 
 const input = drainSettingsSchema.extend({
   /** How many nodes stay, and the most that the plan showed going. */
@@ -80,6 +81,7 @@ export const nodegroupDrain = operation<Input, DrainMemo>({
     return goOn({ ...context, memo: { chosen } }, chosen);
   },
 
+  reap: reapDrain,
   undo: giveBackNodes,
 });
 

@@ -7,9 +7,10 @@ import { giveBackNodes, whichGroupSchema } from "./draining/group-nodes.ts";
 import { resize, resizeSchema } from "./draining/resize.ts";
 import { shrink } from "./draining/shrink.ts";
 import { eksUpdate, type Request, type UpdateMemo } from "./framework/eks-update.ts";
-import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
+import { describeGroup, groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
 import { managedPairs, operation, step } from "./framework/operation.ts";
 import { failed, succeeded } from "./framework/task.ts";
+import { reapResize } from "./reaping/draining.ts";
 
 const input = whichGroupSchema.extend(resizeSchema.shape);
 type Input = z.infer<typeof input>;
@@ -61,6 +62,14 @@ export const nodegroupScale = operation({
         return update({ minSize, maxSize, desiredSize: unchanged ? undefined : goal });
       }),
   }),
+
+  async reap(context) {
+    const group = await describeGroup(context);
+    const scaling = await scalingGroupOf(context.aws, group);
+    const { desiredSize = 0, minSize = 0, maxSize = 0 } = group.scalingConfig ?? {};
+    const [desiredCapacity, instances] = [scaling?.size ?? desiredSize, scaling?.instances.length ?? 0];
+    return reapResize(context, { desiredCapacity, minSize, maxSize, instances });
+  },
 
   undo: giveBackNodes,
 });

@@ -8,7 +8,7 @@ import { operationNamed } from "../operations/index.ts";
 import { admit, type Passage, recordOutcome, recover } from "./gate.ts";
 import type { Lease } from "./lease.ts";
 import { acceptedOf, clusterOf, type StoredTask } from "./rows.ts";
-import { undoGroup } from "./undo.ts";
+import { resourceOf, undoGroup } from "./undo.ts";
 import { fenced, type Worker } from "./worker.ts";
 
 const MIN_POLL_MS = 200;
@@ -84,7 +84,7 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
   });
   if (move.status === "failed" || move.status === "skipped") {
     if (record.forecast) await recordOutcome(passage()).catch(unlessExpected);
-    const tasks = (await store.tasks(reach.taskset)).filter((each) => each.step.target === step.target);
+    const tasks = (await store.tasks(reach.taskset)).filter((each) => resourceOf(each.step) === resourceOf(step));
     const asFailed = tasks.map((each) => (each.id === task.id ? { ...each, status: "failed" as const } : each));
     const undone =
       operation.undoOf(step) &&

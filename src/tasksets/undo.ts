@@ -1,5 +1,6 @@
 import { DaytwoError } from "../model/errors.ts";
 import { groupBy } from "../model/maps.ts";
+import type { Step } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import type { Reach } from "../operations/framework/task.ts";
@@ -12,7 +13,7 @@ type Ways = () => Promise<Pick<Reach, "aws" | "kube">>;
 /** Of a group's tasks, the first that has not ended well, if its nodes have been disturbed and are not yet going. */
 function unfinished(tasks: readonly StoredTask[]): StoredTask | undefined {
   const cordoning = tasks.filter(({ step }) => operationNamed(step.operation).undoOf(step));
-  const begun = cordoning.some(({ step, started_at }) => step.disruptive && started_at !== null);
+  const begun = cordoning.some(({ step, started_at }) => (step.disruptive || step.needsWorker) && started_at !== null);
   const task = cordoning.find(({ status }) => status !== "succeeded");
   const nodesAreGoing = task && !task.step.reversible && task.status !== "failed" && task.memo.inAws;
   return begun && !nodesAreGoing ? task : undefined;
@@ -52,13 +53,18 @@ export async function undoGroup(
     return { task, did, left: left ?? undefined };
   } catch (error) {
     if (!(error instanceof DaytwoError)) throw error;
+    // A blueprint's Lease runs out by itself.
+    if (!operation.startsWith("nodegroup.")) return undefined;
     const left = `Nodes of ${target} may still be cordoned; \`daytwo taskset cancel ${taskset.id}\` tries again to give them back. ${error.message}`;
     return { task, did, left };
   }
 }
 
+/** A group may have its cluster's name. */
+export const resourceOf = ({ operation, target }: Step): string => `${operation.split(".")[0]}/${target}`;
+
 const byGroup = async (store: Store, id: string): Promise<StoredTask[][]> => [
-  ...groupBy(await store.tasks(id), ({ step }) => step.target).values(),
+  ...groupBy(await store.tasks(id), ({ step }) => resourceOf(step)).values(),
 ];
 
 export const mayNeedUndoing = async (store: Store, { id }: Taskset): Promise<boolean> =>

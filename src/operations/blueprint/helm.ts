@@ -10,7 +10,7 @@ import { describeCluster } from "../cluster/state.ts";
 import type { Holdup, Session } from "./session.ts";
 
 /** An EKS token lasts a minute longer. */
-const MAX_RUN_MS = 14 * 60_000;
+export const MAX_RUN_MS = 14 * 60_000;
 const HEARTBEAT_MS = 5000;
 
 /** Runs helm on this very cluster. It is stopped if the taskset is cancelled or taken over meanwhile. */
@@ -51,7 +51,7 @@ export async function helm(
   }
 }
 
-function hasEnded({ host, pid }: { host: string; pid: number }): boolean {
+export function hasEnded({ host, pid }: { host: string; pid: number }): boolean {
   try {
     // Signal 0 only asks whether the process is there.
     if (host === hostname()) process.kill(pid, 0);

@@ -4,9 +4,9 @@ import { holdLease, releaseLease } from "../../kube/lease.ts";
 import type { BundledAddon } from "../../model/blueprint/definition.ts";
 import { contentDigest } from "../../model/blueprint/inventory.ts";
 import { digest } from "../../model/digest.ts";
-import { DaytwoError } from "../../model/errors.ts";
+import { DaytwoError, unlessExpected } from "../../model/errors.ts";
 import { hasTrouble, ServiceError } from "../../model/trouble.ts";
-import { failed, type Move, succeeded, type Task, type TaskContext, waiting } from "../framework/task.ts";
+import { failed, type Move, type Reach, succeeded, type Task, type TaskContext, waiting } from "../framework/task.ts";
 import { applyChart } from "./charts.ts";
 import { type SyncInput, unpack } from "./input.ts";
 import { Ledger } from "./ledger.ts";
@@ -127,7 +127,11 @@ export const syncBlueprint: Task<SyncInput, SyncMemo> = async (context) => {
     if (!(error instanceof DaytwoError) || hasTrouble(error, "transient", "busy", "credentials")) throw error;
     return failed(error.message);
   });
-  // A Lease that cannot be given back runs out in a minute.
-  if (move.status !== "running") await releaseLease(kube, LEASE, taskset).catch(() => undefined);
+  if (move.status !== "running") await releaseSyncLease(context);
   return move;
 };
+
+/** A Lease that cannot be given back runs out in a minute. */
+export async function releaseSyncLease({ kube, taskset, input }: Reach & { readonly input: SyncInput }): Promise<void> {
+  if (input.sync) await releaseLease(kube, LEASE, taskset).catch(unlessExpected);
+}

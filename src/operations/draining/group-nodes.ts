@@ -4,14 +4,23 @@ import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
 import { describeScalingGroup, instancesOf, scalingGroupOf } from "../../aws/scaling-groups.ts";
 import type { Kube } from "../../kube/client.ts";
-import { cordon, isCordonedFor, isMarked, listNodes, uncordon } from "../../kube/cordon.ts";
+import { cordon, hasOwnCordon, isCordonedFor, isMarked, listNodes, nameOf, uncordon } from "../../kube/cordon.ts";
 import { holdDrainLease, releaseDrainLease } from "../../kube/drain-lease.ts";
 import { instanceIdOf } from "../../model/instance-id.ts";
 import type { LiveNodeGroup } from "../../model/live.ts";
 import { BRIDGE_TAG } from "../../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../../model/trouble.ts";
+import { some } from "../../model/words.ts";
 import { describeGroup } from "../framework/group-state.ts";
-import { failed, type Memo, type Move, type Reach, type TaskContext, waiting } from "../framework/task.ts";
+import {
+  type Changer,
+  failed,
+  type Memo,
+  type Move,
+  type Reach,
+  type TaskContext,
+  waiting,
+} from "../framework/task.ts";
 
 /** The part of a step's input that says which group it is for. EKS knows a managed one by the step's target. */
 export const whichGroupSchema = z.object({
@@ -81,7 +90,7 @@ export async function takeTurn({
   return other ? waiting(`waiting, since the taskset ${other} of another machine is draining this cluster`) : undefined;
 }
 
-export async function cordonAll(context: TaskContext<unknown, Memo>, nodes: readonly V1Node[]): Promise<void> {
+export async function cordonAll(context: Changer, nodes: readonly V1Node[]): Promise<void> {
   for (const node of nodes.filter((each) => !isCordonedFor(each, markOf(context)))) {
     await context.remember(context.memo);
     await cordon(context.kube, node, markOf(context));
@@ -103,8 +112,20 @@ export async function persistently<T>(work: () => Promise<T>, attempt = 1): Prom
 /** Lifts this taskset's cordons from the group's nodes, but for those that are being terminated, and ends its turn. */
 export const giveBackNodes = (context: GroupReach): Promise<void> =>
   persistently(async () => {
-    for (const { node } of await machinesOf(context)) {
-      if (node && isMarked(node, markOf(context))) await uncordon(context.kube, node, markOf(context));
-    }
+    const nodes = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+    await uncordonAll(context, nodes, markOf(context));
     await releaseDrainLease(context.kube, context.taskset);
   });
+
+/** Takes a mark off those of the nodes that have it, with any cordon that came with it. */
+export async function uncordonAll({ kube, report }: Reach, nodes: readonly V1Node[], mark: string): Promise<void> {
+  const lifted: string[] = [];
+  try {
+    for (const node of nodes.filter((each) => isMarked(each, mark))) {
+      await uncordon(kube, node, mark);
+      if (hasOwnCordon(node, mark)) lifted.push(nameOf(node));
+    }
+  } finally {
+    if (lifted.length > 0) report?.(`Uncordoned ${some(lifted, 10)}.`);
+  }
+}

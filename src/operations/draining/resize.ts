@@ -15,12 +15,14 @@ export const resizeSchema = z.object({
   shrinks: drainSettingsSchema.optional(),
 });
 
+export type Resize = z.infer<typeof resizeSchema>;
+
 /** The step that gives a group of either kind the file's size and bounds, if it needs one. */
 export function* resize(
   wanted: DesiredNodeGroup,
   present: LiveNodeGroup,
   situation: Situation,
-): Generator<Outcome, Draft<z.infer<typeof resizeSchema>> | undefined> {
+): Generator<Outcome, Draft<Resize> | undefined> {
   const { name, desiredCapacity: size } = present;
   const { minSize, maxSize, asked, goal } = sizeOf(wanted, present, situation);
   if (wanted.desiredCapacity !== undefined && wanted.desiredCapacity !== goal) {

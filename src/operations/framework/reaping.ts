@@ -1,4 +1,4 @@
-import type { Memo, Reach } from "./task.ts";
+import type { Changer, Memo, Reach } from "./task.ts";
 
 /** What a stalled task turned out to have come to. `reaped` is for one that has neither succeeded nor failed. */
 export interface Reaping {
@@ -32,3 +32,14 @@ export type Reap<Input, M extends Memo> = (context: ReapContext<Input, M>) => Pr
 
 /** When AWS last got further with a task by itself, if it has since a worker looked. It only reads. */
 export type LastProgress<Input, M extends Memo> = (context: Stalled<Input, M>) => Promise<number | undefined>;
+
+/** The reaper keeps no memo. Its clients check its lease before each changing call. */
+export const changer = (reach: Reach): Changer => ({ ...reach, memo: {}, remember: async () => {} });
+
+/** A probe, whose record begins with what `describe` finds there now. */
+export const probing =
+  <Input, M extends Memo>(describe: (context: ReapContext<Input, M>) => Promise<string>): Reap<Input, M> =>
+  async (context) => {
+    const [probed, state] = [await context.probe(), await describe(context)];
+    return { ...probed, found: probed.status === "succeeded" ? state : `${state} ${probed.found}` };
+  };

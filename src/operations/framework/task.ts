@@ -53,6 +53,9 @@ export interface TaskContext<Input, M extends Memo> extends Reach {
   recover(since: number): Promise<Move | undefined>;
 }
 
+/** What work needs that both a task and its reaping do. */
+export type Changer = Reach & Pick<TaskContext<unknown, Memo>, "memo" | "remember">;
+
 export type Move =
   | { readonly status: "running"; readonly detail: string }
   | { readonly status: "succeeded"; readonly detail?: string }

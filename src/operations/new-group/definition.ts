@@ -11,6 +11,7 @@ import { labelRefusals, tagRefusals, taintRefusals } from "../group-rules.ts";
 import { repairOf, repairSchema } from "../node-repair.ts";
 import { basicsOfNew, tagsOfNew } from "./basics.ts";
 import { templateSchema } from "./launch-template.ts";
+import type { PropagationMemo } from "./propagation.ts";
 import { roleSchema } from "./role.ts";
 
 /** But for the role, the template and the taints, this is EKS's own request. */
@@ -31,6 +32,20 @@ export const definitionSchema = z.object({
   nodeRepairConfig: repairSchema.optional(),
 });
 export type Definition = z.infer<typeof definitionSchema>;
+
+/** A creation that EKS had begun before the plan is only followed. */
+export const creationSchema = z.union([definitionSchema, z.object({ adopts: z.literal(true) })]);
+export type Creation = z.infer<typeof creationSchema>;
+
+export interface CreateMemo extends PropagationMemo {
+  readonly made?: {
+    readonly at: number;
+    readonly nodeRole: string;
+    readonly launchTemplate: { id: string; version: string };
+  };
+  /** The group's, if this task has created it. */
+  readonly arn?: string;
+}
 
 /** The step that creates a managed group. Each of its fields is honoured, or refused by name. */
 export function* defineGroup(group: DesiredNodeGroup, situation: Situation): Generator<Outcome<Definition>> {

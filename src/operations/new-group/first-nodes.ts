@@ -1,6 +1,7 @@
-import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import { type AutoScalingGroup, DeleteTagsCommand } from "@aws-sdk/client-auto-scaling";
 import prettyMs from "pretty-ms";
 import { nameOf, readinessOf } from "../../kube/cordon.ts";
+import { UNFINISHED_TAG } from "../../model/ownership.ts";
 import { some } from "../../model/words.ts";
 import { type GroupReach, machinesOf } from "../draining/group-nodes.ts";
 import { failed, type Move, waiting } from "../framework/task.ts";
@@ -40,4 +41,9 @@ export async function awaitFirstNodes(
     "The group stays. Fix the cause and apply again, or leave it out and apply with --prune.",
   ];
   return failed(sentences.flat().join(" "));
+}
+
+export async function markFinished({ aws, input }: GroupReach): Promise<void> {
+  const tag = { ResourceId: input.scalingGroupName, ResourceType: "auto-scaling-group", Key: UNFINISHED_TAG };
+  await aws.autoscaling.send(new DeleteTagsCommand({ Tags: [tag] }));
 }

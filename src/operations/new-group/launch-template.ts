@@ -16,7 +16,7 @@ import { ROLE_TAG } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
 import { MAX_SECURITY_GROUPS } from "../../model/security-groups.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
-import type { Memo, TaskContext } from "../framework/task.ts";
+import type { Memo, Reach, TaskContext } from "../framework/task.ts";
 import { listingRefusals, noSuchSecurityGroup } from "../template/security-groups.ts";
 import type { NewImage } from "./image.ts";
 import { resourceName, resourceTags } from "./naming.ts";
@@ -175,6 +175,18 @@ export function* templateOfNew(
   return { data };
 }
 
+/** A bridge's template is made for the group that it stands in for. */
+export const ownerOf = (reach: Reach, template: Template): Reach =>
+  "copy" in template ? { ...reach, target: template.madeFor } : reach;
+
+/** The id of the template that daytwo has made from this, if it has. */
+export async function findTemplate(reach: Reach, template: Template): Promise<string | undefined> {
+  if ("id" in template) return undefined;
+  const Filters = [{ Name: "launch-template-name", Values: [resourceName(ownerOf(reach, template), template)] }];
+  const pages = paginateDescribeLaunchTemplates({ client: reach.aws.ec2 }, { Filters });
+  return (await collect(pages, (page) => page.LaunchTemplates))[0]?.LaunchTemplateId;
+}
+
 /** Makes the template, unless an earlier attempt has. It names the role, so that both can be found without the group. */
 export async function ensureTemplate(
   context: Omit<TaskContext<unknown, Memo>, "remember">,
@@ -183,19 +195,15 @@ export async function ensureTemplate(
 ): Promise<{ id: string; version: string }> {
   if ("id" in template) return template;
   const { aws, token } = context;
-  const owner = "copy" in template ? { ...context, target: template.madeFor } : context;
-  const LaunchTemplateName = resourceName(owner, template);
-  const Filters = [{ Name: "launch-template-name", Values: [LaunchTemplateName] }];
-  let [found] = await collect(
-    paginateDescribeLaunchTemplates({ client: aws.ec2 }, { Filters }),
-    (page) => page.LaunchTemplates,
-  );
-  if (!found) {
+  let id = await findTemplate(context, template);
+  if (!id) {
+    const owner = ownerOf(context, template);
+    const LaunchTemplateName = resourceName(owner, template);
     const Tags = [...resourceTags(owner), { Key: ROLE_TAG, Value: roleNameOf(roleArn) }];
     const TagSpecifications = [{ ResourceType: "launch-template" as const, Tags }];
     const LaunchTemplateData = "copy" in template ? template.copy : template.data;
     const request = { LaunchTemplateName, LaunchTemplateData, TagSpecifications, ClientToken: token };
-    found = (await aws.ec2.send(new CreateLaunchTemplateCommand(request))).LaunchTemplate;
+    id = (await aws.ec2.send(new CreateLaunchTemplateCommand(request))).LaunchTemplate?.LaunchTemplateId;
   }
-  return { id: given(found?.LaunchTemplateId, "the launch template's id"), version: "1" };
+  return { id: given(id, "the launch template's id"), version: "1" };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { GroupReferences } from "../../model/belongings.ts";
 import type { DesiredNodeGroup, InstancesDistribution, TextMap } from "../../model/desired.ts";
 import { digest } from "../../model/digest.ts";
 import { textMapSchema } from "../../model/node-change.ts";
@@ -9,8 +10,9 @@ import { type Outcome, refuse, type Situation, step } from "../framework/operati
 import { tagRefusals } from "../group-rules.ts";
 import { MIN_PRICE } from "../self-managed/distribution.ts";
 import { basicsOfNew, sizeOfNew, tagsOfNew } from "./basics.ts";
-import { instanceNameOf, templateSchema } from "./launch-template.ts";
+import { instanceNameOf, type Template, templateSchema } from "./launch-template.ts";
 import { ownershipTags, resourceName } from "./naming.ts";
+import type { PropagationMemo } from "./propagation.ts";
 import { roleSchema } from "./role.ts";
 
 /** In Auto Scaling's own words. */
@@ -38,6 +40,16 @@ export const scalingGroupSchema = selfManagedInput.extend({
   tags: textMapSchema,
 });
 export type ScalingGroup = z.infer<typeof scalingGroupSchema>;
+
+export interface CreateMemo extends PropagationMemo {
+  /** Since when it has waited for the nodes. */
+  readonly since?: number;
+  /** An earlier attempt that is being discarded: when its group was made, and what for it. */
+  readonly former?: GroupReferences & { readonly createdAt?: number };
+}
+
+export const withProfile = (template: Template, Arn: string): Template =>
+  "data" in template ? { data: { ...template.data, IamInstanceProfile: { Arn } } } : template;
 
 const distributionOf = (mix: InstancesDistribution): z.infer<typeof distributionSchema> => ({
   OnDemandBaseCapacity: mix.onDemandBaseCapacity,

@@ -5,13 +5,13 @@ import { DaytwoError } from "../../model/errors.ts";
 import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
 import { unlessMissing } from "../../model/trouble.ts";
 import { describeCluster } from "../cluster/state.ts";
-import type { Memo, TaskContext } from "../framework/task.ts";
+import type { Changer } from "../framework/task.ts";
 import { ownershipTags } from "../new-group/naming.ts";
 import { addRow, removeRow } from "./aws-auth.ts";
 
 // What lets the instances of a role be nodes: an access entry where the cluster has those, or else a row in aws-auth.
 
-type Context = TaskContext<unknown, Memo>;
+type Context = Changer;
 
 export const NODE_ENTRY = "EC2_LINUX";
 
@@ -50,4 +50,5 @@ export async function revokeAccess(
   if (!entry || !(roleGoes || entry.tags?.[MADE_FOR_TAG] === madeFor(cluster, target))) return;
   await remember(memo);
   await unlessMissing(aws.eks.send(new DeleteAccessEntryCommand({ clusterName: cluster.name, principalArn })));
+  context.report?.(`Deleted the access entry of ${principalArn}.`);
 }

@@ -4,11 +4,11 @@ import { z } from "zod";
 import { digest } from "../../model/digest.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { unlessMissing } from "../../model/trouble.ts";
-import type { Memo, TaskContext } from "../framework/task.ts";
+import type { Changer } from "../framework/task.ts";
 
 // Everybody's way into the cluster may rest on aws-auth. So one row changes, and only if nobody else has written since.
 
-type Context = TaskContext<unknown, Memo>;
+type Context = Changer;
 
 const CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps";
 const AWS_AUTH = `${CONFIG_MAPS}/aws-auth`;
@@ -86,4 +86,5 @@ export async function removeRow(context: Context, roleArn: string): Promise<void
   const index = rows.findLastIndex(isFor(roleArn));
   if (index >= 0 && isSeq(document.contents)) document.contents.delete(index);
   await write(context, old, document, { [markOf(roleArn)]: null });
+  context.report?.(`Took the row of ${roleArn} out of aws-auth.`);
 }

@@ -13,13 +13,13 @@ import { policiesOf } from "../../aws/policies.ts";
 import { type GroupReferences, roleNameOf, type Shareable } from "../../model/belongings.ts";
 import { madeFor } from "../../model/ownership.ts";
 import { unlessMissing } from "../../model/trouble.ts";
-import type { Memo, TaskContext } from "../framework/task.ts";
+import type { Changer } from "../framework/task.ts";
 import { revokeAccess } from "../node-access/access.ts";
 import { whyShared } from "./keeping.ts";
 
 // What daytwo made for a group. Whatever is gone already is fine.
 
-type Context = TaskContext<unknown, Memo>;
+type Context = Changer;
 
 /** Each is true unless it is given. */
 interface Leave {
@@ -55,6 +55,7 @@ export async function deleteLeftovers(
   if (roleArn && roleGoes) await deleteRole(context, roleArn);
   if (deletesTemplate && isOnlyOurs(template)) {
     await change(context, () => aws.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId: templateId })));
+    context.report?.(`Deleted the launch template ${templateId}.`);
   }
 }
 
@@ -70,6 +71,7 @@ async function deleteProfile(context: Context, InstanceProfileName: string): Pro
     await change(context, () => iam.send(new RemoveRoleFromInstanceProfileCommand({ InstanceProfileName, RoleName })));
   }
   await change(context, () => iam.send(new DeleteInstanceProfileCommand({ InstanceProfileName })));
+  context.report?.(`Deleted the instance profile ${InstanceProfileName}.`);
 }
 
 /** IAM deletes only a role that has no policies. */
@@ -84,4 +86,5 @@ async function deleteRole(context: Context, arn: string): Promise<void> {
     await change(context, () => iam.send(new DeleteRolePolicyCommand({ RoleName, PolicyName })));
   }
   await change(context, () => iam.send(new DeleteRoleCommand({ RoleName })));
+  context.report?.(`Deleted the role ${RoleName}.`);
 }

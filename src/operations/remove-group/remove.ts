@@ -4,7 +4,16 @@ import { readDependants } from "../../aws/dependants.ts";
 import { describeGroups } from "../../aws/node-groups.ts";
 import { readStack } from "../../aws/stacks.ts";
 import type { Stack } from "../../model/belongings.ts";
-import { failed, type Memo, type Move, succeeded, type TaskContext, waiting } from "../framework/task.ts";
+import {
+  type Changer,
+  failed,
+  type Memo,
+  type Move,
+  type Reach,
+  succeeded,
+  type TaskContext,
+  waiting,
+} from "../framework/task.ts";
 import type { Removal } from "./decision.ts";
 import { isFoundAgain, showDependants, whyStackStays } from "./keeping.ts";
 import { deleteLeftovers } from "./leftovers.ts";
@@ -45,7 +54,7 @@ export async function removeGroup(outer: Context, removal: Removal): Promise<Mov
 
   // A stack that is gone may have been told to retain the group.
   if (!group) {
-    await deleteLeftovers(context, removal, { deletesProfile: false, revokesAccess: false, ...removal });
+    await deleteWhatWasPlanned(context, removal);
     return succeeded;
   }
   if (group.status === "DELETING" || (deletion?.by === "eks" && isFresh)) return following(context, "eks");
@@ -53,6 +62,9 @@ export async function removeGroup(outer: Context, removal: Removal): Promise<Mov
   if (isBusy(group)) return waitFor("group", group.status);
   return (await group.requestDeletion(context)) ?? following(context, "eks");
 }
+
+export const deleteWhatWasPlanned = (context: Changer, removal: Removal): Promise<void> =>
+  deleteLeftovers(context, removal, { deletesProfile: false, revokesAccess: false, ...removal });
 
 const isBusy = (group: Subject | undefined): boolean => group?.status === "CREATING" || group?.status === "UPDATING";
 
@@ -100,12 +112,15 @@ async function deleteStack(
   return following(context, "stack");
 }
 
-async function failure(
-  { aws, cluster, target }: Context,
+const failure = async (...scene: Parameters<typeof explainFailure>): Promise<Move> =>
+  failed(await explainFailure(...scene));
+
+export async function explainFailure(
+  { aws, cluster, target }: Reach,
   { scalingGroup }: Removal,
   group: Subject | undefined,
   stack: Stack | undefined,
-): Promise<Move> {
+): Promise<string> {
   const dependants = await readDependants(aws, { own: group?.managed, scalingGroup }, stack);
   const ofStack = stack?.resources.flatMap(({ id, failure }) => (failure ? [`${id}: ${failure}`] : [])) ?? [];
   const isLost = stack && !group && !isFoundAgain(stack, cluster.name, target);
@@ -121,5 +136,5 @@ async function failure(
     ...(dependants.length > 0 ? [`Still, ${showDependants(dependants)}`] : []),
     `daytwo deletes nothing that is not the group's. Clear what is in the way, and ${next}`,
   ];
-  return failed(sentences.map((sentence) => sentence.replace(/\.?$/, ".")).join(" "));
+  return sentences.map((sentence) => sentence.replace(/\.?$/, ".")).join(" ");
 }

@@ -4,7 +4,7 @@ import {
   TerminateInstanceInAutoScalingGroupCommand,
   UpdateAutoScalingGroupCommand,
 } from "@aws-sdk/client-auto-scaling";
-import { mixOf } from "../../aws/members.ts";
+import { mixOf, suspendedIn } from "../../aws/members.ts";
 import { hasTrouble } from "../../model/trouble.ts";
 import { some } from "../../model/words.ts";
 import { type Memo, type Move, type TaskContext, waiting } from "../framework/task.ts";
@@ -12,6 +12,18 @@ import { type Memo, type Move, type TaskContext, waiting } from "../framework/ta
 // Nothing here drains. Instances end in Auto Scaling's ordinary way, so lifecycle hooks and load balancers get their time.
 
 type Context = TaskContext<unknown, Memo>;
+
+/** The instances of a group that has been shut down, by whether Auto Scaling ends them without being told to. */
+export function remainingIn(group: AutoScalingGroup): { ending: string[]; kept: string[] } {
+  const keepsAll = suspendedIn(group).includes("Terminate");
+  const remaining: { ending: string[]; kept: string[] } = { ending: [], kept: [] };
+  for (const { InstanceId = "", LifecycleState, ProtectedFromScaleIn } of group.Instances ?? []) {
+    const isKept =
+      LifecycleState === "Standby" || (LifecycleState === "InService" && (ProtectedFromScaleIn || keepsAll));
+    remaining[isKept ? "kept" : "ending"].push(InstanceId);
+  }
+  return remaining;
+}
 
 /** With a maximum of zero, no autoscaler can make it launch again. Gives nothing once its last instance is gone. */
 export async function shutDown({ aws, memo, remember }: Context, group: AutoScalingGroup): Promise<Move | undefined> {
@@ -26,13 +38,10 @@ export async function shutDown({ aws, memo, remember }: Context, group: AutoScal
     await aws.autoscaling.send(new UpdateAutoScalingGroupCommand(request));
     return waiting("Auto Scaling is ending the instances");
   }
-  const keepsAll = group.SuspendedProcesses?.some(({ ProcessName }) => ProcessName === "Terminate");
-  for (const { InstanceId, LifecycleState, ProtectedFromScaleIn } of Instances) {
-    if (LifecycleState === "Standby" || (LifecycleState === "InService" && (ProtectedFromScaleIn || keepsAll))) {
-      await remember(memo);
-      const request = { InstanceId, ShouldDecrementDesiredCapacity: false };
-      await aws.autoscaling.send(new TerminateInstanceInAutoScalingGroupCommand(request));
-    }
+  for (const InstanceId of remainingIn(group).kept) {
+    await remember(memo);
+    const request = { InstanceId, ShouldDecrementDesiredCapacity: false };
+    await aws.autoscaling.send(new TerminateInstanceInAutoScalingGroupCommand(request));
   }
   const left = Instances.map(({ InstanceId, LifecycleState }) => `${InstanceId} (${LifecycleState})`);
   return left.length > 0 ? waiting(`waiting for Auto Scaling to end ${some(left)}`) : undefined;

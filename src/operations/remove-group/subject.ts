@@ -3,9 +3,9 @@ import { describeScalingGroup } from "../../aws/scaling-groups.ts";
 import { describeIssue } from "../../aws/shapes.ts";
 import { unlessMissing } from "../../model/trouble.ts";
 import { describeGroup, groupNames } from "../framework/group-state.ts";
-import type { Memo, Move, TaskContext } from "../framework/task.ts";
+import type { Memo, Move, Reach, TaskContext } from "../framework/task.ts";
 import type { Removal } from "./decision.ts";
-import { deleteScalingGroup, shutDown } from "./scaling-group.ts";
+import { deleteScalingGroup, remainingIn, shutDown } from "./scaling-group.ts";
 
 type Context = TaskContext<unknown, Memo>;
 
@@ -16,13 +16,15 @@ export interface Subject {
   readonly status?: string;
   readonly issues: readonly string[];
   readonly managed?: Nodegroup;
+  /** For a self-managed group that has been shut down: the instances that Auto Scaling is ending, and those it keeps. */
+  readonly remaining?: { readonly ending: readonly string[]; readonly kept: readonly string[] };
   /** Each gives a move for as long as it is not done. */
   readonly shutDown?: (context: Context) => Promise<Move | undefined>;
   readonly requestDeletion: (context: Context) => Promise<Move | undefined>;
 }
 
 /** Undefined if the group is gone. */
-export async function subjectOf(context: Context, { scalingGroup, isGone }: Removal): Promise<Subject | undefined> {
+export async function subjectOf(context: Reach, { scalingGroup, isGone }: Removal): Promise<Subject | undefined> {
   if (isGone) return undefined;
   if (scalingGroup) {
     const group = await describeScalingGroup(context.aws, scalingGroup);
@@ -31,6 +33,7 @@ export async function subjectOf(context: Context, { scalingGroup, isGone }: Remo
         createdAt: group.CreatedTime?.getTime(),
         status: group.Status ? "DELETING" : "ACTIVE",
         issues: [],
+        remaining: group.MaxSize === 0 ? remainingIn(group) : undefined,
         shutDown: (now) => shutDown(now, group),
         requestDeletion: (now) => deleteScalingGroup(now, group),
       }

@@ -1,30 +1,29 @@
-import { type AutoScalingGroup, CreateAutoScalingGroupCommand, DeleteTagsCommand } from "@aws-sdk/client-auto-scaling";
+import { type AutoScalingGroup, CreateAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
 import { referencesOfScalingGroup } from "../../aws/references.ts";
 import { describeScalingGroup } from "../../aws/scaling-groups.ts";
 import { fromTagList, toTagList } from "../../aws/shapes.ts";
-import type { GroupReferences } from "../../model/belongings.ts";
 import { groupsToCreate } from "../../model/new-groups.ts";
 import { MADE_FOR_TAG, madeFor, UNFINISHED_TAG } from "../../model/ownership.ts";
 import { machinesOf } from "../draining/group-nodes.ts";
 import { operation } from "../framework/operation.ts";
 import { failed, type Move, succeeded, type TaskContext, waiting } from "../framework/task.ts";
-import { awaitFirstNodes } from "../new-group/first-nodes.ts";
+import { awaitFirstNodes, markFinished } from "../new-group/first-nodes.ts";
 import { ensureProfile } from "../new-group/instance-profile.ts";
 import { ensureTemplate } from "../new-group/launch-template.ts";
-import { awaitPropagation, type PropagationMemo } from "../new-group/propagation.ts";
+import { awaitPropagation } from "../new-group/propagation.ts";
 import { ensureRole } from "../new-group/role.ts";
-import { defineScalingGroup, type ScalingGroup, scalingGroupSchema } from "../new-group/scaling-group.ts";
+import {
+  type CreateMemo,
+  defineScalingGroup,
+  type ScalingGroup,
+  scalingGroupSchema,
+  withProfile,
+} from "../new-group/scaling-group.ts";
 import { grantAccess } from "../node-access/access.ts";
+import { reapSelfManagedCreation } from "../reaping/self-managed-creation.ts";
 import { deleteLeftovers } from "../remove-group/leftovers.ts";
 import { deleteScalingGroup } from "../remove-group/scaling-group.ts";
 import { JOIN_TIMEOUT_MS } from "./scaling-group.ts";
-
-interface CreateMemo extends PropagationMemo {
-  /** Since when it has waited for the nodes. */
-  readonly since?: number;
-  /** An earlier attempt that is being discarded: when its group was made, and what for it. */
-  readonly former?: GroupReferences & { readonly createdAt?: number };
-}
 
 type Context = TaskContext<ScalingGroup, CreateMemo>;
 
@@ -63,6 +62,8 @@ export const selfManagedCreate = operation<ScalingGroup, CreateMemo>({
     if (!delay) await markFinished(context);
     return delay ?? succeeded;
   },
+
+  reap: reapSelfManagedCreation,
 });
 
 const discard = async (context: Context, group: AutoScalingGroup): Promise<Move> =>
@@ -95,10 +96,8 @@ async function start(context: Context, group: AutoScalingGroup | undefined): Pro
     const Arn = input.profileArn ?? (await ensureProfile(context, roleArn));
     await grantAccess(context, roleArn);
     if (!group) {
-      const template =
-        "data" in input.template ? { data: { ...input.template.data, IamInstanceProfile: { Arn } } } : input.template;
       await remember(memo);
-      const { id, version } = await ensureTemplate(context, template, roleArn);
+      const { id, version } = await ensureTemplate(context, withProfile(input.template, Arn), roleArn);
       await remember(memo);
       await aws.autoscaling.send(creationOf(input, { LaunchTemplateId: id, Version: version }));
     }
@@ -133,10 +132,4 @@ function creationOf(
       { Key: UNFINISHED_TAG, Value: revision, PropagateAtLaunch: false },
     ],
   });
-}
-
-async function markFinished({ aws, input, memo, remember }: Context): Promise<void> {
-  const tag = { ResourceId: input.scalingGroupName, ResourceType: "auto-scaling-group", Key: UNFINISHED_TAG };
-  await remember(memo);
-  await aws.autoscaling.send(new DeleteTagsCommand({ Tags: [tag] }));
 }

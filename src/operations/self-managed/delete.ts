@@ -2,9 +2,10 @@ import { z } from "zod";
 import { describeScalingGroup } from "../../aws/scaling-groups.ts";
 import { drainSettingsOf, prunedGroups } from "../draining/departures.ts";
 import type { EmptyingMemo } from "../draining/empty-nodes.ts";
-import { giveBackNodes, unlessMadeAnew } from "../draining/group-nodes.ts";
+import { unlessMadeAnew } from "../draining/group-nodes.ts";
 import { selfManagedInput } from "../framework/both-kinds.ts";
 import { operation, step } from "../framework/operation.ts";
+import { giveBackUnlessGoing, reapDeletion } from "../reaping/deletion.ts";
 import { removalOf } from "../remove-group/decision.ts";
 import { deletionDraft, deletionSchema, removeIfEmpty } from "../remove-group/deletion.ts";
 import { type RemovalMemo, removeGroup } from "../remove-group/remove.ts";
@@ -41,5 +42,6 @@ export const selfManagedDelete = operation<z.infer<typeof input>, RemovalMemo & 
     );
   },
 
-  undo: giveBackNodes,
+  reap: reapDeletion,
+  undo: giveBackUnlessGoing,
 });

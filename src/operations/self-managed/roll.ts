@@ -15,6 +15,7 @@ import {
   step,
   unmanaged,
 } from "../framework/operation.ts";
+import { reapTurnover } from "../reaping/turnover.ts";
 import { familyRefusals, imageRefusals } from "../template/image.ts";
 import { distributionEditOf } from "./distribution.ts";
 import { oldestUnder, type Roll, routeOf } from "./route.ts";
@@ -47,6 +48,7 @@ export const selfManagedRoll = operation({
   },
 
   task: turnOver,
+  reap: reapTurnover,
   undo: undoTurnover,
 });
 

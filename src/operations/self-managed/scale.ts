@@ -9,6 +9,7 @@ import { resize, resizeSchema } from "../draining/resize.ts";
 import { shrink } from "../draining/shrink.ts";
 import { operation, refuse, selfManagedPairs, step } from "../framework/operation.ts";
 import { failed, succeeded, waiting } from "../framework/task.ts";
+import { reapResize } from "../reaping/draining.ts";
 import {
   desiredOf,
   groupInput,
@@ -95,6 +96,19 @@ export const selfManagedScale = operation<z.infer<typeof input>, ScaleMemo>({
     if (memo.raisedAt === undefined || running >= goal) return succeeded;
     if (now - memo.raisedAt < JOIN_TIMEOUT_MS) return waiting(`${running} of ${goal} instances are launched`);
     return failed(`${await whyNotLaunched(context)} It keeps trying: mend that, or lower the size again.`);
+  },
+
+  async reap(context) {
+    const found = await plannedGroup(context);
+    if ("status" in found) return context.probe();
+    const { group } = found;
+    const { MinSize: minSize = 0, MaxSize: maxSize = 0 } = group;
+    return reapResize(context, {
+      desiredCapacity: desiredOf(group),
+      minSize,
+      maxSize,
+      instances: instancesOf(group).length,
+    });
   },
 
   undo: giveBackNodes,

@@ -1,4 +1,5 @@
 import {
+  type Activity,
   type AutoScalingGroup,
   CreateOrUpdateTagsCommand,
   DeleteTagsCommand,
@@ -106,11 +107,23 @@ export function buying(group: AutoScalingGroup, mix: Mix | undefined): Update {
   return launching(group, { distribution: { OnDemandBaseCapacity, OnDemandPercentageAboveBaseCapacity } });
 }
 
-/** Auto Scaling's reason, as a sentence. Undefined unless the last activity that has ended failed. */
-export async function launchFailure({ aws, input }: GroupReach): Promise<string | undefined> {
+/** Those that have not ended come first, and then the newest. */
+async function activitiesOf({ aws, input }: GroupReach): Promise<Activity[]> {
   const request = { AutoScalingGroupName: input.scalingGroupName, MaxRecords: 20 };
-  const { Activities = [] } = await aws.autoscaling.send(new DescribeScalingActivitiesCommand(request));
-  const last = Activities.find(({ StatusCode = "" }) => ["Successful", "Failed", "Cancelled"].includes(StatusCode));
+  return (await aws.autoscaling.send(new DescribeScalingActivitiesCommand(request))).Activities ?? [];
+}
+
+const hasEnded = ({ StatusCode }: Activity): boolean =>
+  ["Successful", "Failed", "Cancelled"].includes(StatusCode ?? "");
+
+export const isLaunching = async (reach: GroupReach): Promise<boolean> =>
+  (await activitiesOf(reach)).some(
+    (activity) => !hasEnded(activity) && !activity.Description?.startsWith("Terminating"),
+  );
+
+/** Auto Scaling's reason, as a sentence. Undefined unless the last activity that has ended failed. */
+export async function launchFailure(reach: GroupReach): Promise<string | undefined> {
+  const last = (await activitiesOf(reach)).find(hasEnded);
   return last?.StatusCode === "Successful" ? undefined : last?.StatusMessage?.replace(/\.?$/, ".");
 }
 

@@ -5,6 +5,7 @@ import { onDemandOf } from "../../model/roll-record.ts";
 import { onDemandIn } from "../../model/turnover.ts";
 import { operation, selfManagedPairs, step } from "../framework/operation.ts";
 import { failed, succeeded, waiting } from "../framework/task.ts";
+import { reapTurnover } from "../reaping/turnover.ts";
 import { distributionEditOf, distributionRefusals, type Settings, settingsSchema } from "./distribution.ts";
 import { routeOf } from "./route.ts";
 import { buying, desiredOf, launching, plannedGroup, type Update, updateGroup } from "./scaling-group.ts";
@@ -67,6 +68,14 @@ export const nodegroupSpot = operation<z.infer<typeof input>, TurnoverMemo>({
     }
     await updateGroup(on, purchase);
     return succeeded;
+  },
+
+  async reap(context) {
+    const { input, memo } = context;
+    const found = await plannedGroup(context);
+    const isTurning =
+      memo.record || (input.turnsOver && "group" in found && !settingsUpdate(found.group, input.settings));
+    return isTurning ? reapTurnover(context) : context.probe();
   },
 
   undo: undoTurnover,

@@ -32,7 +32,7 @@ export async function launchedFrom({ aws }: Reach, group: AutoScalingGroup): Pro
 }
 
 export async function newRecord(
-  context: Context,
+  context: Reach,
   group: AutoScalingGroup,
   members: readonly Member[],
 ): Promise<RollRecord> {

@@ -2,6 +2,7 @@ import { terminateInstance } from "../../../aws/scaling-groups.ts";
 import { cordon, isCordonedFor, isMarked, keepFromAutoscaler, nameOf, uncordon } from "../../../kube/cordon.ts";
 import { podsOn } from "../../../kube/eviction.ts";
 import { hasTrouble } from "../../../model/trouble.ts";
+import { uncordonAll } from "../../draining/group-nodes.ts";
 import type { Reach } from "../../framework/task.ts";
 import type { OnGroup } from "../scaling-group.ts";
 import type { Machine } from "./state.ts";
@@ -28,6 +29,13 @@ export async function markNodes(
     }
     await keepFromAutoscaler(on.kube, node, held);
   }
+}
+
+/** Leaves none of a roll's marks on the nodes. */
+export async function freeNodes(on: Reach, machines: readonly Machine[]): Promise<void> {
+  const nodes = machines.flatMap(({ node }) => node ?? []);
+  await uncordonAll(on, nodes, markOf(on));
+  for (const node of nodes) await keepFromAutoscaler(on.kube, node, false);
 }
 
 export const podsOf = ({ kube }: Reach, { node }: Machine): ReturnType<typeof podsOn> =>

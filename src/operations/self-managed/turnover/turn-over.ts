@@ -21,7 +21,15 @@ import { awaitNodes } from "./arrivals.ts";
 import { begin } from "./begin.ts";
 import { prepare, protect, restore } from "./hold.ts";
 import { isGoing, markNodes, podsOf, terminate } from "./nodes.ts";
-import { type Context, goalOf, isUp, type Machine, machinesIn, type TurnoverMemo } from "./state.ts";
+import {
+  type Context,
+  goalOf,
+  isUp,
+  type Machine,
+  machinesIn,
+  type TurnoverInput,
+  type TurnoverMemo,
+} from "./state.ts";
 
 interface Scene {
   readonly group: AutoScalingGroup;
@@ -77,7 +85,7 @@ export async function turnOver(context: Context): Promise<Move> {
   const done = !delay && leavers.length + unwanted.length === 0;
   if (machines.every(({ ami }) => ami))
     await markNodes(on, machines, done ? [] : toCordon(on, scene, delay ? undefined : due[0]), !done);
-  if (done) return finish(on, scene);
+  if (done) return finish(on, group, machines, record).then(() => succeeded);
 
   const arrived = withMemo(on, { ...on.memo, awaitedAt: undefined });
   const move = delay ?? (await (due[0] ? retire(arrived, scene, due[0]) : surge(arrived, scene)));
@@ -162,9 +170,16 @@ async function retire(outer: On, { group, record, machines }: Scene, machine: Ma
   return waiting(ended ? `terminating ${machine.id}` : `waiting for Auto Scaling to finish launching ${machine.id}`);
 }
 
-async function finish(on: On, { group, record, machines }: Scene): Promise<Move> {
-  await restore(on, group, machines, { ...record, mix: on.input.mix ?? record.mix });
-  await writeRecord(on, undefined);
+/** Without a record, the group has been put back already. */
+export async function finish(
+  on: OnGroup & { readonly input: TurnoverInput },
+  group: AutoScalingGroup,
+  machines: readonly Machine[],
+  record: RollRecord | undefined,
+): Promise<void> {
+  if (record) {
+    await restore(on, group, machines, { ...record, mix: on.input.mix ?? record.mix });
+    await writeRecord(on, undefined);
+  }
   await releaseDrainLease(on.kube, on.taskset);
-  return succeeded;
 }

@@ -1,4 +1,5 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import { describeScalingGroup, instancesOf } from "../../../aws/scaling-groups.ts";
 import { releaseDrainLease } from "../../../kube/drain-lease.ts";
 import { hasToLeave } from "../../../kube/eviction.ts";
 import { type Mix, onDemandOf, type RollRecord, zoneKey } from "../../../model/roll-record.ts";
@@ -7,6 +8,7 @@ import { plural } from "../../../model/words.ts";
 import { persistently } from "../../draining/group-nodes.ts";
 import {
   desiredOf,
+  isLaunching,
   launchFailure,
   launching,
   type OnGroup,
@@ -16,7 +18,7 @@ import {
   writeRecord,
 } from "../scaling-group.ts";
 import { launchedFrom, restore } from "./hold.ts";
-import { markNodes, podsOf, terminate } from "./nodes.ts";
+import { freeNodes, markNodes, podsOf, terminate } from "./nodes.ts";
 import { isUp, type Machine, machinesIn } from "./state.ts";
 
 /** Gives the old nodes back, and takes away as much of the surge as is empty. It evicts nothing. Says what is left. */
@@ -35,14 +37,12 @@ async function putBack(on: OnGroup, before: AutoScalingGroup, record: RollRecord
   const machines = await machinesIn(on, before);
   const fresh = machines.filter((machine) => isFresh(machine, record));
   const isStuck = machines.length < record.peak || !fresh.every(isUp);
-  await markNodes(on, machines, [], false);
+  await freeNodes(on, machines);
   let desired = Math.max(record.size, Math.min(record.peak, machines.length));
-  // Only a launch that fails is called off. Any other may yet show, and Auto Scaling would then choose what goes.
-  if (desired < record.peak && !(await launchFailure(on))) {
+  if (desired < record.peak && !(await callOffLaunch(on, machines.length, desired, record.peak))) {
     await pointBack(on, before, record);
     return `${on.target} is launching an instance, and stays prepared for its roll. Once that has come, \`daytwo taskset cancel ${on.taskset}\` removes it and restores the group.`;
   }
-  if (desired < record.peak) await updateGroup(on, { DesiredCapacity: desired });
 
   let left = machines;
   for (const machine of fresh.toSorted((a, b) => Number(isUp(a)) - Number(isUp(b)))) {
@@ -50,6 +50,7 @@ async function putBack(on: OnGroup, before: AutoScalingGroup, record: RollRecord
     const isSpare = left.length > record.size && (zonesOf(left)[zone] ?? 0) > (record.zones[zone] ?? 0);
     const decrement = desired >= left.length;
     if (!isSpare || !(await removeIfEmpty(on, before, machine, decrement))) continue;
+    on.report?.(`Terminated the spare instance ${machine.id}, which ran no pods.`);
     left = left.filter((other) => other !== machine);
     desired -= Number(decrement);
   }
@@ -59,9 +60,26 @@ async function putBack(on: OnGroup, before: AutoScalingGroup, record: RollRecord
   return "group" in found ? conclude(on, found.group, { ...record, peak: desired }, left) : undefined;
 }
 
+/**
+ * Lowers the size again, but only if the launch fails. Any other may yet show, and Auto Scaling would then choose what
+ * goes. It keeps trying after a failure, so a second look follows, and the size goes back up if a launch slipped in.
+ */
+async function callOffLaunch(on: OnGroup, count: number, desired: number, peak: number): Promise<boolean> {
+  const isComing = async (): Promise<boolean> =>
+    (await isLaunching(on)) ||
+    instancesOf(await describeScalingGroup(on.aws, on.input.scalingGroupName)).length > count;
+  if (!(await launchFailure(on)) || (await isComing())) return false;
+  await updateGroup(on, { DesiredCapacity: desired });
+  const isCalledOff = !(await isComing());
+  if (isCalledOff) on.report?.(`Lowered the size of ${on.target} to ${desired}, since its launch had failed.`);
+  else await updateGroup(on, { DesiredCapacity: peak });
+  return isCalledOff;
+}
+
 async function pointBack(on: OnGroup, group: AutoScalingGroup, { version }: RollRecord): Promise<void> {
   if (String((await launchedFrom(on, group)).VersionNumber) === version) return;
   await updateGroup(on, launching(group, { version }));
+  on.report?.(`Pointed ${on.target} back at version ${version} of its launch template.`);
 }
 
 /** The node is cordoned for the look at its pods, so that none comes before it goes. */
@@ -106,6 +124,7 @@ async function conclude(
     halfway && `is set to ${plural(onDemandIn(left), "On-Demand instance")} and Spot for the rest, as it has now`,
   ].filter((words) => words !== false);
   await writeRecord(on, remains.length > 0 ? record : undefined);
+  if (remains.length === 0) on.report?.(`Put back the settings of ${on.target} that its roll had set aside.`);
   return remains.length > 0
     ? `${on.target} ${remains.join(", and ")}. The next apply carries on from there.`
     : undefined;

@@ -1,0 +1,33 @@
+import { occupantsOf } from "../../kube/occupants.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import { hasTrouble } from "../../model/trouble.ts";
+import { some } from "../../model/words.ts";
+import { cordonAll, type GroupReach, giveBackNodes, machinesOf } from "../draining/group-nodes.ts";
+import { changer } from "../framework/reaping.ts";
+
+/**
+ * Has `remove` take a half-made group away, if it runs no pods. Its nodes are cordoned for the last look, so that none
+ * comes in between. Otherwise gives why it stays.
+ */
+export async function discardIfEmpty(context: GroupReach, remove: () => Promise<void>): Promise<string | undefined> {
+  let mayHaveCordons = false;
+  try {
+    const nodes = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+    // An earlier reaper may have died after cordoning.
+    mayHaveCordons = nodes.length > 0;
+    let pods = await occupantsOf(context.kube, nodes);
+    if (pods.length === 0) {
+      await cordonAll(changer(context), nodes);
+      pods = await occupantsOf(context.kube, nodes);
+    }
+    if (pods.length > 0) return `It stays, since it runs ${some(pods, 5)}.`;
+    await remove();
+    mayHaveCordons = false;
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof DaytwoError) || hasTrouble(error, "busy")) throw error;
+    return `It could not be shown to be empty and deleted. ${error.message}`;
+  } finally {
+    if (mayHaveCordons) await giveBackNodes(context);
+  }
+}

@@ -1,0 +1,46 @@
+import { isCordonedFor, nameOf } from "../../kube/cordon.ts";
+import { occupantsOf } from "../../kube/occupants.ts";
+import type { Size } from "../../model/live.ts";
+import { plural, some } from "../../model/words.ts";
+import { giveBackNodes, machinesOf, markOf, type WhichGroup } from "../draining/group-nodes.ts";
+import type { Resize } from "../draining/resize.ts";
+import type { ReapContext, Reaping } from "../framework/reaping.ts";
+import type { Memo } from "../framework/task.ts";
+
+/** The undo then lifts the cordons, also of a drain that was done, since nothing will remove its nodes. */
+export async function reapDrain(context: ReapContext<WhichGroup & { keep: number }, Memo>): Promise<Reaping> {
+  const { kube, target, input } = context;
+  const all = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+  const cordoned = all.filter((node) => isCordonedFor(node, markOf(context)));
+  const pods = await occupantsOf(kube, cordoned);
+  const status = pods.length === 0 && all.length - cordoned.length <= input.keep ? "succeeded" : "reaped";
+  if (cordoned.length === 0)
+    return { status, found: `None of the ${plural(all.length, "node")} of ${target} was cordoned.` };
+  const state = pods.length > 0 ? `still ran ${some(pods, 5)}` : "had no pods left";
+  return {
+    status,
+    found: `Of the ${plural(all.length, "node")} of ${target}, ${some(cordoned.map(nameOf))} had been cordoned, and ${state}. None was removed.`,
+  };
+}
+
+interface Sizes extends Size {
+  readonly instances: number;
+}
+
+export async function reapResize(context: ReapContext<WhichGroup & Resize, Memo>, present: Sizes): Promise<Reaping> {
+  const { target, input } = context;
+  const { desiredCapacity: size, minSize, maxSize, instances } = present;
+  const state = `${target} has ${plural(instances, "instance")} and a size of ${size}, within ${minSize} to ${maxSize}.`;
+  const probed = await context.probe();
+  if (probed.status === "failed") return { ...probed, found: `${state} ${probed.found}` };
+
+  // All that is left of the task may be to give back its turn, which the probe cannot.
+  const goal = input.desiredCapacity ?? size;
+  const isThere = minSize === input.minSize && maxSize === input.maxSize && size === goal && instances === goal;
+  if (probed.status === "succeeded" || (isThere && !probed.inAws)) {
+    if (input.shrinks) await giveBackNodes(context);
+    return { status: "succeeded", found: state };
+  }
+  const planned = `${input.desiredCapacity ?? "a size"} within ${input.minSize} to ${input.maxSize}`;
+  return { ...probed, found: `${state} The plan was for ${planned}.` };
+}
