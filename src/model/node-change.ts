@@ -100,9 +100,10 @@ export const nodeChangeSchema = z.discriminatedUnion("kind", [
     kind: z.literal("roll"),
     /** Whether EKS has begun it. `keep` are then its new instances. */
     underWay: z.boolean().optional(),
-    /** For self-managed groups: what the new nodes are, the instances that stay, and how many of the others go. */
+    /** For self-managed groups: what the new nodes are, and the roll's `Extent`. */
     definition: groupDefinitionSchema.optional(),
     keep: z.array(z.string()).optional(),
+    spare: z.array(z.string()).optional(),
     replaces: z.number().optional(),
   }),
   onGroup.extend({ kind: z.literal("delete"), nodeRole: nodeRoleFateSchema.optional() }),

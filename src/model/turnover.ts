@@ -63,13 +63,22 @@ export function leaversOf<M extends Member>(members: readonly M[], goal: Goal, g
   return leavers;
 }
 
-/** What the forecast has to know: the instances that will not be drained, and how many of the rest are, if not all. */
-export function extentOf(members: readonly Member[], goal: Goal): { keep: string[]; replaces?: number } {
+/** What the forecast has to know of a turnover. */
+export interface Extent {
+  /** The instances that will not be drained. */
+  readonly keep: string[];
+  /** Those that go with no launch in their place: their successor is there, or they landed where none was needed. */
+  readonly spare?: string[];
+  /** How many of the rest are replaced, if not all. */
+  readonly replaces?: number;
+}
+
+export function extentOf(members: readonly Member[], goal: Goal): Extent {
   const leavers = leaversOf(members, goal);
   const staying = members.filter((member) => !leavers.includes(member));
   const unwanted = unwantedIn(staying, goal);
   const keep = staying.filter((member) => !unwanted.includes(member)).map(({ id }) => id);
   const all = goal.onDemand === undefined || unwanted.some((member) => isOutdated(member, goal));
   const replaces = all ? Infinity : Math.abs(onDemandIn(staying) - goal.onDemand);
-  return { keep, replaces: replaces < unwanted.length ? replaces : undefined };
+  return { keep, spare: leavers.map(({ id }) => id), replaces: replaces < unwanted.length ? replaces : undefined };
 }

@@ -36,6 +36,13 @@ test("only the nodes that go can block, and a choice among them makes that a ris
   expect(verdictOf({ replaces: 1 })).toBe("at-risk");
 });
 
+test("a roll that is taken up again does not count on a new node that has landed in the wrong zone", () => {
+  const { nodes, cloud, instanceIds } = groupIn(["a", "b", "c"], { size: 2 });
+  const api = [app("api", ["old-0", "old-1"]), budget("api", { maxUnavailable: 1 })];
+
+  expect(outlook({ kind: "roll", spare: [instanceIds[2]] }, [nodes, ...api], { cloud }).verdict).toBe("safe");
+});
+
 test("the surge needs room for one node, and may need it for two to a zone less one", () => {
   const { nodes, cloud } = groupIn(["a", "b"]);
   const severitiesAt = (limit) =>

@@ -1,6 +1,5 @@
 import { groupBy } from "../../model/maps.ts";
-import type { NodeChange } from "../../model/node-change.ts";
-import { mostSurge } from "../../model/turnover.ts";
+import { type Extent, mostSurge } from "../../model/turnover.ts";
 import { notes } from "../findings/notes.ts";
 import { stalls } from "../findings/stalls.ts";
 import { looksSelfManaged, zoneOf } from "../labels.ts";
@@ -8,8 +7,6 @@ import type { Host, Tenant } from "../play/parts.ts";
 import type { Play } from "../play/play.ts";
 import { cordon, type DrainRules, drain } from "./drain.ts";
 import { type Groups, slotOf } from "./groups.ts";
-
-type Extent = Pick<Extract<NodeChange, { kind: "roll" }>, "keep" | "replaces">;
 
 export function isSelfManaged(groups: Groups, group: string): boolean {
   const definition = groups.definitions.get(group);
@@ -33,32 +30,31 @@ export function turnOver(
   play: Play,
   groups: Groups,
   group: string,
-  { keep, replaces }: Extent,
+  { keep, spare = [], replaces }: Partial<Extent>,
   rules: DrainRules,
 ): void {
   const { cluster, ledger } = play;
   const hosts = groups.hostsOf(group);
   const kept = new Set(keep);
   const candidates = play.order.ofHosts(hosts.filter(({ node }) => !kept.has(node.instanceId ?? "")));
-  // An unfinished roll has launched some of the successors already.
-  let ahead = Math.max(0, hosts.length - (groups.definitions.get(group)?.size ?? Infinity));
-  const old = candidates.slice(0, (replaces ?? Infinity) + ahead);
+  const isSpare = ({ node }: Host): boolean => spare.includes(node.instanceId ?? "");
+  const old = [...candidates.filter(isSpare), ...candidates.filter((host) => !isSpare(host)).slice(0, replaces)];
   const hasVolumes = ({ pods }: Host): boolean => pods.some(({ storage }) => storage.reaches.length > 0);
   const delayed = new Set<Tenant>();
 
-  for (let isFirst = true; old.length > 0; isFirst = false) {
+  while (old.length > 0) {
     const zoneAfter = successorZones(groups, group);
-    const fits = (host: Host): boolean => ahead > 0 || zoneAfter(host) === zoneOf(host.node);
+    const fits = (host: Host): boolean => isSpare(host) || zoneAfter(host) === zoneOf(host.node);
     const host = old.find(fits) ?? old.find((each) => !hasVolumes(each)) ?? old[0];
     if (!host) break;
-    if (ahead > 0) ahead--;
-    else {
+    if (!isSpare(host)) {
       for (const { origin, storage } of fits(host) ? [] : host.pods) {
         if (storage.reaches.length > 0) ledger.report(origin, stalls.zoneGetsNoNode(zoneOf(host.node)));
       }
       groups.launch(group, { ...slotOf(host), zone: zoneAfter(host) });
     }
-    cordon(play, isFirst && replaces === undefined ? old : [host]);
+    const hasNewNode = groups.hostsOf(group).length > old.length;
+    cordon(play, hasNewNode && replaces === undefined ? old : [host]);
     play.settle();
     drain(play, [host], rules);
     play.countReady();

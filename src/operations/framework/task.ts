@@ -2,6 +2,7 @@ import type { Aws } from "../../aws/clients.ts";
 import type { Kube } from "../../kube/client.ts";
 import type { Finding } from "../../model/finding.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
+import type { Extent } from "../../model/turnover.ts";
 
 /** What a task has to remember across a crash. Each kind of task adds optional fields of its own. */
 export interface Memo {
@@ -48,7 +49,7 @@ export interface TaskContext<Input, M extends Memo> extends Reach {
    * Gives a pause if something has turned up that was not accepted, or else the nodes to drain. A roll that is
    * partly done says what is `left` of it.
    */
-  clear(left?: { keep: string[]; replaces?: number }): Promise<Move | { readonly nodes: readonly string[] }>;
+  clear(left?: Extent): Promise<Move | { readonly nodes: readonly string[] }>;
   /** Gives nothing once the pods are doing as well as that forecast said. Waits for a while from `since`, then pauses. */
   recover(since: number): Promise<Move | undefined>;
 }
