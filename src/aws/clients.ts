@@ -9,8 +9,10 @@ import { SSMClient } from "@aws-sdk/client-ssm";
 import { STSClient } from "@aws-sdk/client-sts";
 import { DaytwoError } from "../model/errors.ts";
 import type { RoleToAssume } from "../model/sign-in.ts";
-import { explain } from "./errors.ts";
+import { type Client, capped, explaining } from "./calls.ts";
+import { Keys } from "./keys.ts";
 import { assuming } from "./sign-in.ts";
+import { standardChain } from "./standard-chain.ts";
 
 /** What is not given here comes from the standard chain: the environment, the shared files, the machine's role. */
 export interface AwsSettings {
@@ -19,9 +21,10 @@ export interface AwsSettings {
   readonly endpoint?: string;
 }
 
-/** The SDK's own clients. They differ only in throwing `ServiceError`. */
+/** The SDK's own clients. They differ only in what `calls.ts` adds. */
 export interface Aws {
   readonly region: string;
+  readonly keys: Keys;
   readonly eks: EKSClient;
   readonly ec2: EC2Client;
   readonly autoscaling: AutoScalingClient;
@@ -35,8 +38,13 @@ export interface Aws {
 
 /** The SDK's three attempts give up within a second or two of throttling. */
 const MAX_ATTEMPTS = 6;
-/** A call that hangs is dropped after this long, and tried again. */
-const TIMEOUTS = { connectionTimeout: 10_000, requestTimeout: 30_000, throwOnRequestTimeout: true };
+/** A call that hangs, before its answer or in the middle of it, is dropped after this long, and tried again. */
+const TIMEOUTS = {
+  connectionTimeout: 10_000,
+  requestTimeout: 30_000,
+  socketTimeout: 30_000,
+  throwOnRequestTimeout: true,
+};
 
 /** Each of `roles` is assumed with the one before it, and the first with what `settings` lead to. */
 export async function connect(settings: AwsSettings, roles: readonly RoleToAssume[] = []): Promise<Aws> {
@@ -45,41 +53,31 @@ export async function connect(settings: AwsSettings, roles: readonly RoleToAssum
     maxAttempts: process.env.AWS_MAX_ATTEMPTS ? undefined : MAX_ATTEMPTS,
     requestHandler: TIMEOUTS,
   };
-  let sts = explaining("sts", new STSClient(base));
-  const region = await sts.config.region().catch(() => {
+  const region = await new STSClient(base).config.region().catch(() => {
     throw new DaytwoError("No valid AWS region is set. Give --region, or set AWS_REGION.");
   });
-  for (const role of roles) sts = explaining("sts", new STSClient({ ...base, credentials: assuming(sts, role) }));
-  // One provider for all, so that a role is assumed, or a credential process run, only once.
-  const config = { ...base, region, credentials: sts.config.credentials };
+  // Calls to STS are not capped: one that renews the keys could find every place taken by calls that wait for it.
+  const stsWith = (keys: Keys): STSClient =>
+    explaining("sts", new STSClient({ ...base, region, credentials: keys.provider }), keys);
+  // One set of keys for all, so that a role is assumed, or a credential process run, only once.
+  const keys = roles.reduce(
+    (before, role) => new Keys(assuming(stsWith(before), role)),
+    new Keys(standardChain({ ...base, region })),
+  );
+  const place = (): string => `${settings.endpoint} ${keys.account} ${region}`;
+  const client = <C extends Client>(service: string, Service: new (config: object) => C): C =>
+    capped(explaining(service, new Service({ ...base, region, credentials: keys.provider }), keys), place);
   return {
     region,
-    sts,
-    eks: explaining("eks", new EKSClient(config)),
-    ec2: explaining("ec2", new EC2Client(config)),
-    autoscaling: explaining("autoscaling", new AutoScalingClient(config)),
-    cloudformation: explaining("cloudformation", new CloudFormationClient(config)),
-    iam: explaining("iam", new IAMClient(config)),
-    kms: explaining("kms", new KMSClient(config)),
-    quotas: explaining("servicequotas", new ServiceQuotasClient(config)),
-    ssm: explaining("ssm", new SSMClient(config)),
+    keys,
+    sts: stsWith(keys),
+    eks: client("eks", EKSClient),
+    ec2: client("ec2", EC2Client),
+    autoscaling: client("autoscaling", AutoScalingClient),
+    cloudformation: client("cloudformation", CloudFormationClient),
+    iam: client("iam", IAMClient),
+    kms: client("kms", KMSClient),
+    quotas: client("servicequotas", ServiceQuotasClient),
+    ssm: client("ssm", SSMClient),
   };
-}
-
-type Middleware = <Args, Result>(
-  next: (args: Args) => Promise<Result>,
-  context: { commandName?: string },
-) => (args: Args) => Promise<Result>;
-
-function explaining<
-  Client extends { middlewareStack: { add(middleware: Middleware, at: { step: "initialize" }): void } },
->(service: string, client: Client): Client {
-  const middleware: Middleware = (next, context) => (args) =>
-    next(args).catch((error: Error) => {
-      // The call may have failed in signing in, which is explained already.
-      if (error instanceof DaytwoError) throw error;
-      throw explain(error, `${service}:${context.commandName?.replace(/Command$/, "")}`);
-    });
-  client.middlewareStack.add(middleware, { step: "initialize" });
-  return client;
 }

@@ -15,7 +15,10 @@ interface Presigner {
   presign(request: Unsigned, options: { expiresIn: number; signingDate: Date }): Promise<Unsigned>;
 }
 
-/** Signs a call to STS for EKS to make, which tells it who is asking. It lasts 15 minutes, whatever it says. */
+/**
+ * Signs a call to STS for EKS to make, which tells it who is asking. It lasts 15 minutes, whatever it says, or until
+ * the keys end if that is sooner.
+ */
 export async function eksToken({ sts, eks }: Aws, cluster: string): Promise<string> {
   let url = "";
   const command = new GetCallerIdentityCommand({});

@@ -43,6 +43,6 @@ const GOING_ALREADY = /Instance Id not found|terminating/i;
 export async function terminateInstance({ autoscaling }: Aws, InstanceId: string, decrement: boolean): Promise<void> {
   const request = { InstanceId, ShouldDecrementDesiredCapacity: decrement };
   await autoscaling.send(new TerminateInstanceInAutoScalingGroupCommand(request)).catch((error: unknown) => {
-    if (!hasTrouble(error, "rejected") || !GOING_ALREADY.test(error.message)) throw error;
+    if (!hasTrouble(error, "rejected", "busy") || !GOING_ALREADY.test(error.message)) throw error;
   });
 }

@@ -3,19 +3,19 @@ import { parseKnownFiles } from "@smithy/core/config";
 import type { RoleToAssume } from "../model/sign-in.ts";
 import { hasTrouble, ServiceError } from "../model/trouble.ts";
 import { given } from "./errors.ts";
-
-export type CredentialsProvider = STSClient["config"]["credentials"];
+import type { Credentials } from "./keys.ts";
 
 /** Whether the shared config or credentials file has a profile of this name. */
 export async function hasProfile(name: string): Promise<boolean> {
   return Object.hasOwn(await parseKnownFiles({ ignoreCache: true }), name);
 }
 
-/** A session lasts an hour. The SDK's clients ask again shortly before it ends. */
-export function assuming(sts: STSClient, { arn, externalId }: RoleToAssume): CredentialsProvider {
+/** Each call opens a session, which lasts an hour. */
+export function assuming(sts: STSClient, { arn, externalId }: RoleToAssume): () => Promise<Credentials> {
   return async () => {
     const request = { RoleArn: arn, ExternalId: externalId, RoleSessionName: "daytwo" };
     const { Credentials: session } = await sts.send(new AssumeRoleCommand(request)).catch((error: unknown) => {
+      if (hasTrouble(error, "rejected", "not-found")) throw new ServiceError(error.message, "credentials");
       if (!hasTrouble(error, "denied")) throw error;
       const who = /User: (\S+)/.exec(error.message)?.[1] ?? "Your AWS identity";
       const condition = externalId ? "with this external id" : "without an external id";

@@ -1,6 +1,6 @@
 import type { RequestOptions } from "node:https";
 import { type Clock, systemClock } from "../model/clock.ts";
-import { actionOf, KubeError, refusal, unanswered } from "./errors.ts";
+import { actionOf, KubeError, notKubernetes, refusal, unanswered } from "./errors.ts";
 import { exchange } from "./exchange.ts";
 
 export { KubeError };
@@ -45,13 +45,14 @@ const RETRY_WINDOW_MS = 10_000;
 /** An EKS token lasts 15 minutes, but no longer than the AWS keys that signed it, which may have only five left. */
 const SIGN_IN_EVERY_MS = 4 * 60_000;
 
-/** It does nothing until it is used. `signIn` is called again whenever the credentials may have aged. */
+/** It does nothing until it is used. `signIn` is called again when the credentials may have aged, or were refused. */
 export class KubeClient implements Kube {
-  readonly #signIn: () => Promise<Route>;
+  readonly #signIn: (wasRefused: boolean) => Promise<Route>;
   readonly #clock: Clock;
   #signedIn: { readonly route: Promise<Route>; readonly at: number } | undefined;
+  #wasRefused = false;
 
-  constructor(signIn: () => Promise<Route>, clock: Clock = systemClock) {
+  constructor(signIn: (wasRefused: boolean) => Promise<Route>, clock: Clock = systemClock) {
     this.#signIn = signIn;
     this.#clock = clock;
   }
@@ -66,7 +67,7 @@ export class KubeClient implements Kube {
         if (error.status === 401 && attempt === 0) continue;
         const backoff = RETRY_DELAYS_MS[attempt];
         if (error.trouble !== "transient" || backoff === undefined) throw error;
-        const delay = Math.max(backoff, 1000 * (error.body?.details?.retryAfterSeconds ?? 0));
+        const delay = Math.max(backoff, error.retryAfterMs);
         if (this.#clock.now() + delay > lastStart) throw error;
         await this.#clock.sleep(delay);
       }
@@ -110,11 +111,15 @@ export class KubeClient implements Kube {
     const method = verb === "APPLY" ? "PATCH" : verb;
     const now = this.#clock.now();
     if (!this.#signedIn || now - this.#signedIn.at >= SIGN_IN_EVERY_MS) {
-      this.#signedIn = { route: this.#signIn(), at: now };
+      this.#signedIn = { route: this.#signIn(this.#wasRefused), at: now };
+      this.#wasRefused = false;
     }
     const signedIn = this.#signedIn;
     const signOut = (error: unknown): never => {
-      if (this.#signedIn === signedIn) this.#signedIn = undefined;
+      if (this.#signedIn === signedIn) {
+        this.#signedIn = undefined;
+        this.#wasRefused = error instanceof KubeError && error.status === 401;
+      }
       throw error;
     };
     const { server, options } = await signedIn.route.catch(signOut);
@@ -129,22 +134,16 @@ export class KubeClient implements Kube {
         "content-length": Buffer.byteLength(body),
       }),
     };
-    const { status, text } = await exchange(url, { ...options, method, headers }, body).catch((error: Error) => {
+    const answer = await exchange(url, { ...options, method, headers }, body).catch((error: Error) => {
       throw unanswered(url, error);
     });
     const action = actionOf(method, path);
-    if (status === 401) signOut(refusal(action, status, text));
-    if (status >= 300) throw refusal(action, status, text);
+    if (answer.status === 401) signOut(refusal(action, answer));
+    if (answer.status >= 300) throw refusal(action, answer);
     try {
-      return JSON.parse(text) ?? {};
+      return JSON.parse(answer.text) ?? {};
     } catch {
       throw notKubernetes(action);
     }
   }
 }
-
-const notKubernetes = (action: string): KubeError =>
-  new KubeError(
-    `Asked to ${action}, the server did not answer as Kubernetes does. Check its address, and any proxy.`,
-    "rejected",
-  );

@@ -1,4 +1,5 @@
-import { ServiceError, type Trouble } from "../model/trouble.ts";
+import { type Circumstances, retryAfterMsOf, ServiceError, type Trouble } from "../model/trouble.ts";
+import type { Answer } from "./exchange.ts";
 
 /** What the API server sends with a failure. */
 export interface Status {
@@ -17,8 +18,8 @@ export class KubeError extends ServiceError {
   readonly status?: number;
   readonly body?: Status;
 
-  constructor(message: string, trouble: Trouble, status?: number, body?: Status) {
-    super(message, trouble);
+  constructor(message: string, trouble: Trouble, status?: number, body?: Status, circumstances?: Circumstances) {
+    super(message, trouble, circumstances);
     this.status = status;
     this.body = body;
   }
@@ -44,8 +45,21 @@ function statusIn(text: string): Status | undefined {
   }
 }
 
-export function refusal(action: string, status: number, text: string): KubeError {
+/** Such as a proxy's page, whose 404 must not be taken to mean that a pod or a Lease is gone. */
+export const notKubernetes = (action: string, retryAfterMs = 0): KubeError =>
+  new KubeError(
+    `Asked to ${action}, the server did not answer as Kubernetes does. Check its address, and any proxy.`,
+    "transient",
+    undefined,
+    undefined,
+    { retryAfterMs },
+  );
+
+export function refusal(action: string, { status, text, retryAfter }: Answer): KubeError {
   const body = statusIn(text);
+  const retryAfterMs = Math.max(retryAfterMsOf(retryAfter), 1000 * (body?.details?.retryAfterSeconds ?? 0));
+  // The API server itself answers in JSON, or in a few plain words if it is busy or does not know the path.
+  if (status < 400 || (!body && status !== 401 && /^\s*[<{]/.test(text))) return notKubernetes(action, retryAfterMs);
   const trouble = TROUBLES[status] ?? (status === 429 || status === 408 || status >= 500 ? "transient" : "rejected");
   const said = String(body?.message || `HTTP ${status}`)
     .slice(0, MAX_QUOTED)
@@ -60,7 +74,16 @@ export function refusal(action: string, status: number, text: string): KubeError
     transient: `Kubernetes could not ${action} just now: ${said} Try again shortly.`,
     rejected: `Kubernetes refused to ${action}: ${said}`,
   };
-  return new KubeError(messages[trouble], trouble, status, body);
+  const inconclusive = /^(get|list) /.test(action);
+  return new KubeError(messages[trouble], trouble, status, body, { inconclusive, retryAfterMs });
+}
+
+/** Budgets and webhooks refuse with 429 and 500 too. This is the API server's own trouble, whatever it was asked. */
+export function isOverloaded({ trouble, status, body }: KubeError): boolean {
+  const said = body?.message ?? "";
+  if (trouble !== "transient" || /webhook|disruption ?budget|too large/i.test(said)) return false;
+  if (body?.details?.causes?.some(({ reason }) => reason === "DisruptionBudget")) return false;
+  return status !== 500 || !body || /etcdserver|rpc error|time(d )?out|deadline exceeded/i.test(said);
 }
 
 export function unanswered(server: URL, { code = "", message }: NodeJS.ErrnoException): KubeError {
@@ -69,6 +92,9 @@ export function unanswered(server: URL, { code = "", message }: NodeJS.ErrnoExce
       `No trusted connection could be made to Kubernetes at ${server.host}: ${message}. ` +
         "Check the certificates, and whether a proxy answers in the cluster's place.",
       "rejected",
+      undefined,
+      undefined,
+      { inconclusive: true },
     );
   }
   return new KubeError(

@@ -2,6 +2,7 @@ import type { V1Pod, V1PodDisruptionBudget } from "@kubernetes/client-node";
 import { CORDON, tolerates } from "../model/selectors.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { type Kube, KubeError } from "./client.ts";
+import { isOverloaded } from "./errors.ts";
 
 export const podNameOf = ({ metadata }: V1Pod): string => `${metadata?.namespace}/${metadata?.name}`;
 
@@ -47,7 +48,7 @@ export async function evict(kube: Kube, pod: V1Pod): Promise<Refusal | undefined
     return undefined;
   } catch (error) {
     if (hasTrouble(error, "not-found")) return undefined;
-    if (!(error instanceof KubeError) || !error.status || error.status === 401) throw error;
+    if (!(error instanceof KubeError) || !error.status || error.status === 401 || isOverloaded(error)) throw error;
     const cause = error.body?.details?.causes?.[0];
     const reason = (cause?.message ?? error.body?.message ?? error.message).replace(/\.?$/, ".");
     // RBAC's refusal will not change. A webhook's, or that of a namespace that is being deleted, may.

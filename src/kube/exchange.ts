@@ -8,12 +8,14 @@ const CONNECT_TIMEOUT_MS = 5000;
 /** The API server gives up on a request after 60 seconds, and says so. */
 const SILENCE_TIMEOUT_MS = 65_000;
 
+export interface Answer {
+  readonly status: number;
+  readonly text: string;
+  readonly retryAfter?: string;
+}
+
 /** One request and its whole answer. It rejects only if there is none. */
-export async function exchange(
-  url: URL,
-  options: RequestOptions,
-  body?: string,
-): Promise<{ status: number; text: string }> {
+export async function exchange(url: URL, options: RequestOptions, body?: string): Promise<Answer> {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const call = request(url, options, resolve).on("error", reject);
     const giveUp = (what: string, ms: number) => () => {
@@ -30,5 +32,5 @@ export async function exchange(
   for await (const chunk of response) chunks.push(chunk);
   const sent = Buffer.concat(chunks);
   const plain = response.headers["content-encoding"] === "gzip" ? await promisify(gunzip)(sent) : sent;
-  return { status: response.statusCode ?? 0, text: plain.toString() };
+  return { status: response.statusCode ?? 0, text: plain.toString(), retryAfter: response.headers["retry-after"] };
 }

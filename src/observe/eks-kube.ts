@@ -12,7 +12,8 @@ const IDLE_MS = 30_000;
 /** The Kubernetes of this very cluster, by what EKS says of it. No kubeconfig has a say. */
 export function kubeOf(aws: Aws, { identity, described }: FoundCluster, clock: Clock): Kube {
   let agent: Agent | undefined;
-  return new KubeClient(async () => {
+  return new KubeClient(async (wasRefused) => {
+    if (wasRefused) await aws.keys.replace();
     const server = given(described.endpoint, "the cluster's Kubernetes endpoint");
     const ca = Buffer.from(given(described.certificateAuthority?.data, "the cluster's certificate"), "base64");
     agent ??= new Agent({ ca, keepAlive: true, timeout: IDLE_MS });

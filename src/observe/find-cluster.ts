@@ -36,6 +36,7 @@ export async function findCluster(aws: Aws, name: string, pinnedAccount?: string
       "not-found",
     );
   }
+  aws.keys.account ??= account;
   return { identity: { name, region: aws.region, account, arn }, described: reply.cluster };
 }
 

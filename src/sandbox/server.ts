@@ -74,7 +74,9 @@ export async function serve(
     );
     if (reply === "disconnect") outgoing.destroy();
     else if (reply !== "hang") {
-      outgoing.writeHead(reply.status, { ...reply.headers, "x-amzn-requestid": randomUUID() }).end(reply.body);
+      // Clients set their clocks by the date, so it comes from the clock that sessions and tokens are judged by.
+      const own = { "x-amzn-requestid": randomUUID(), date: new Date().toUTCString() };
+      outgoing.writeHead(reply.status, { ...reply.headers, ...own }).end(reply.body);
     }
   });
   await once(server.listen(port, "127.0.0.1"), "listening");

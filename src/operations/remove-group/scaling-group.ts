@@ -5,7 +5,6 @@ import {
   UpdateAutoScalingGroupCommand,
 } from "@aws-sdk/client-auto-scaling";
 import { mixOf, suspendedIn } from "../../aws/members.ts";
-import { hasTrouble } from "../../model/trouble.ts";
 import { some } from "../../model/words.ts";
 import { type Memo, type Move, type TaskContext, waiting } from "../framework/task.ts";
 
@@ -53,13 +52,7 @@ export async function deleteScalingGroup(context: Context, group: AutoScalingGro
   const delay = await shutDown(context, group);
   if (delay) return delay;
   await context.remember(context.memo);
-  try {
-    await context.aws.autoscaling.send(
-      new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: group.AutoScalingGroupName }),
-    );
-    return undefined;
-  } catch (error) {
-    if (hasTrouble(error, "rejected") && /in progress/i.test(error.message)) return waiting(error.message);
-    throw error;
-  }
+  const { AutoScalingGroupName } = group;
+  await context.aws.autoscaling.send(new DeleteAutoScalingGroupCommand({ AutoScalingGroupName }));
+  return undefined;
 }

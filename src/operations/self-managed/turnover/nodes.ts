@@ -48,7 +48,7 @@ export async function terminate(on: OnGroup, { id }: Machine, decrement: boolean
     await terminateInstance(on.aws, id, decrement);
     return true;
   } catch (error) {
-    if (hasTrouble(error, "rejected") && /in progress/i.test(error.message)) return false;
+    if (hasTrouble(error, "busy")) return false;
     throw error;
   }
 }

@@ -1,0 +1,69 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import { DaytwoError } from "../model/errors.ts";
+import { hasTrouble } from "../model/trouble.ts";
+import { explain, garbled, isRead } from "./errors.ts";
+import type { Keys } from "./keys.ts";
+
+// What every call to AWS goes through.
+
+/** Enough to ask two things of each of 30 groups at once, and within the burst of 100 that EC2 allows. */
+export const CALLS_AT_ONCE = 64;
+
+const limits = new Map<string, LimitFunction>();
+
+interface Answer {
+  readonly output: { readonly $metadata: { readonly requestId?: string } };
+  readonly response: { readonly headers?: Readonly<Record<string, string>> };
+}
+
+type Middleware = <Args, Result>(
+  next: (args: Args) => Promise<Result>,
+  context: { commandName?: string },
+) => (args: Args) => Promise<Result>;
+
+export interface Client {
+  readonly middlewareStack: {
+    add(middleware: Middleware, at: { step: "initialize" }): void;
+    add(middleware: Middleware, at: { step: "finalizeRequest" }): void;
+  };
+}
+
+/** The SDK reads a proxy's page, or no body at all, as a success with nothing in it: as if a group were gone. */
+function isFromElsewhere({ output, response }: Answer, action: string): boolean {
+  if (output.$metadata.requestId || !response.headers) return false;
+  const isEmpty = Object.values(output).every((value) => value === undefined || value === output.$metadata);
+  return isEmpty && (isRead(action) || /html/i.test(response.headers["content-type"] ?? ""));
+}
+
+/** Has a client throw `ServiceError`, and try once more with new keys if its own are refused. */
+export function explaining<C extends Client>(service: string, client: C, keys?: Keys): C {
+  const middleware: Middleware = (next, context) => async (args) => {
+    const action = `${service}:${context.commandName?.replace(/Command$/, "")}`;
+    const call = async (): ReturnType<typeof next> => {
+      const answer = await next(args).catch((error: Error) => {
+        // The call may have failed in signing in, which is explained already.
+        throw error instanceof DaytwoError ? error : explain(error, action);
+      });
+      if (isFromElsewhere(answer as Answer, action)) throw garbled(action);
+      return answer;
+    };
+    const used = await keys?.lasting();
+    return call().catch(async (error: unknown) => {
+      if (hasTrouble(error, "credentials") && (await keys?.replace(used))) return call();
+      throw error;
+    });
+  };
+  client.middlewareStack.add(middleware, { step: "initialize" });
+  return client;
+}
+
+/** Caps the calls in flight to one `place`, across all of the process. One that waits to try again holds no place. */
+export function capped<C extends Client>(client: C, place: () => string): C {
+  const middleware: Middleware = (next) => (args) => {
+    const limit = limits.get(place()) ?? pLimit(CALLS_AT_ONCE);
+    limits.set(place(), limit);
+    return limit(next, args);
+  };
+  client.middlewareStack.add(middleware, { step: "finalizeRequest" });
+  return client;
+}
