@@ -11,6 +11,7 @@ const shared = {
 /** They need only Node, but would take `npm test` past its three minutes. */
 const LONG = [
   "test/crashes/*.test.ts",
+  "test/simulation/*.test.ts",
   "test/tasksets/crashes.test.ts",
   "test/operations/drain-troubles.test.ts",
   "test/operations/self-managed-rolls.test.ts",
