@@ -18,13 +18,13 @@ function hasJoiningNodes({ cloud, workloads: { nodes, unread } }: Snapshot): boo
 
 export function gateFor(context: Context, cluster: ClusterName): Gate {
   return {
-    async forecast(change, patient) {
-      const snapshot = await snapshotOf(context, cluster, patient);
+    async forecast(change, insists) {
+      const snapshot = await snapshotOf(context, cluster, insists);
       return { forecast: forecast(snapshot, [change]), joining: hasJoiningNodes(snapshot) };
     },
 
-    async look(expectations) {
-      const workloads = await observeWorkloads((await context.reach(cluster)).kube);
+    async look(expectations, insists) {
+      const workloads = await observeWorkloads((await context.reach(cluster)).kube, insists);
       return {
         sightings: sightingsOf(expectations, workloads),
         autoscaled: workloads.pods.some(({ spec, ready }) => ready && (isClusterAutoscaler(spec) || isKarpenter(spec))),

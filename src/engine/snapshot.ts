@@ -2,6 +2,7 @@ import { type FileHandle, open } from "node:fs/promises";
 import type { Aws } from "../aws/clients.ts";
 import { type KubeconfigChoice, kubeFromKubeconfig } from "../kube/kubeconfig.ts";
 import { DaytwoError } from "../model/errors.ts";
+import type { Insistence } from "../model/gate.ts";
 import type { CloudFacts, Snapshot } from "../model/snapshot.ts";
 import { observeCloudFacts } from "../observe/cloud-facts.ts";
 import { observeCluster } from "../observe/cluster.ts";
@@ -61,9 +62,9 @@ async function observeInto(sink: ObjectSink, context: Context, source: SnapshotS
 }
 
 /** An EKS cluster as it is now. */
-export async function snapshotOf(context: Context, cluster: ClusterName, patient = false): Promise<Snapshot> {
+export async function snapshotOf(context: Context, cluster: ClusterName, insists?: Insistence): Promise<Snapshot> {
   const { aws, kube, ...found } = await context.reach(cluster);
-  const [cloud, workloads] = await Promise.all([factsOf(aws, found), workloadsOrWhyNot(kube, patient)]);
+  const [cloud, workloads] = await Promise.all([factsOf(aws, found), workloadsOrWhyNot(kube, insists)]);
   return { cluster: found.identity, takenAt: new Date().toISOString(), cloud, workloads };
 }
 

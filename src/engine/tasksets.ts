@@ -11,6 +11,7 @@ import { windDown } from "../tasksets/wind-down.ts";
 import type { Ways, Worker } from "../tasksets/worker.ts";
 import type { Context } from "./context.ts";
 import { reapTasksets } from "./reaper.ts";
+import { waysToStart } from "./starting.ts";
 import { actorOf, waysTo } from "./ways.ts";
 
 export type { RunOptions };
@@ -63,8 +64,10 @@ export async function runTaskset(
 ): Promise<Taskset> {
   const taskset = await findTaskset(context, id);
   if (!isActive(taskset.status)) return taskset;
-  const worker = await workerFor(context, taskset);
-  const { store } = worker;
+  const ways = await waysToStart(context, taskset, options.signal);
+  if (!ways) return findTaskset(context, taskset.id);
+  const store = await context.store();
+  const worker = { name: randomUUID(), store, ...ways };
   const accepted = waivers(options.accept ?? [], taskset.findings);
   const isNew = taskset.status === "pending" && store.clock.now() - Date.parse(taskset.createdAt) < START_GRACE_MS;
   if (!isNew || accepted.some((waiver) => !taskset.accepted.includes(waiver))) {

@@ -41,3 +41,6 @@ export const gateRecordSchema = z.object({
 export type Expectation = z.infer<typeof expectationSchema>;
 export type Sighting = z.infer<typeof sightingSchema>;
 export type GateRecord = z.infer<typeof gateRecordSchema>;
+
+/** Whether a failure to read one kind of object is to be thrown, and not noted as something that is unknown. */
+export type Insistence = (resource: string, error: Error) => boolean;

@@ -2,7 +2,8 @@ import { isActive } from "../model/taskset.ts";
 import type { Move } from "../operations/framework/task.ts";
 import { holding, type Lease, UNHELD } from "./lease.ts";
 import { moveTask } from "./move-task.ts";
-import type { StoredTask } from "./rows.ts";
+import { hasFailed, type StoredTask } from "./rows.ts";
+import { pauseReason } from "./setbacks.ts";
 import { windDown } from "./wind-down.ts";
 import type { Worker } from "./worker.ts";
 
@@ -78,14 +79,24 @@ async function dueTasks({ store }: Worker, lease: Lease): Promise<StoredTask[]> 
 /** After a failure, what does not depend on it still finishes, but nothing more is disturbed. */
 function startable(tasks: readonly StoredTask[]): StoredTask[] {
   const done = new Set(tasks.filter(({ status }) => status === "succeeded").map(({ id }) => id));
-  const anyFailed = tasks.some(({ status }) => status === "failed");
+  const anyFailed = tasks.some(hasFailed);
   return tasks.filter(
     ({ status, step }) =>
       status === "pending" && step.after.every((id) => done.has(id)) && !(anyFailed && step.disruptive),
   );
 }
 
-/** The one place where a worker pauses a taskset, or ends one that has run its course. */
+type Pause = Pick<Move & { status: "paused" }, "reason" | "findings">;
+
+/** The one place where a taskset is paused. */
+export async function pause(lease: Lease, tasks: readonly StoredTask[], pauses: readonly Pause[]): Promise<void> {
+  const reasons = pauses.map((each) => each.reason);
+  const reason = pauseReason(reasons, tasks);
+  const findings = JSON.stringify(pauses.flatMap((each) => each.findings));
+  await lease.write([], { ...UNHELD, status: "paused", reason, findings }, { action: "paused", detail: reason });
+}
+
+/** Pauses a taskset, ends one that has run its course, or says when it has more to do. */
 async function conclude(
   lease: Lease,
   tasks: readonly StoredTask[],
@@ -94,9 +105,7 @@ async function conclude(
 ): Promise<number | undefined> {
   const pauses = moves.filter((move) => move.status === "paused");
   if (pauses.length > 0) {
-    const reason = [...new Set(pauses.map((move) => move.reason))].join(" ");
-    const findings = JSON.stringify(pauses.flatMap((move) => move.findings));
-    await lease.write([], { ...UNHELD, status: "paused", reason, findings }, { action: "paused", detail: reason });
+    await pause(lease, tasks, pauses);
     return undefined;
   }
   if (startable(tasks).length > 0) return now;

@@ -1,7 +1,7 @@
 import { DaytwoError } from "../model/errors.ts";
-import { type Finding, stopping, workloadsNotRead } from "../model/finding.ts";
+import { type Finding, isWaived, stopping, workloadsNotRead } from "../model/finding.ts";
 import { countFates, type Forecast } from "../model/forecast.ts";
-import type { Expectation, GateRecord, Sighting } from "../model/gate.ts";
+import type { Expectation, GateRecord, Insistence, Sighting } from "../model/gate.ts";
 import { groupBy } from "../model/maps.ts";
 import type { NodeChange } from "../model/node-change.ts";
 import { hasTrouble } from "../model/trouble.ts";
@@ -10,16 +10,16 @@ import { type Move, waiting } from "../operations/framework/task.ts";
 
 /** How a worker looks at the pods before and after a disruptive task. */
 export interface Gate {
-  /**
-   * While `patient`, a passing failure to reach Kubernetes is thrown. Otherwise it becomes a finding. `joining` says
-   * whether some node is not yet taking pods.
-   */
-  forecast(change: NodeChange, patient: boolean): Promise<{ forecast: Forecast; joining: boolean }>;
+  /** What is not read becomes a finding, unless it `insists`. `joining`: some node is not yet taking pods. */
+  forecast(change: NodeChange, insists: Insistence): Promise<{ forecast: Forecast; joining: boolean }>;
   /** `autoscaled` says whether something may yet add a node for a Pending pod. */
-  look(expectations: readonly Expectation[]): Promise<{ sightings: Sighting[]; autoscaled: boolean }>;
+  look(
+    expectations: readonly Expectation[],
+    insists: Insistence,
+  ): Promise<{ sightings: Sighting[]; autoscaled: boolean }>;
 }
 
-/** Kubernetes may be away for a moment, as after an upgrade. After this long, that pauses the taskset. */
+/** Kubernetes may be away for a moment, as after an upgrade. After this long, whoever has accepted that goes on. */
 const UNREACHABLE_MS = 60_000;
 /** The nodes of an earlier step may still be coming up. After this long, a finding pauses the taskset all the same. */
 const JOINING_MS = 3 * 60_000;
@@ -33,6 +33,14 @@ export interface Passage {
   readonly now: number;
   keep(record: GateRecord): Promise<void>;
 }
+
+/** An outage or a lack of credentials says nothing about the pods, so it is no finding unless that was accepted. */
+const insistence =
+  (accepted: readonly string[], waitedMs: number): Insistence =>
+  (resource, error) =>
+    isWaived(workloadsNotRead([resource], ""), accepted)
+      ? hasTrouble(error, "transient") && waitedMs < UNREACHABLE_MS
+      : hasTrouble(error, "transient", "credentials");
 
 /** A task that is forecast again halfway is still held to what it began with, less any new loss that was accepted. */
 function merged(earlier: readonly Expectation[], later: readonly Expectation[]): Expectation[] {
@@ -48,7 +56,7 @@ export async function admit(
   change: NodeChange,
   since: number,
 ): Promise<Move | Forecast> {
-  const { forecast, joining } = await gate.forecast(change, now - since < UNREACHABLE_MS);
+  const { forecast, joining } = await gate.forecast(change, insistence(accepted, now - since));
   const { verdict, completes, findings, pods, nodes } = forecast;
   const unaccepted = stopping(findings, accepted);
   if (unaccepted.length > 0) {
@@ -93,12 +101,15 @@ function faredWorse({ workload, expected, ready, pending, unready }: Sighting): 
 export async function recordOutcome({
   gate,
   record,
+  accepted,
   now,
   keep,
 }: Passage): Promise<{ worse: Sighting[]; autoscaled: boolean }> {
   const expectations = record.forecast?.expectations ?? [];
   const { sightings, autoscaled } =
-    expectations.length > 0 ? await gate.look(expectations) : { sightings: [], autoscaled: false };
+    expectations.length > 0
+      ? await gate.look(expectations, insistence(accepted, 0))
+      : { sightings: [], autoscaled: false };
   const worse = sightings.filter(({ ready, expected }) => ready < expected);
   await keep({
     ...record,
@@ -112,7 +123,7 @@ export async function recover(passage: Passage, since: number): Promise<Move | u
   const { accepted, now } = passage;
   const waited = now - since;
   const seen = await recordOutcome(passage).catch((error: unknown) => {
-    if (!(error instanceof DaytwoError) || (hasTrouble(error, "transient") && waited < UNREACHABLE_MS)) throw error;
+    if (!(error instanceof DaytwoError) || insistence(accepted, waited)("pods", error)) throw error;
     return [workloadsNotRead(["pods"], error.message)];
   });
   if (Array.isArray(seen)) {

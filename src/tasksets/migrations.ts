@@ -80,6 +80,9 @@ const MIGRATIONS: readonly ((db: Kysely<Tables>) => Promise<void>)[] = [
       .addPrimaryKeyConstraint("events_key", ["taskset_id", "position"])
       .execute();
   },
+  async ({ schema }) => {
+    await schema.alterTable("tasks").addColumn("streak", "text").execute();
+  },
 ];
 
 /** Kysely's own migrator takes no lock on SQLite. Here the row that records a migration is also the lock on it. */

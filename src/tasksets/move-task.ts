@@ -2,18 +2,18 @@ import { canonical } from "../model/digest.ts";
 import { unlessExpected } from "../model/errors.ts";
 import type { GateRecord } from "../model/gate.ts";
 import { isActive } from "../model/taskset.ts";
-import { hasTrouble } from "../model/trouble.ts";
-import { failed, type Memo, type Move, succeeded, type TaskContext, waiting } from "../operations/framework/task.ts";
+import { failed, type Memo, type Move, succeeded, type TaskContext } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
 import { admit, type Passage, recordOutcome, recover } from "./gate.ts";
 import type { Lease } from "./lease.ts";
-import { acceptedOf, clusterOf, type StoredTask } from "./rows.ts";
+import { acceptedOf, clusterOf, hasFailed, type StoredTask } from "./rows.ts";
+import { afterError, type Outcome, streakOf } from "./setbacks.ts";
 import { resourceOf, undoGroup } from "./undo.ts";
 import { fenced, type Worker } from "./worker.ts";
 
 const MIN_POLL_MS = 200;
 const MAX_POLL_MS = 15_000;
-/** A task that is this late for its next move has been left alone for long enough for the cluster to change. */
+/** A task that is this late for its next move, or unable to make it, has left the cluster long enough to change. */
 const INTERRUPTION_MS = 30_000;
 
 /** A tenth of the time waited so far: an end is seen at most that much late, and a long wait costs few calls. */
@@ -29,7 +29,8 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
   const accepted = acceptedOf(lease.taskset);
   const reach = { aws, kube, cluster: clusterOf(lease.taskset), taskset: lease.taskset.id, target: step.target };
   let { memo, moved_at, gate: record } = task;
-  let backOff = 1;
+  const streak = streakOf(task);
+  const began = clock.now();
 
   const remember = async (next: Memo): Promise<void> => {
     if (canonical(next) !== canonical(memo)) moved_at = clock.now();
@@ -50,7 +51,7 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
   const clear: TaskContext<unknown, Memo>["clear"] = async (left) => {
     if (!step.disruptive) return { nodes: [] };
     // It may have been waiting for its turn since before the failure.
-    const isTooLate = !record.forecast && (await store.tasks(reach.taskset)).some(({ status }) => status === "failed");
+    const isTooLate = !record.forecast && (await store.tasks(reach.taskset)).some(hasFailed);
     if (isTooLate) return { status: "skipped", detail: "another task failed before this one had disturbed a node" };
     return step.nodes ? admit(passage(), { ...step.nodes, ...left }, moved_at) : { nodes: [] };
   };
@@ -63,7 +64,7 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
         token: task.token,
         memo,
         accepted,
-        interrupted: clock.now() - task.due_at > INTERRUPTION_MS,
+        interrupted: clock.now() - Math.min(task.due_at, streak?.since ?? Infinity) > INTERRUPTION_MS,
         now: clock.now(),
         remember,
         progress,
@@ -78,19 +79,28 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
     await recordOutcome(passage()).catch(unlessExpected);
     return succeeded;
   };
-  let move = await attempt().catch((error: unknown) => {
-    backOff = 2 + Math.random() * 2;
-    return moveAfter(error, memo);
-  });
-  if (move.status === "failed" || move.status === "skipped") {
+  const setBack = (error: unknown): Outcome => {
+    unlessExpected(error);
+    return afterError(error, streak, began, clock.now());
+  };
+  const undo = async (ending: Move): Promise<Outcome> => {
     if (record.forecast) await recordOutcome(passage()).catch(unlessExpected);
     const tasks = (await store.tasks(reach.taskset)).filter((each) => resourceOf(each.step) === resourceOf(step));
     const asFailed = tasks.map((each) => (each.id === task.id ? { ...each, status: "failed" as const } : each));
     const undone =
       operation.undoOf(step) &&
       (await undoGroup(store, asFailed, { id: reach.taskset, cluster: reach.cluster }, async () => reach));
-    if (undone?.left && move.status === "failed") move = failed(`${move.error} ${undone.left}`);
-  }
+    if (undone?.setback) return setBack(undone.setback);
+    return { move: undone?.left && ending.status === "failed" ? failed(`${ending.error} ${undone.left}`) : ending };
+  };
+
+  // A task that has failed ends only once its nodes are given back, and has nothing else to do until then.
+  const tried: Outcome = task.error
+    ? { move: failed(task.error) }
+    : await attempt().then((move) => ({ move }), setBack);
+  const failure = tried.move.status === "failed" ? tried.move.error : null;
+  const outcome = failure || tried.move.status === "skipped" ? await undo(tried.move) : tried;
+  const { move } = outcome;
 
   const now = clock.now();
   const over = !isActive(move.status);
@@ -101,8 +111,9 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
         {
           status: move.status,
           detail: ("detail" in move && move.detail) || null,
-          error: move.status === "failed" ? move.error : null,
-          due_at: Math.round(now + pollDelay(now - moved_at) * backOff),
+          error: move.status === "failed" ? move.error : failure,
+          streak: outcome.streak ? JSON.stringify(outcome.streak) : null,
+          due_at: Math.round(now + (outcome.delayMs ?? pollDelay(now - moved_at))),
           finished_at: over ? now : null,
         },
       ],
@@ -110,17 +121,4 @@ export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): 
     over ? { progress_at: now } : {},
   );
   return move;
-}
-
-/** A call that failed is not a task that failed, unless the service has really said no to the task. */
-function moveAfter(error: unknown, { inAws }: Memo): Move {
-  unlessExpected(error);
-  const { message } = error;
-
-  if (hasTrouble(error, "transient", "busy")) return waiting(`will try again. ${message}`);
-  const cannotSee = inAws !== undefined && !hasTrouble(error, "not-found");
-  if (cannotSee || hasTrouble(error, "credentials")) {
-    return { status: "paused", reason: inAws ? `${message} Meanwhile ${inAws} goes on.` : message, findings: [] };
-  }
-  return failed(message);
 }

@@ -18,6 +18,9 @@ export interface StoredTask extends Readonly<Omit<TaskRow, "step" | "memo" | "ga
   readonly reaping?: ReapingRecord;
 }
 
+/** One that is still giving its nodes back has its error already. */
+export const hasFailed = ({ error }: StoredTask): boolean => error !== null;
+
 const memoSchema = z.looseObject({ inAws: z.string().optional(), lookAgain: z.boolean().optional() });
 
 export const storedTask = (row: TaskRow): StoredTask => ({

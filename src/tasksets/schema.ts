@@ -52,6 +52,8 @@ export interface TaskRow {
   reaping: string | null;
   detail: string | null;
   error: string | null;
+  /** JSON: since when its calls have been failing. */
+  streak: string | null;
   due_at: number;
   /** When the task last got further, as opposed to being looked at. */
   moved_at: number;

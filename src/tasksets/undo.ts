@@ -2,7 +2,7 @@ import { DaytwoError } from "../model/errors.ts";
 import { groupBy } from "../model/maps.ts";
 import type { Step } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
-import { unlessMissing } from "../model/trouble.ts";
+import { hasTrouble, type ServiceError, unlessMissing } from "../model/trouble.ts";
 import type { Reach } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
 import type { StoredTask } from "./rows.ts";
@@ -24,6 +24,8 @@ export interface Undone {
   readonly did: readonly string[];
   /** What could not be put back, with what to do about it. */
   readonly left?: string;
+  /** What kept it from that, if it passes with time or with new credentials. */
+  readonly setback?: ServiceError;
 }
 
 /** Gives back the nodes that a taskset has cordoned in one group, if there may be any. */
@@ -56,7 +58,7 @@ export async function undoGroup(
     // A blueprint's Lease runs out by itself.
     if (!operation.startsWith("nodegroup.")) return undefined;
     const left = `Nodes of ${target} may still be cordoned; \`daytwo taskset cancel ${taskset.id}\` tries again to give them back. ${error.message}`;
-    return { task, did, left };
+    return { task, did, left, setback: hasTrouble(error, "transient", "busy", "credentials") ? error : undefined };
   }
 }
 

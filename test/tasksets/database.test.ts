@@ -21,7 +21,7 @@ test("a database of version 1 opens, with its tasksets whole", async () => {
   const world = await worldOf(withWeb());
   const before = await world.converge(withWeb({ tags: { team: "a" } }));
   const db = await openSqlite(world.home);
-  for (const name of ["gate", "reaping"]) await db.schema.alterTable("tasks").dropColumn(name).execute();
+  for (const name of ["gate", "reaping", "streak"]) await db.schema.alterTable("tasks").dropColumn(name).execute();
   for (const name of ["sign_in", "ending", "request", "retry_of", "planned", "progress_at"]) {
     await db.schema.alterTable("tasksets").dropColumn(name).execute();
   }
