@@ -3,7 +3,8 @@ import { vi } from "vitest";
 import { actionOf, isMutating, targetOf } from "../../src/sandbox/kubernetes/target.ts";
 
 // A process that can be killed between any two of its effects. An effect is a changing call to AWS or Kubernetes, or
-// a database transaction that changes a row: `{ kind: "call" | "write", action, detail }`.
+// a database transaction that changes a row: `{ kind: "call" | "write", action, detail }`. A write also has a
+// `query(sql)`, which reads the database as that write has left it.
 
 const READING = /^(Describe|List|Get|AssumeRole$)/;
 
@@ -76,7 +77,7 @@ function tapDatabase(database, life) {
     if (sql === "rollback") uncommitted = [];
     if (uncommitted.length > 0 && !database.inTransaction) {
       const action = [...new Set(uncommitted.map(({ verb, table }) => `${verb} ${table}`))].join(", ");
-      life.cause({ kind: "write", action, detail: uncommitted.splice(0) });
+      life.cause({ kind: "write", action, detail: uncommitted.splice(0), query: (text) => prepare(text).all() });
     }
     return result;
   };

@@ -1,0 +1,4 @@
+import { CLUSTER } from "./cases.ts";
+import { crashMatrix } from "./matrix.ts";
+
+crashMatrix(CLUSTER);

@@ -1,0 +1,4 @@
+import { MANAGED } from "./cases.ts";
+import { crashMatrix } from "./matrix.ts";
+
+crashMatrix(MANAGED);

@@ -1,0 +1,4 @@
+import { REPLACEMENT } from "./cases.ts";
+import { crashMatrix } from "./matrix.ts";
+
+crashMatrix(REPLACEMENT);
