@@ -4,6 +4,7 @@ import { syncBuiltinESMExports } from "node:module";
 import { Server } from "node:net";
 import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { SqliteDriver } from "kysely";
+import Database from "libsql";
 
 /**
  * Hands everything that could differ between two runs to the simulation: time, timers, chance, the network and turns
@@ -80,6 +81,13 @@ export function intercept(scheduler, network, random) {
         return acquire.call(this);
       },
   );
+
+  // Only for speed: Kysely prepares a statement anew each time.
+  const statements = new Map();
+  replace(Database.prototype, "prepare", (prepare) => function (sql) {
+    const own = statements.get(this) ?? statements.set(this, new Map()).get(this);
+    return own.get(sql) ?? own.set(sql, prepare.call(this, sql)).get(sql);
+  });
 
   syncBuiltinESMExports();
   return () => {
