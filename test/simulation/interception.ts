@@ -84,10 +84,15 @@ export function intercept(scheduler, network, random) {
 
   // Only for speed: Kysely prepares a statement anew each time.
   const statements = new Map();
-  replace(Database.prototype, "prepare", (prepare) => function (sql) {
-    const own = statements.get(this) ?? statements.set(this, new Map()).get(this);
-    return own.get(sql) ?? own.set(sql, prepare.call(this, sql)).get(sql);
-  });
+  replace(
+    Database.prototype,
+    "prepare",
+    (prepare) =>
+      function (sql) {
+        const own = statements.get(this) ?? statements.set(this, new Map()).get(this);
+        return own.get(sql) ?? own.set(sql, prepare.call(this, sql)).get(sql);
+      },
+  );
 
   syncBuiltinESMExports();
   return () => {

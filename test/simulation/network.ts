@@ -95,7 +95,7 @@ export class Network {
     return new Promise((resolve) => {
       const head = { status: 200, headers: {} };
       const outgoing = {
-        setHeader: (name, value) => Object.assign(head.headers, { [name]: value }),
+        setHeader: (name, value) => Object.assign(head.headers, { [name.toLowerCase()]: value }),
         writeHead(status, more) {
           Object.assign(head, { status, headers: { ...head.headers, ...more } });
           return outgoing;

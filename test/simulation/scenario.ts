@@ -65,7 +65,7 @@ function drawFiles(edits, random) {
 /** A cluster, an edit of its file, and how daytwo is asked to apply that. */
 export function drawScenario(random) {
   const weights = Object.fromEntries(Object.entries(EDITS).map(([name, [weight]]) => [name, weight]));
-  const count = Number(random.weighted({ 1: 6, 2: 3, 3: 1 }));
+  const count = Number(random.weighted({ 1: 14, 2: 5, 3: 1 }));
   const edits = [...new Set(Array.from({ length: count }, () => random.weighted(weights)))];
   const pods = random.weighted({ quick: 5, slow: 3, blocked: 2 });
   return {

@@ -31,7 +31,7 @@ export class Troubles {
   constructor(world, random) {
     this.#world = world;
     this.#random = random;
-    const drawn = Array.from({ length: random.between(1, 4) }, () => random.weighted(WEIGHTS));
+    const drawn = Array.from({ length: random.between(2, 5) }, () => random.weighted(WEIGHTS));
     // These lie in wait for the next update, of which there may be only one.
     for (const name of drawn.filter((each) => each.endsWith("Update"))) this[name]();
     this.#ahead = drawn.filter((each) => !each.endsWith("Update"));
@@ -57,7 +57,7 @@ export class Troubles {
     const { between, pick } = this.#random;
     const { scheduler, scenario } = this.#world;
     this.#trigger = {
-      changes: between(0, pick([1, 4, 12])),
+      changes: between(0, pick([0, 2, 8])),
       events: between(0, pick([0, 1, 8, 60])),
       deadline: scheduler.now + between(10 * SECOND, pick([60 * SECOND, scenario.expiry])),
     };
