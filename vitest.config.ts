@@ -12,6 +12,7 @@ const shared = {
 const LONG = [
   "test/crashes/*.test.ts",
   "test/simulation/*.test.ts",
+  "test/machines/*.test.ts",
   "test/tasksets/crashes.test.ts",
   "test/operations/drain-troubles.test.ts",
   "test/operations/self-managed-rolls.test.ts",

@@ -52,7 +52,8 @@ export async function departures({ autoscaling }: Aws, AutoScalingGroupName: str
       if (verb === "Launching") gone.delete(id);
       else gone.set(id, at);
     }
-    if (Activities.some(({ StartTime }) => StartTime && StartTime.getTime() <= since)) break;
+    // Those that have not ended come first, and then the newest.
+    if ((Activities.at(-1)?.StartTime?.getTime() ?? Infinity) <= since) break;
   }
   return [...gone.values()].sort((a, b) => b - a);
 }

@@ -25,6 +25,8 @@ export interface Kube {
   list<T>(path: string, query?: Query): Promise<T[]>;
   /** Unlike a read, it is tried only once. `PATCH` is a merge patch, and `APPLY` a server-side apply. */
   send<T>(method: Method, path: string, body?: unknown, as?: MetadataOnly): Promise<T>;
+  /** The time by the API server's clock, to the second, as its latest answer told it. */
+  now(): number;
 }
 
 /** Where an API server is, and the agent and headers by which it is trusted and signed in to. */
@@ -51,6 +53,8 @@ export class KubeClient implements Kube {
   readonly #clock: Clock;
   #signedIn: { readonly route: Promise<Route>; readonly at: number } | undefined;
   #wasRefused = false;
+  /** How far the server's clock is ahead of this machine's. */
+  #aheadMs = 0;
 
   constructor(signIn: (wasRefused: boolean) => Promise<Route>, clock: Clock = systemClock) {
     this.#signIn = signIn;
@@ -107,6 +111,10 @@ export class KubeClient implements Kube {
     return this.#call(method, path, body === undefined ? undefined : JSON.stringify(body), as);
   }
 
+  now(): number {
+    return this.#clock.now() + this.#aheadMs;
+  }
+
   async #call<T>(verb: Method | "GET", path: string, body?: string, as?: MetadataOnly): Promise<T> {
     const method = verb === "APPLY" ? "PATCH" : verb;
     const now = this.#clock.now();
@@ -137,6 +145,7 @@ export class KubeClient implements Kube {
     const answer = await exchange(url, { ...options, method, headers }, body).catch((error: Error) => {
       throw unanswered(url, error);
     });
+    if (answer.date) this.#aheadMs = Date.parse(answer.date) - this.#clock.now() || 0;
     const action = actionOf(method, path);
     if (answer.status === 401) signOut(refusal(action, answer));
     if (answer.status >= 300) throw refusal(action, answer);

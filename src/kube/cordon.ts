@@ -4,14 +4,16 @@ import type { Kube } from "./client.ts";
 
 /** On each node that daytwo has chosen to empty. The value says for which taskset and group. */
 const DRAINING = "daytwo.io/draining";
-/** The same, but only where that taskset has cordoned the node itself. It lifts no other cordon. */
+/** The same, but only where daytwo has cordoned the node itself. It lifts no other cordon. */
 const CORDONED = "daytwo.io/cordoned";
 
 export const listNodes = (kube: Kube): Promise<V1Node[]> => kube.list("/api/v1/nodes");
 
 export const nameOf = ({ metadata }: V1Node): string => metadata?.name ?? "";
 
-export const isMarked = ({ metadata }: V1Node, mark: string): boolean => metadata?.annotations?.[DRAINING] === mark;
+export const markOn = ({ metadata }: V1Node): string | undefined => metadata?.annotations?.[DRAINING];
+
+export const isMarked = (node: V1Node, mark: string): boolean => markOn(node) === mark;
 
 /** It fails as `busy` if the node has changed since it was read, as when someone else has just cordoned it. */
 async function patch(kube: Kube, node: V1Node, annotations: object, spec?: object): Promise<void> {
@@ -23,14 +25,29 @@ export const isCordonedFor = (node: V1Node, mark: string): boolean =>
   isMarked(node, mark) && !!node.spec?.unschedulable;
 
 export function cordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
-  if (node.spec?.unschedulable) return patch(kube, node, { [DRAINING]: mark });
+  if (node.spec?.unschedulable) return remark(kube, node, mark);
   return patch(kube, node, { [DRAINING]: mark, [CORDONED]: mark }, { unschedulable: true });
 }
 
-export const hasOwnCordon = ({ metadata }: V1Node, mark: string): boolean => metadata?.annotations?.[CORDONED] === mark;
+/** Where Kubernetes tells who wrote a field, that shows a cordon which someone has lifted, and then set again. */
+function isCordonedAnew({ metadata }: V1Node): boolean {
+  const writers = (metadata?.managedFields ?? [])
+    .map(({ fieldsV1 }) => JSON.stringify(fieldsV1 ?? {}))
+    .filter((fields) => fields.includes('"f:unschedulable"'));
+  return writers.length > 0 && !writers.some((fields) => fields.includes(`"f:${CORDONED}"`));
+}
+
+export const hasOwnCordon = (node: V1Node, mark: string): boolean =>
+  node.metadata?.annotations?.[CORDONED] === mark && !isCordonedAnew(node);
+
+/** Makes a node that another taskset has marked one's own, with its cordon if that is daytwo's. */
+export function remark(kube: Kube, node: V1Node, mark: string): Promise<void> {
+  const isOurs = node.spec?.unschedulable && CORDONED in (node.metadata?.annotations ?? {}) && !isCordonedAnew(node);
+  return patch(kube, node, { [DRAINING]: mark, [CORDONED]: isOurs ? mark : null });
+}
 
 export function uncordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
-  if (!hasOwnCordon(node, mark)) return patch(kube, node, { [DRAINING]: null });
+  if (!hasOwnCordon(node, mark)) return patch(kube, node, { [DRAINING]: null, [CORDONED]: null });
   return patch(kube, node, { [DRAINING]: null, [CORDONED]: null }, { unschedulable: null });
 }
 

@@ -12,6 +12,7 @@ export interface Answer {
   readonly status: number;
   readonly text: string;
   readonly retryAfter?: string;
+  readonly date?: string;
 }
 
 /** One request and its whole answer. It rejects only if there is none. */
@@ -32,5 +33,6 @@ export async function exchange(url: URL, options: RequestOptions, body?: string)
   for await (const chunk of response) chunks.push(chunk);
   const sent = Buffer.concat(chunks);
   const plain = response.headers["content-encoding"] === "gzip" ? await promisify(gunzip)(sent) : sent;
-  return { status: response.statusCode ?? 0, text: plain.toString(), retryAfter: response.headers["retry-after"] };
+  const { "retry-after": retryAfter, date } = response.headers;
+  return { status: response.statusCode ?? 0, text: plain.toString(), retryAfter, date };
 }

@@ -9,6 +9,7 @@ export const guardedKube = (kube: Kube, check: (action: string) => Promise<void>
   get: (path, as) => kube.get(path, as),
   pages: (path, query) => kube.pages(path, query),
   list: (path, query) => kube.list(path, query),
+  now: () => kube.now(),
   async send(method, path, body, as) {
     if (!ASKING.test(path)) await check(actionOf(method === "APPLY" ? "PATCH" : method, path));
     return kube.send(method, path, body, as);

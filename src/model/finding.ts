@@ -5,7 +5,7 @@ import { some } from "./words.ts";
 const SEVERITIES = ["blocker", "risk", "unknown", "note"] as const;
 
 /** The one unknown that stops an apply: nothing at all can be said about the pods. */
-const WORKLOADS_NOT_READ = "workloads-not-read";
+export const WORKLOADS_NOT_READ = "workloads-not-read";
 
 export const findingSchema = z.object({
   code: z.string(),

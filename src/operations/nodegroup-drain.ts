@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { describeScalingGroup } from "../aws/scaling-groups.ts";
-import { isMarked, nameOf, uncordon } from "../kube/cordon.ts";
+import { nameOf } from "../kube/cordon.ts";
 import type { LiveNodeGroup } from "../model/live.ts";
 import type { NodeChange } from "../model/node-change.ts";
 import { buysBoth, mixIn, onDemandOf } from "../model/roll-record.ts";
@@ -10,14 +10,17 @@ import { drainSettingsSchema, type EmptyingMemo, emptyNodes } from "./draining/e
 import {
   cordonAll,
   giveBackNodes,
-  machinesOf,
+  isLeftByAnother,
   markOf,
-  takeTurn,
+  nodesOf,
+  takeOverMachines,
+  uncordonAll,
   unlessMadeAnew,
   whichGroup,
   whichGroupSchema,
 } from "./draining/group-nodes.ts";
-import { describeGroup, otherGroupsUpdating } from "./framework/group-state.ts";
+import { awaitRolls, inTurn, keepTurn, takeTurn } from "./draining/turn.ts";
+import { describeGroup } from "./framework/group-state.ts";
 import {
   managedPairs,
   type Outcome,
@@ -72,13 +75,13 @@ export const nodegroupDrain = operation<Input, DrainMemo>({
 
   async task(context) {
     const { memo, interrupted, remember } = context;
+    if (memo.chosen && !interrupted && (await keepTurn(context))) return goOn(inTurn(context), memo.chosen);
     // Anything may have happened meanwhile, so it begins again with a new forecast. Empty nodes take no time.
-    if (interrupted) await remember({});
-    if (memo.chosen && !interrupted) return goOn(context, memo.chosen);
+    await remember({});
     const chosen = await choose({ ...context, memo: {} });
     if (!Array.isArray(chosen)) return chosen;
     await remember({ chosen });
-    return goOn({ ...context, memo: { chosen } }, chosen);
+    return goOn(inTurn({ ...context, memo: { chosen } }), chosen);
   },
 
   reap: reapDrain,
@@ -101,7 +104,7 @@ function* drainOf(
   const { name, desiredCapacity, instances } = group;
   const { options } = situation;
   const most = Math.max(desiredCapacity, instances.length) - keep;
-  if (most <= 0) return;
+  if (most <= 0 || (group.kind === "managed" && group.status === "DELETING")) return;
   yield step({
     target: name,
     changes: [{ field: "nodes", from: `${Math.max(0, instances.length - keep)} of ${instances.length}` }],
@@ -115,38 +118,49 @@ function* drainOf(
   });
 }
 
-/** Waits until nothing else is moving pods, and then has the forecast say which nodes go. */
-async function choose(context: Context): Promise<string[] | Move> {
+/** Gives a move while EKS is moving pods, or if the group is not the one that was planned for. */
+async function obstacleTo(context: Context): Promise<Move | undefined> {
   const { target, input } = context;
   const { scalingGroupName } = input;
   const group = scalingGroupName ? undefined : await unlessMissing(describeGroup(context));
   const scalingGroup = scalingGroupName ? await describeScalingGroup(context.aws, scalingGroupName) : undefined;
   const another = unlessMadeAnew(group ?? scalingGroup, input.createdAt);
   if (another) return another;
-  const others = await otherGroupsUpdating(context);
-  const busy = /^(UPDAT|CREAT)ING$/.test(group?.status ?? "")
-    ? [target]
-    : others.length >= input.parallel
-      ? others
-      : [];
-  if (busy.length > 0) return waiting(`waiting for the update of ${busy.join(", ")}`);
+  // Whoever began a deletion, the pods can no longer hold it up.
+  if (group?.status === "DELETING") return succeeded;
+  if (/^(UPDAT|CREAT)ING$/.test(group?.status ?? "")) return waiting(`waiting for the update of ${target}`);
+  return awaitRolls(context, input.parallel);
+}
 
-  const all = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
-  if (all.length <= input.keep) return [];
+/** Waits until nothing else is moving pods, and then has the forecast say which nodes go. */
+async function choose(outer: Context): Promise<string[] | Move> {
+  const { target, input } = outer;
+  const before = await obstacleTo(outer);
+  if (before) return before;
+  const seen = await nodesOf(outer);
+  if (seen.length <= input.keep && !seen.some((node) => isLeftByAnother(node, markOf(outer)))) return [];
+  const delay = (await takeTurn(outer)) ?? (await obstacleTo(outer));
+  if (delay) return delay;
+
+  const context = inTurn(outer);
+  const all = (await takeOverMachines(context)).flatMap(({ node }) => node ?? []);
+  if (all.length <= input.keep) return giveBackNodes(outer).then(() => []);
   if (input.keep > 0 && all.length - input.keep > input.most) {
     return failed(
       `${target} has grown to ${all.length} nodes since the plan, and no more are drained than it showed. Plan again.`,
     );
   }
-  const cleared = (await takeTurn(context)) ?? (await context.clear());
+  const cleared = await context.clear();
   if ("status" in cleared) return cleared;
   const chosen = all.filter((node) => input.keep === 0 || cleared.nodes.includes(nameOf(node)));
   if (all.length - chosen.length > input.keep) {
     return failed(`The forecast could not tell which nodes of ${target} to drain. Plan again.`);
   }
-  for (const node of all.filter((each) => !chosen.includes(each) && isMarked(each, markOf(context)))) {
-    await uncordon(context.kube, node, markOf(context));
-  }
+  await uncordonAll(
+    context,
+    all.filter((node) => !chosen.includes(node)),
+    markOf(context),
+  );
   return chosen.map(nameOf).sort();
 }
 
@@ -155,12 +169,7 @@ async function goOn(context: Context, chosen: readonly string[]): Promise<Move> 
   const { input, memo, now, remember } = context;
   const { emptied = 0, emptiedAt } = memo;
   if (chosen.length === 0) return succeeded;
-  const turn = await takeTurn(context);
-  if (turn) {
-    await remember({});
-    return turn;
-  }
-  const all = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+  const all = await nodesOf(context);
   await cordonAll(
     context,
     all.filter((node) => chosen.includes(nameOf(node))),
@@ -172,6 +181,9 @@ async function goOn(context: Context, chosen: readonly string[]): Promise<Move> 
   if (recovery) return at(emptied, recovery);
   const next = chosen[emptied];
   if (!next) return succeeded;
+  // A roll that has begun without the Lease is seen here, before the next node.
+  const obstacle = emptiedAt === undefined ? undefined : await obstacleTo(context);
+  if (obstacle) return remember({}).then(() => obstacle);
   const recovered: DrainMemo = { ...memo, emptiedAt: undefined };
   const move = await emptyNodes({ ...context, memo: recovered }, [next], input);
   if (move) return at(emptied + 1, move);

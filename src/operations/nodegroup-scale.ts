@@ -6,6 +6,7 @@ import type { EmptyingMemo } from "./draining/empty-nodes.ts";
 import { giveBackNodes, whichGroupSchema } from "./draining/group-nodes.ts";
 import { resize, resizeSchema } from "./draining/resize.ts";
 import { shrink } from "./draining/shrink.ts";
+import { keepTurn, takeTurn } from "./draining/turn.ts";
 import { eksUpdate, type Request, type UpdateMemo } from "./framework/eks-update.ts";
 import { describeGroup, groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
 import { managedPairs, operation, step } from "./framework/operation.ts";
@@ -30,7 +31,13 @@ export const nodegroupScale = operation({
   task: eksUpdate<Input, UpdateMemo & EmptyingMemo>({
     type: "ConfigUpdate",
     of: "nodegroup",
-    look: (context) =>
+    // Drained nodes wait while EKS lowers the minimum.
+    async watch(context) {
+      if (context.input.shrinks && context.memo.lookAgain) await keepTurn(context).catch(() => undefined);
+      return [];
+    },
+    look: async (context) =>
+      (context.input.shrinks && (await takeTurn(context))) ||
       whenGroupIsSettled(context, async (group) => {
         const { aws, target, input } = context;
         const { minSize, maxSize, shrinks } = input;

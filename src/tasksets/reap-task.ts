@@ -76,11 +76,16 @@ export async function reapTask(store: Store, lease: Lease, task: StoredTask, way
 /** The task has come to where it would change something. */
 class Barred extends Error {}
 
+function inWords(action: string): string {
+  if (action.endsWith(" leases")) return "go on changing the cluster";
+  return /^[A-Z]/.test(action) ? `call ${action}` : action;
+}
+
 async function probe(task: StoredTask, stalled: Stalled<unknown, Memo>, accepted: readonly string[]): Promise<Reaping> {
   const bar = (what: string): Promise<never> => Promise.reject(new Barred(`It was not done, and had yet to ${what}.`));
   let { memo } = stalled;
   const context = {
-    ...guarded(stalled, (action) => bar(/^[A-Z]/.test(action) ? `call ${action}` : action)),
+    ...guarded(stalled, (action) => bar(inWords(action))),
     token: task.token,
     accepted,
     interrupted: false,

@@ -24,7 +24,7 @@ export const cordoned = async (world) =>
   (await world.kube.nodes()).filter(({ spec }) => spec.unschedulable).map(({ metadata }) => metadata.name);
 export const marked = async (world) =>
   (await world.kube.nodes()).filter(({ metadata }) => JSON.stringify(metadata).includes("daytwo.io/drain"));
-export const count = (world, action) => world.changes().filter((each) => each === action).length;
+export const count = (world, action) => world.requests.filter((each) => each.action === action).length;
 export const cordonByHand = (world, name) =>
   world.kube.send("PATCH", `/api/v1/nodes/${name}`, { spec: { unschedulable: true } }, "application/merge-patch+json");
 

@@ -91,8 +91,9 @@ export async function worldOf(document, sandboxOptions = {}) {
     },
     requests,
     onRequest: (listener) => listeners.push(listener),
-    /** The changing calls so far, by name. */
-    changes: () => requests.filter(({ mutating }) => mutating).map(({ action }) => action),
+    /** The changing calls so far, by name, but for those by which machines take turns. */
+    changes: () =>
+      requests.filter(({ mutating, action }) => mutating && !action.endsWith(" leases")).map(({ action }) => action),
     /** Every plan in every test is held to the read-only policy. */
     async plan(file, options = {}) {
       const before = requests.length;

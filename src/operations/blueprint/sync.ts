@@ -1,6 +1,6 @@
 import prettyMs from "pretty-ms";
 import { Discovery } from "../../kube/discovery.ts";
-import { holdLease, releaseLease } from "../../kube/lease.ts";
+import { type Claim, holdLease, releaseLease } from "../../kube/lease.ts";
 import type { BundledAddon } from "../../model/blueprint/definition.ts";
 import { contentDigest } from "../../model/blueprint/inventory.ts";
 import { digest } from "../../model/digest.ts";
@@ -18,7 +18,7 @@ import type { Holdup, Session, SyncMemo } from "./session.ts";
 
 type Context = TaskContext<SyncInput, SyncMemo>;
 
-const LEASE = "daytwo-blueprint";
+const claimOf = (holder: string): Claim => ({ name: "daytwo-blueprint", holder, share: "sync" });
 const RENEW_EVERY_MS = 10_000;
 const REMOVAL_TIMEOUT_MS = 10 * 60_000;
 
@@ -50,14 +50,13 @@ async function sessionOf(
   const { aws, kube, cluster, taskset, now, interrupted } = context;
   // The time in which nobody looked does not count against a timeout.
   let memo: SyncMemo = { ...context.memo, since: (!interrupted && context.memo.since) || now };
-  const began = performance.now();
-  let renewed = began;
+  let renewed = performance.now();
   const note = async (more: SyncMemo = {}): Promise<void> => {
     memo = { ...memo, ...more };
     await context.remember(memo);
     if (performance.now() - renewed < RENEW_EVERY_MS) return;
     renewed = performance.now();
-    const other = await holdLease(kube, LEASE, taskset, now + Math.round(renewed - began));
+    const other = await holdLease(kube, claimOf(taskset));
     if (other) throw new ServiceError(`The taskset ${other} has begun to sync the blueprint.`, "busy");
   };
   await note();
@@ -118,7 +117,7 @@ export const syncBlueprint: Task<SyncInput, SyncMemo> = async (context) => {
     await recordBlueprint(context, input.tags);
     return succeeded;
   }
-  const other = await holdLease(kube, LEASE, taskset, context.now);
+  const other = await holdLease(kube, claimOf(taskset));
   if (other) {
     await context.remember({});
     return waiting(`waiting for the taskset ${other}, which is syncing the blueprint`);
@@ -133,5 +132,5 @@ export const syncBlueprint: Task<SyncInput, SyncMemo> = async (context) => {
 
 /** A Lease that cannot be given back runs out in a minute. */
 export async function releaseSyncLease({ kube, taskset, input }: Reach & { readonly input: SyncInput }): Promise<void> {
-  if (input.sync) await releaseLease(kube, LEASE, taskset).catch(unlessExpected);
+  if (input.sync) await releaseLease(kube, claimOf(taskset)).catch(unlessExpected);
 }

@@ -6,7 +6,7 @@ import { nameOf } from "../../kube/cordon.ts";
 import { deletePod, evict, hasToLeave, podNameOf, podsOn, toleratesCordon } from "../../kube/eviction.ts";
 import { some } from "../../model/words.ts";
 import { failed, type Memo, type Move, type TaskContext, waiting } from "../framework/task.ts";
-import { cordonAll, takeTurn } from "./group-nodes.ts";
+import { cordonAll } from "./group-nodes.ts";
 
 export const drainSettingsSchema = z.object({ force: z.boolean(), timeoutMs: z.number() });
 export type DrainSettings = z.infer<typeof drainSettingsSchema>;
@@ -97,15 +97,13 @@ export async function emptyNodes(
 
 /**
  * The last look before drained nodes are removed. No forecast covers a pod that has come since, so that fails the step.
- * Only those that tolerate the cordon are evicted again.
+ * Only those that tolerate the cordon are evicted again. The caller has the turn.
  */
 export async function confirmEmpty(
   context: Context,
   nodes: readonly V1Node[],
   settings: DrainSettings,
 ): Promise<Move | undefined> {
-  const turn = nodes.length > 0 ? await takeTurn(context) : undefined;
-  if (turn) return turn;
   await cordonAll(context, nodes);
   const pods = await leavingPods(context, nodes.map(nameOf));
   const newcomers = pods.filter((pod) => !isTerminating(pod) && !toleratesCordon(pod));

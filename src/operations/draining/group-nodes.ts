@@ -4,23 +4,25 @@ import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
 import { describeScalingGroup, instancesOf, scalingGroupOf } from "../../aws/scaling-groups.ts";
 import type { Kube } from "../../kube/client.ts";
-import { cordon, hasOwnCordon, isCordonedFor, isMarked, listNodes, nameOf, uncordon } from "../../kube/cordon.ts";
-import { holdDrainLease, releaseDrainLease } from "../../kube/drain-lease.ts";
+import {
+  cordon,
+  hasOwnCordon,
+  isCordonedFor,
+  isMarked,
+  listNodes,
+  markOn,
+  nameOf,
+  remark,
+  uncordon,
+} from "../../kube/cordon.ts";
 import { instanceIdOf } from "../../model/instance-id.ts";
 import type { LiveNodeGroup } from "../../model/live.ts";
 import { BRIDGE_TAG } from "../../model/ownership.ts";
 import { hasTrouble, unlessMissing } from "../../model/trouble.ts";
 import { some } from "../../model/words.ts";
 import { describeGroup } from "../framework/group-state.ts";
-import {
-  type Changer,
-  failed,
-  type Memo,
-  type Move,
-  type Reach,
-  type TaskContext,
-  waiting,
-} from "../framework/task.ts";
+import { type Changer, failed, type Move, type Reach } from "../framework/task.ts";
+import { endTurn } from "./turn.ts";
 
 /** The part of a step's input that says which group it is for. EKS knows a managed one by the step's target. */
 export const whichGroupSchema = z.object({
@@ -77,17 +79,24 @@ export function unlessMadeAnew(
   return failed(`The node group ${name} has been made anew since the plan, and is left alone. Plan again.`);
 }
 
-/** Takes or keeps the cluster's turn to drain. Gives a move only if it has to wait for that. */
-export async function takeTurn({
-  kube,
-  taskset,
-  memo,
-  now,
-  remember,
-}: TaskContext<unknown, Memo>): Promise<Move | undefined> {
-  await remember(memo);
-  const other = await holdDrainLease(kube, taskset, now);
-  return other ? waiting(`waiting, since the taskset ${other} of another machine is draining this cluster`) : undefined;
+export const nodesOf = async (context: GroupReach): Promise<V1Node[]> =>
+  (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+
+export const isLeftByAnother = (node: V1Node, mark: string): boolean => (markOn(node) ?? mark) !== mark;
+
+/** The group's machines, for whoever has the turn. Those that a taskset which has lost it has marked become its own. */
+export async function takeOverMachines(context: GroupReach): Promise<Machine[]> {
+  const machines = await machinesOf(context);
+  const left = machines.flatMap(({ node }) => (node && isLeftByAnother(node, markOf(context)) ? node : []));
+  for (const node of left) await remark(context.kube, node, markOf(context));
+  return left.length > 0 ? machinesOf(context) : machines;
+}
+
+/** For whoever has the turn, and wants none of the cordons that other tasksets have left, but for those marked `own`. */
+export async function liftLeftCordons(context: GroupReach, own = markOf(context)): Promise<void> {
+  for (const node of (await nodesOf(context)).filter((each) => isLeftByAnother(each, own))) {
+    await uncordon(context.kube, node, markOn(node) ?? "");
+  }
 }
 
 export async function cordonAll(context: Changer, nodes: readonly V1Node[]): Promise<void> {
@@ -112,9 +121,8 @@ export async function persistently<T>(work: () => Promise<T>, attempt = 1): Prom
 /** Lifts this taskset's cordons from the group's nodes, but for those that are being terminated, and ends its turn. */
 export const giveBackNodes = (context: GroupReach): Promise<void> =>
   persistently(async () => {
-    const nodes = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
-    await uncordonAll(context, nodes, markOf(context));
-    await releaseDrainLease(context.kube, context.taskset);
+    await uncordonAll(context, await nodesOf(context), markOf(context));
+    await endTurn(context);
   });
 
 /** Takes a mark off those of the nodes that have it, with any cordon that came with it. */

@@ -3,20 +3,23 @@ import { isMarked } from "../../kube/cordon.ts";
 import { plural } from "../../model/words.ts";
 import { failed, type Move, type TaskContext, waiting } from "../framework/task.ts";
 import { confirmEmpty, type DrainSettings, type EmptyingMemo } from "./empty-nodes.ts";
-import { machinesOf, markOf, type WhichGroup } from "./group-nodes.ts";
+import { markOf, takeOverMachines, type WhichGroup } from "./group-nodes.ts";
+import { inTurn } from "./turn.ts";
 
 /**
  * Terminates the instances that were drained, and any that never joined, until the group has no more than `goal`.
- * Gives nothing once that is so. Lowering the size instead would let Auto Scaling choose.
+ * Gives nothing once that is so. Lowering the size instead would let Auto Scaling choose. The caller has taken the
+ * turn, and read `size` after that.
  */
 export async function shrink(
-  context: TaskContext<WhichGroup, EmptyingMemo>,
+  outer: TaskContext<WhichGroup, EmptyingMemo>,
   size: number,
   goal: number,
   settings: DrainSettings,
 ): Promise<Move | undefined> {
+  const context = inTurn(outer);
   const { aws, target, memo, remember } = context;
-  const machines = await machinesOf(context);
+  const machines = await takeOverMachines(context);
   const surplus = machines.length - goal;
   if (surplus <= 0) return undefined;
   // Each termination lowers the size by one, which would then end below the goal.
@@ -25,7 +28,7 @@ export async function shrink(
   const going = [...drained, ...machines.filter(({ node }) => !node)].slice(0, surplus);
   if (going.length < surplus) {
     return failed(
-      `${target} has grown to ${machines.length} nodes since it was drained. Find what grows it, and plan again.`,
+      `${target} has grown to ${machines.length} nodes since it was drained, or another taskset has given the drained ones back. Plan again.`,
     );
   }
 

@@ -5,6 +5,7 @@ import { describeGroup } from "../framework/group-state.ts";
 import type { LastProgress, Reap, Stalled } from "../framework/reaping.ts";
 import { blockersOf, ifReadable, type RollMemo, stillOld, tallyOf } from "./progress.ts";
 import { type RollInput, shareOfRoll } from "./task.ts";
+import { tryToEndTurn } from "./turn.ts";
 
 /** The task's update. Its worker may have died before it could store the id. */
 async function updateOf(context: Stalled<RollInput, RollMemo>): Promise<DescribedUpdate | undefined> {
@@ -25,6 +26,7 @@ export const lastReplacement: LastProgress<RollInput, RollMemo> = async (context
 
 /** There is nothing to tidy: the surge and the cordons are EKS's own. */
 export const reapRoll: Reap<RollInput, RollMemo> = async (context) => {
+  await tryToEndTurn(context);
   const update = await updateOf(context);
   if (!update || !isUnderWay(update)) return context.probe();
   const tally = await ifReadable(tallyOf(context, update, context.memo.tally));

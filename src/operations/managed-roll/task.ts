@@ -3,14 +3,16 @@ import { z } from "zod";
 import { given } from "../../aws/errors.ts";
 import { isMixed, launchOf, scalingGroupBehind, unfinishedRoll } from "../../aws/rolls.ts";
 import { type EksUpdate, rollsTo } from "../../model/updates.ts";
+import { awaitRolls, keepTurn } from "../draining/turn.ts";
 import { adoptionSchema } from "../framework/adoption.ts";
-import { eksUpdate, type Share } from "../framework/eks-update.ts";
-import { describeGroup, groupNames, otherGroupsUpdating, whenGroupIsSettled } from "../framework/group-state.ts";
-import { failed, type Reach, succeeded, type Task, type TaskContext, waiting } from "../framework/task.ts";
+import { eksUpdate, type Request, type Share } from "../framework/eks-update.ts";
+import { describeGroup, groupNames, whenGroupIsSettled } from "../framework/group-state.ts";
+import { failed, type Move, type Reach, succeeded, type Task, type TaskContext } from "../framework/task.ts";
 import { templateEditSchema } from "../template/edit.ts";
 import { ensureVersion, successorOf, type TemplateReference } from "../template/version.ts";
 import { type RollMemo, watchRoll } from "./progress.ts";
 import { isOlder } from "./route.ts";
+import { endingTurn, turnToRoll } from "./turn.ts";
 
 export const rollInput = adoptionSchema.extend({
   /** Both are left out for a custom AMI. */
@@ -23,51 +25,60 @@ export const rollInput = adoptionSchema.extend({
 });
 export type RollInput = z.infer<typeof rollInput>;
 
+type Context = TaskContext<RollInput, RollMemo>;
+
 /** Has EKS replace a managed group's nodes, in one update for the image and the launch template together. */
-export const rollTask: Task<RollInput, RollMemo> = eksUpdate<RollInput, RollMemo>({
-  type: "VersionUpdate",
-  of: "nodegroup",
-  adoption: { planned: ({ adopts }) => adopts, shareOf: shareOfRoll },
-  watch: watchRoll,
+export const rollTask: Task<RollInput, RollMemo> = endingTurn(
+  eksUpdate<RollInput, RollMemo>({
+    type: "VersionUpdate",
+    of: "nodegroup",
+    adoption: { planned: ({ adopts }) => adopts, shareOf: shareOfRoll },
 
-  look: (context) =>
-    whenGroupIsSettled(context, async (group) => {
-      const { aws, target, input } = context;
-      const { version, release, template, force } = input;
-      const present = { version: given(group.version, "the group's version"), release: group.releaseVersion };
-      const behind = version !== undefined && isOlder(present, { version, release });
+    async watch(context, update) {
+      const [state] = await Promise.all([watchRoll(context, update), keepTurn(context).catch(() => false)]);
+      return state;
+    },
 
-      const running = group.launchTemplate;
-      const pending = template && running?.id === template.id && running.version === template.version;
-      if (template && !pending) {
-        const { id } = template;
-        if (running?.id !== id || running.version !== (await goalOf(context, template))) {
-          return failed(
-            `${target} ran version ${template.version} of ${id} when this was planned, and someone has moved it to version ${running?.version} since. Plan again.`,
-          );
-        }
-      }
-      const again = !behind && !pending && (await hasFailedToReach(context, group));
-      if (!behind && !pending && !again) return succeeded;
+    async look(outer) {
+      const before = await requestOf(outer);
+      if ("status" in before) return before;
+      const context = await turnToRoll(outer);
+      return "status" in context ? context : requestOf(context);
+    },
+  }),
+);
 
-      // A roll that a cancelled taskset or another machine began counts against `--parallel` too.
-      const busy = await otherGroupsUpdating(context);
-      if (busy.length >= input.parallel) return waiting(`waiting for the update of ${busy.join(", ")}`);
-      // Without them, EKS would take the group to the control plane's version and the newest release.
-      const image = behind || !version ? input : present;
-      const request = { ...groupNames(context), version: image.version, releaseVersion: image.release, force };
-      return {
-        async send(clientRequestToken) {
-          const launchTemplate = pending
-            ? await targetOf(context, template)
-            : again && running
-              ? { id: running.id, version: running.version }
-              : undefined;
-          return aws.eks.send(new UpdateNodegroupVersionCommand({ ...request, launchTemplate, clientRequestToken }));
-        },
-      };
-    }),
-});
+const requestOf = (context: Context): Promise<Move | Request> =>
+  whenGroupIsSettled(context, async (group) => {
+    const { aws, target, input } = context;
+    const { version, release, template, force } = input;
+    const present = { version: given(group.version, "the group's version"), release: group.releaseVersion };
+    const behind = version !== undefined && isOlder(present, { version, release });
+
+    const running = group.launchTemplate;
+    const pending = template && running?.id === template.id && running.version === template.version;
+    if (
+      template &&
+      !pending &&
+      (running?.id !== template.id || running.version !== (await goalOf(context, template)))
+    ) {
+      return failed(
+        `${target} ran version ${template.version} of ${template.id} when this was planned, and someone has moved it to version ${running?.version} since. Plan again.`,
+      );
+    }
+    const again = !behind && !pending && (await hasFailedToReach(context, group));
+    if (!behind && !pending && !again) return succeeded;
+
+    // Without them, EKS would take the group to the control plane's version and the newest release.
+    const image = behind || !version ? input : present;
+    const request = { ...groupNames(context), version: image.version, releaseVersion: image.release, force };
+    const kept = again && running ? { id: running.id, version: running.version } : undefined;
+    const send: Request["send"] = async (clientRequestToken) => {
+      const launchTemplate = pending ? await targetOf(context, template) : kept;
+      return aws.eks.send(new UpdateNodegroupVersionCommand({ ...request, launchTemplate, clientRequestToken }));
+    };
+    return (await awaitRolls(context, input.parallel)) ?? { send };
+  });
 
 export async function shareOfRoll(context: Reach & { readonly input: RollInput }, update: EksUpdate): Promise<Share> {
   const { version, release, template } = context.input;
@@ -90,7 +101,7 @@ async function hasFailedToReach({ aws }: Reach, group: Nodegroup): Promise<boole
 }
 
 async function targetOf(
-  context: TaskContext<RollInput, RollMemo>,
+  context: Context,
   { to, ...source }: NonNullable<RollInput["template"]>,
 ): Promise<TemplateReference> {
   return { id: source.id, version: typeof to === "string" ? to : await ensureVersion(context, source, to) };

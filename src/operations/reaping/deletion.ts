@@ -1,8 +1,8 @@
 import { readStack } from "../../aws/stacks.ts";
-import { releaseDrainLease } from "../../kube/drain-lease.ts";
 import type { Stack } from "../../model/belongings.ts";
 import { plural, some } from "../../model/words.ts";
 import { type GroupReach, giveBackNodes } from "../draining/group-nodes.ts";
+import { endTurn } from "../draining/turn.ts";
 import { changer, type ReapContext, type Reaping } from "../framework/reaping.ts";
 import type { Deletion } from "../remove-group/deletion.ts";
 import { deleteWhatWasPlanned, explainFailure, type RemovalMemo } from "../remove-group/remove.ts";
@@ -39,7 +39,7 @@ async function sceneOf(context: Reach, knownSince?: number): Promise<Scene> {
 
 /** A deletion's undo. Nodes that AWS is taking away stay cordoned, or pods would go down with them. */
 export async function giveBackUnlessGoing(context: Reach): Promise<void> {
-  if ((await sceneOf(context)).inAws) await releaseDrainLease(context.kube, context.taskset);
+  if ((await sceneOf(context)).inAws) await endTurn(context);
   else await giveBackNodes(context);
 }
 

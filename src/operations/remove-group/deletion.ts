@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { releaseDrainLease } from "../../kube/drain-lease.ts";
 import type { LiveNodeGroup } from "../../model/live.ts";
 import { departureStage } from "../draining/departures.ts";
 import { confirmEmpty, drainSettingsSchema, type EmptyingMemo } from "../draining/empty-nodes.ts";
-import { machinesOf } from "../draining/group-nodes.ts";
+import { nodesOf } from "../draining/group-nodes.ts";
+import { endTurn, inTurn, takeTurn } from "../draining/turn.ts";
 import type { Draft, Situation } from "../framework/operation.ts";
 import type { Move, TaskContext } from "../framework/task.ts";
 import { removalSchema } from "./decision.ts";
@@ -33,11 +33,21 @@ export const deletionDraft = (group: LiveNodeGroup, situation: Situation): Omit<
 export const stackWarning = (stack: string, group: string): string =>
   `Keep ${stack}: deleting it would delete the new ${group} too.`;
 
-export async function removeIfEmpty(context: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<Move> {
-  const { kube, taskset, input } = context;
-  const nodes = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
-  const delay = await confirmEmpty(context, nodes, input.drain);
+export async function removeIfEmpty(outer: TaskContext<Deletion, RemovalMemo & EmptyingMemo>): Promise<Move> {
+  const { drain, removal } = outer.input;
+  if ((await nodesOf(outer)).length === 0) return removeGroup(outer, removal);
+  const turn = await takeTurn(outer);
+  if (turn) return turn;
+  const context = inTurn(outer);
+  const delay = await confirmEmpty(context, await nodesOf(context), drain);
   if (delay) return delay;
-  if (nodes.length > 0) await releaseDrainLease(kube, taskset);
-  return removeGroup(context, input.removal);
+  // Each call that takes the nodes follows a `remember`. Until then they wait, and the turn is kept.
+  let areGoing = false;
+  const remember: typeof context.remember = (memo) => {
+    areGoing = true;
+    return context.remember(memo);
+  };
+  const move = await removeGroup({ ...context, remember }, removal);
+  if (areGoing || move.status !== "running") await endTurn(outer);
+  return move;
 }

@@ -7,6 +7,7 @@ import type { EmptyingMemo } from "../draining/empty-nodes.ts";
 import { giveBackNodes } from "../draining/group-nodes.ts";
 import { resize, resizeSchema } from "../draining/resize.ts";
 import { shrink } from "../draining/shrink.ts";
+import { takeTurn } from "../draining/turn.ts";
 import { operation, refuse, selfManagedPairs, step } from "../framework/operation.ts";
 import { failed, succeeded, waiting } from "../framework/task.ts";
 import { reapResize } from "../reaping/draining.ts";
@@ -56,6 +57,8 @@ export const selfManagedScale = operation<z.infer<typeof input>, ScaleMemo>({
     const { target, input, memo, now, remember } = context;
     const { minSize: MinSize, maxSize, shrinks } = input;
     const on = { ...context, beforeChange: () => remember(memo) };
+    const turn = shrinks && (await takeTurn(context));
+    if (turn) return turn;
     const found = await plannedGroup(context);
     if ("status" in found) return found;
     const { group } = found;

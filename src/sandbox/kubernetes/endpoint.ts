@@ -18,6 +18,7 @@ import type { Kubernetes } from "./work.ts";
 interface Options {
   readonly certificate: Certificate;
   readonly faults: Faults;
+  now(): Date;
   readonly latencyMs?: number;
   readonly onRequest?: (request: { service: string; action: string; mutating: boolean }) => void;
   /** The Kubernetes of a cluster, brought up to the present. */
@@ -37,6 +38,7 @@ export interface Endpoint {
 export async function serveKubernetes({
   certificate,
   faults,
+  now,
   latencyMs,
   onRequest,
   find,
@@ -54,6 +56,7 @@ export async function serveKubernetes({
     if (fault === "hang") return undefined;
     if (fault === "drop") return outgoing.destroy();
 
+    outgoing.setHeader("date", now().toUTCString());
     const kubernetes = find(region, name);
     if (!kubernetes) throw noSuchPath();
     const { access, upstream } = kubernetes;

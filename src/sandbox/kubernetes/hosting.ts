@@ -78,6 +78,7 @@ export async function hostKubernetes(cloud: Cloud, options: Options, onClose: On
     ...options,
     certificate,
     faults: cloud.faults,
+    now: () => cloud.now(),
     rightsOf(region, name, credential) {
       const cluster = clusterAt(region, name);
       return cluster && rightsOf(cluster, cloud.sessions, credential);

@@ -8,7 +8,7 @@ import type { OnGroup } from "../scaling-group.ts";
 import type { Machine } from "./state.ts";
 
 /** It names no taskset, since whichever carries a roll on takes over its cordons. */
-const markOf = ({ target }: Reach): string => `roll/${target}`;
+export const markOf = ({ target }: Reach): string => `roll/${target}`;
 
 export const isGoing = (reach: Reach, { node }: Machine): boolean => !!node && isMarked(node, markOf(reach));
 

@@ -1,6 +1,5 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import { nameOf } from "../../../kube/cordon.ts";
-import { releaseDrainLease } from "../../../kube/drain-lease.ts";
 import { canonical } from "../../../model/digest.ts";
 import { atSize, type RollRecord, zoneKey } from "../../../model/roll-record.ts";
 import {
@@ -14,7 +13,7 @@ import {
 } from "../../../model/turnover.ts";
 import { plural } from "../../../model/words.ts";
 import { emptyNodes } from "../../draining/empty-nodes.ts";
-import { takeTurn } from "../../draining/group-nodes.ts";
+import { awaitRolls, endTurn, inTurn, keepTurn } from "../../draining/turn.ts";
 import { failed, type Move, succeeded, waiting } from "../../framework/task.ts";
 import { buying, desiredOf, type OnGroup, plannedGroup, updateGroup, writeRecord } from "../scaling-group.ts";
 import { awaitNodes } from "./arrivals.ts";
@@ -51,18 +50,17 @@ const withMemo = (context: Context, memo: TurnoverMemo): On => ({
 });
 
 /** For each old instance: add one in its zone, wait for that node, drain the old, let its pods recover, and terminate it. */
-export async function turnOver(context: Context): Promise<Move> {
-  const { input, memo, interrupted, remember } = context;
+export async function turnOver(outer: Context): Promise<Move> {
+  const { input, memo, interrupted, remember } = outer;
+  // Anything may have happened meanwhile, so it begins again from the tag, with a new forecast.
+  if (interrupted || !memo.record || !(await keepTurn(outer))) {
+    await remember({});
+    return begin({ ...outer, memo: {} });
+  }
+  const context = inTurn(outer);
   const found = await plannedGroup(context);
   if ("status" in found) return found;
   const { group } = found;
-  // Anything may have happened meanwhile, so it begins again from the tag, with a new forecast.
-  if (interrupted || !memo.record) return begin(withMemo(context, {}), group);
-  const turn = await takeTurn(context);
-  if (turn) {
-    await remember({});
-    return turn;
-  }
   if (!memo.prepared) {
     await prepare(withMemo(context, memo), group, memo.record);
     await remember({ ...memo, prepared: true });
@@ -124,6 +122,10 @@ async function surge(on: On, scene: Scene): Promise<Move> {
   }
   if (leavers.length >= most) return giveUpZone(on, scene);
 
+  // A roll that has begun without the Lease is seen here, before the next node.
+  const rolls = launches > 0 ? await awaitRolls(on, on.input.parallel) : undefined;
+  if (rolls) return on.remember({}).then(() => rolls);
+
   const peak = desiredOf(group) + 1;
   // The purchase options always say just what the group has, so Auto Scaling finds nothing to replace.
   const lacksOnDemand = onDemandIn(staying.filter((machine) => !isOutdated(machine, goal))) < (goal.onDemand ?? 0);
@@ -181,5 +183,5 @@ export async function finish(
     await restore(on, group, machines, { ...record, mix: on.input.mix ?? record.mix });
     await writeRecord(on, undefined);
   }
-  await releaseDrainLease(on.kube, on.taskset);
+  await endTurn(on);
 }

@@ -1,11 +1,11 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import { describeScalingGroup, instancesOf } from "../../../aws/scaling-groups.ts";
-import { releaseDrainLease } from "../../../kube/drain-lease.ts";
 import { hasToLeave } from "../../../kube/eviction.ts";
 import { type Mix, onDemandOf, type RollRecord, zoneKey } from "../../../model/roll-record.ts";
 import { isFresh, onDemandIn, zonesOf } from "../../../model/turnover.ts";
 import { plural } from "../../../model/words.ts";
 import { persistently } from "../../draining/group-nodes.ts";
+import { endTurn, rivalOf } from "../../draining/turn.ts";
 import {
   desiredOf,
   isLaunching,
@@ -25,11 +25,13 @@ import { isUp, type Machine, machinesIn } from "./state.ts";
 export const undoTurnover = (context: Omit<OnGroup, "beforeChange">): Promise<string | undefined> =>
   persistently(async () => {
     const on = { ...context, beforeChange: async () => {} };
+    const rival = await rivalOf(on);
+    if (rival) return `The taskset ${rival} of another machine is at work on ${on.target}, which is left to it.`;
     const found = await plannedGroup(on);
     const record = "group" in found ? recordOf(found.group) : undefined;
     // Another taskset may have carried the roll on.
     const left = "group" in found && record?.by === on.taskset ? await putBack(on, found.group, record) : undefined;
-    await releaseDrainLease(on.kube, on.taskset);
+    await endTurn(on);
     return left;
   });
 
