@@ -11,6 +11,7 @@ const shared = {
 /** They need only Node, but would take `npm test` past its three minutes. */
 const LONG = [
   "test/crashes/*.test.ts",
+  "test/reaping/*.test.ts",
   "test/simulation/*.test.ts",
   "test/machines/*.test.ts",
   "test/tasksets/crashes.test.ts",

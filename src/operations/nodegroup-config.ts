@@ -8,9 +8,10 @@ import { isOwnedLabel } from "../model/ownership.ts";
 import type { Change } from "../model/plan.ts";
 import { isSameSlot, showTaint } from "../model/selectors.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
-import { groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
+import { describeGroup, groupNames, whenGroupIsSettled } from "./framework/group-state.ts";
 import { mapDifference, unlessEmpty } from "./framework/map-difference.ts";
 import { managedPairs, operation, step } from "./framework/operation.ts";
+import { probing } from "./framework/reaping.ts";
 import { succeeded } from "./framework/task.ts";
 import { labelRefusals, taintRefusals } from "./group-rules.ts";
 import { repairAfter, repairChanges, repairNotes, repairOf, repairSchema } from "./node-repair.ts";
@@ -141,6 +142,12 @@ export const nodegroupConfig = operation({
             ),
         };
       }),
+  }),
+
+  reap: probing(async (context) => {
+    const { request } = whatIsLeft(context.input, await describeGroup(context));
+    const left = Object.entries(request).flatMap(([field, change]) => (change ? field : []));
+    return `${context.target} ${left.length > 0 ? `still differs in ${left.join(", ")}` : "has the planned settings"}.`;
   }),
 });
 

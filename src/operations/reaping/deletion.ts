@@ -80,5 +80,7 @@ export async function reapDeletion(context: ReapContext<Deletion, RemovalMemo>):
     group.remaining && memo.groupCreatedAt !== undefined
       ? `The node group ${target} had been shut down, and stays so: it has ${plural(group.remaining.kept.length, "instance")}, and a maximum of 0. An apply with --prune deletes it, and one that lists it gives it nodes again.`
       : `${state}, and its deletion had not begun.`;
-  return { status: "reaped", found };
+  const mayBeLifted = stack && !stack.isProtected && memo.groupCreatedAt !== undefined;
+  const protection = mayBeLifted ? ` Any termination protection of its stack ${stack.name} has been lifted.` : "";
+  return { status: "reaped", found: found + protection };
 }

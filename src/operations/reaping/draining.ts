@@ -1,4 +1,4 @@
-import { isCordonedFor, nameOf } from "../../kube/cordon.ts";
+import { isCordonedFor } from "../../kube/cordon.ts";
 import { occupantsOf } from "../../kube/occupants.ts";
 import type { Size } from "../../model/live.ts";
 import { plural, some } from "../../model/words.ts";
@@ -14,12 +14,11 @@ export async function reapDrain(context: ReapContext<WhichGroup & { keep: number
   const cordoned = all.filter((node) => isCordonedFor(node, markOf(context)));
   const pods = await occupantsOf(kube, cordoned);
   const status = pods.length === 0 && all.length - cordoned.length <= input.keep ? "succeeded" : "reaped";
-  if (cordoned.length === 0)
-    return { status, found: `None of the ${plural(all.length, "node")} of ${target} was cordoned.` };
-  const state = pods.length > 0 ? `still ran ${some(pods, 5)}` : "had no pods left";
+  if (cordoned.length === 0) return { status, found: `No node of ${target} had been cordoned.` };
+  const state = pods.length > 0 ? `Still to leave: ${some(pods, 5)}.` : "No pod was left there.";
   return {
     status,
-    found: `Of the ${plural(all.length, "node")} of ${target}, ${some(cordoned.map(nameOf))} had been cordoned, and ${state}. None was removed.`,
+    found: `It had cordoned ${plural(cordoned.length, "node")} of ${target}, and removed none. ${state}`,
   };
 }
 
@@ -41,6 +40,6 @@ export async function reapResize(context: ReapContext<WhichGroup & Resize, Memo>
     if (input.shrinks) await giveBackNodes(context);
     return { status: "succeeded", found: state };
   }
-  const planned = `${input.desiredCapacity ?? "a size"} within ${input.minSize} to ${input.maxSize}`;
+  const planned = `${input.desiredCapacity ?? "a size"}, within ${input.minSize} to ${input.maxSize}`;
   return { ...probed, found: `${state} The plan was for ${planned}.` };
 }
