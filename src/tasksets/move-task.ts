@@ -11,13 +11,13 @@ import { afterError, type Outcome, streakOf } from "./setbacks.ts";
 import { resourceOf, undoGroup } from "./undo.ts";
 import { fenced, type Worker } from "./worker.ts";
 
-const MIN_POLL_MS = 200;
-const MAX_POLL_MS = 15_000;
+const [FIRST_POLL_MS, MIN_POLL_MS, MAX_POLL_MS] = [200, 500, 15_000];
 /** A task that is this late for its next move, or unable to make it, has left the cluster long enough to change. */
 const INTERRUPTION_MS = 30_000;
 
-/** A tenth of the time waited so far: an end is seen at most that much late, and a long wait costs few calls. */
-const pollDelay = (waitedMs: number): number => Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, waitedMs / 10));
+/** A sixteenth of the time waited so far: an end is seen at most that much late, and a long wait costs few calls. */
+const pollDelay = (waitedMs: number): number =>
+  waitedMs < MIN_POLL_MS ? FIRST_POLL_MS : Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, waitedMs / 16));
 
 /** Has one running task make its next move, and stores how that went. */
 export async function moveTask(worker: Worker, lease: Lease, task: StoredTask): Promise<Move> {
