@@ -25,7 +25,7 @@ export interface Kube {
   list<T>(path: string, query?: Query): Promise<T[]>;
   /** Unlike a read, it is tried only once. `PATCH` is a merge patch, and `APPLY` a server-side apply. */
   send<T>(method: Method, path: string, body?: unknown, as?: MetadataOnly): Promise<T>;
-  /** The time by the API server's clock, to the second, as its latest answer told it. */
+  /** The time by the API server's clock, to the second, as its latest prompt answer told it. */
   now(): number;
 }
 
@@ -46,6 +46,8 @@ const RETRY_DELAYS_MS = [250, 1000, 2000];
 const RETRY_WINDOW_MS = 10_000;
 /** An EKS token lasts 15 minutes, but no longer than the AWS keys that signed it, which may have only five left. */
 const SIGN_IN_EVERY_MS = 4 * 60_000;
+/** A slower answer, as to a process that was frozen meanwhile, no longer tells the time. */
+const PROMPT_MS = 5000;
 
 /** It does nothing until it is used. `signIn` is called again when the credentials may have aged, or were refused. */
 export class KubeClient implements Kube {
@@ -142,10 +144,12 @@ export class KubeClient implements Kube {
         "content-length": Buffer.byteLength(body),
       }),
     };
+    const askedAt = this.#clock.now();
     const answer = await exchange(url, { ...options, method, headers }, body).catch((error: Error) => {
       throw unanswered(url, error);
     });
-    if (answer.date) this.#aheadMs = Date.parse(answer.date) - this.#clock.now() || 0;
+    const isPrompt = this.#clock.now() - askedAt < PROMPT_MS;
+    if (answer.date && isPrompt) this.#aheadMs = Date.parse(answer.date) - this.#clock.now() || 0;
     const action = actionOf(method, path);
     if (answer.status === 401) signOut(refusal(action, answer));
     if (answer.status >= 300) throw refusal(action, answer);

@@ -1,5 +1,5 @@
 import type { V1Lease } from "@kubernetes/client-node";
-import { hasTrouble, unlessMissing } from "../model/trouble.ts";
+import { hasTrouble, ServiceError, unlessMissing } from "../model/trouble.ts";
 import type { Kube } from "./client.ts";
 
 // Machines with databases of their own know nothing of each other's tasksets. They take turns by a Lease. Its times are
@@ -12,6 +12,8 @@ const DURATION_SECONDS = 60;
 const SHARES = "daytwo.io/for";
 /** The tasks of one holder race each other for it too. */
 const MAX_ATTEMPTS = 5;
+/** If a write to it is acknowledged this late, as to a process that was frozen meanwhile, it is read again. */
+const STALE_MS = 20_000;
 
 export interface Claim {
   readonly name: string;
@@ -44,7 +46,10 @@ async function change<T>(
   attempt = 1,
 ): Promise<T> {
   try {
-    return await decide(await read(kube, name));
+    const standing = await read(kube, name);
+    const decided = await decide(standing);
+    if (kube.now() - standing.now < STALE_MS) return decided;
+    throw new ServiceError(`Kubernetes took too long over the Lease ${name}, which may have run out since.`, "busy");
   } catch (error) {
     if (attempt === MAX_ATTEMPTS || !hasTrouble(error, "busy", "not-found")) throw error;
     return change(kube, name, decide, attempt + 1);
