@@ -42,6 +42,7 @@ export type GroupReach = Reach & { readonly input: WhichGroup };
 /** A running instance, with its node unless it has not joined. */
 export interface Machine {
   readonly id: string;
+  readonly zone: string;
   readonly node?: V1Node;
 }
 
@@ -56,7 +57,7 @@ export async function machinesOf(context: GroupReach): Promise<Machine[]> {
 }
 
 /** A group with no instances is known without asking Kubernetes. */
-export async function withNodes<T extends { readonly id: string }>(
+export async function withNodes<T extends Omit<Machine, "node">>(
   kube: Kube,
   instances: readonly T[],
 ): Promise<(T & Machine)[]> {

@@ -1,9 +1,10 @@
 import { terminateInstance } from "../../aws/scaling-groups.ts";
 import { isMarked } from "../../kube/cordon.ts";
+import { groupBy } from "../../model/maps.ts";
 import { plural } from "../../model/words.ts";
 import { failed, type Move, type TaskContext, waiting } from "../framework/task.ts";
 import { confirmEmpty, type DrainSettings, type EmptyingMemo } from "./empty-nodes.ts";
-import { markOf, takeOverMachines, type WhichGroup } from "./group-nodes.ts";
+import { type Machine, markOf, takeOverMachines, type WhichGroup } from "./group-nodes.ts";
 import { inTurn } from "./turn.ts";
 
 /**
@@ -38,9 +39,18 @@ export async function shrink(
     settings,
   );
   if (delay) return delay;
-  for (const { id } of going) {
+  for (const { id } of fullestZoneFirst(going, machines)) {
     await remember(memo);
     await terminateInstance(aws, id, true);
   }
   return waiting(`terminating ${plural(going.length, "instance")}`);
+}
+
+/** Auto Scaling evens out zones that differ by two, undrained, so they must not even between two terminations. */
+function fullestZoneFirst(going: readonly Machine[], all: readonly Machine[]): Machine[] {
+  const inZone = groupBy(all, ({ zone }) => zone);
+  const ranked = [...groupBy(going, ({ zone }) => zone)].flatMap(([zone, machines]) =>
+    machines.map((machine, gone) => ({ machine, crowd: (inZone.get(zone)?.length ?? 0) - gone })),
+  );
+  return ranked.sort((a, b) => b.crowd - a.crowd).map(({ machine }) => machine);
 }
