@@ -38,16 +38,16 @@ export class Invariants {
     const { process, name, changing } = call;
     if (!changing) return;
     if (!this.#holdsLease(process)) this.#break("only a lease's holder acts", `${process.name} sent ${name}`);
-    call.drains = name.includes("/pods/");
-    if (call.drains && !this.#hasTurn(process)) {
+    call.hadTurn = this.#hasTurn(process) || call.sentAt < process.blindUntil;
+    if (name.includes("/pods/") && !call.hadTurn) {
       this.#break("one machine drains at a time", `${process.name} sent ${name} out of its turn`);
     }
   }
 
   onServed(call) {
-    const { process, changing, drains } = call;
+    const { process, changing, hadTurn } = call;
     if (!changing || call.fault === "expired-token") return;
-    const late = !this.#holdsLease(process) || (drains && !this.#hasTurn(process));
+    const late = !this.#holdsLease(process) || (hadTurn && !this.#hasTurn(process));
     this.#taken.push({ ...call, late });
     if (late && call.status < 300) this.#world.note("a call that was on its way landed late");
   }

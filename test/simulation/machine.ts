@@ -3,6 +3,7 @@ import Database from "libsql";
 import { Context } from "../../src/engine/context.ts";
 
 const ACTIVE = ["pending", "running", "paused"];
+let processes = 0;
 
 /** A DAYTWO_HOME, and its tasksets as a connection of the simulation's own last saw them. */
 export class Machine {
@@ -19,7 +20,8 @@ export class Machine {
 
   /** The database is opened at once, since the scheduler cannot order what waits for the file system. */
   async newContext() {
-    const context = new Context(this.#settings);
+    // daytwo caps a process's calls to each endpoint. The fragment keeps simulated processes from sharing one cap.
+    const context = new Context({ ...this.#settings, endpoint: `${this.#settings.endpoint}#${++processes}` });
     this.#contexts.push(context);
     await context.store();
     this.#database ??= new Database(join(this.#settings.home, "daytwo.db"));

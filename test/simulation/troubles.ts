@@ -2,6 +2,9 @@ const SECOND = 1000;
 /** How many times people start again after a command has ended badly. */
 const PATIENCE = 2;
 
+/** A process that freezes between its last look at the Lease and a call cannot know. That is a few queries' time. */
+const BLIND_MS = 10;
+
 const WEIGHTS = {
   crash: 5,
   stall: 4,
@@ -75,9 +78,12 @@ export class Troubles {
       this[this.#ahead.shift()](process);
       this.#arm();
     }
+    if (kind === "database" && process.frozenUntil) process.blindUntil = process.frozenUntil + BLIND_MS;
     if (kind !== "call" || process.over || (this.#faults[0] === "lose-reply" && !call.changing)) return;
     call.fault = this.#faults.shift();
-    if (call.fault) this.#world.note(`a call met: ${call.fault}`, call.name);
+    if (!call.fault) return;
+    this.#world.note(`a call met: ${call.fault}`, call.name);
+    this.#world.scheduler.noteChange();
   }
 
   /** The reaper and `cancel` are over too soon for a trouble to find them by chance. */

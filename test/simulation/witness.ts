@@ -24,7 +24,7 @@ export class Witness {
     if (worker && workers.get(worker) === process) process.held = id;
     if (status !== was.status && !["pending", "running"].includes(status)) note(`a taskset: ${status}`);
     if (!was.status && process.command === "retry") note("a retry made a taskset");
-    if (machines.every(({ active }) => active.length > 0)) note("both machines had an active taskset");
+    if (!was.status && machines.every(({ active }) => active.length > 0)) note("both machines had an active taskset");
     if (ending === "reaped" && !was.ending && former && isAwake(former, scheduler.now)) {
       note(former === process ? "a worker reaped its own taskset" : "the reaper took a live worker's taskset");
     }
