@@ -14,6 +14,7 @@ const LONG = [
   "test/reaping/*.test.ts",
   "test/simulation/*.test.ts",
   "test/machines/*.test.ts",
+  "test/waits/*.test.ts",
   "test/tasksets/crashes.test.ts",
   "test/operations/drain-troubles.test.ts",
   "test/operations/self-managed-rolls.test.ts",

@@ -74,7 +74,7 @@ export function refusal(action: string, { status, text, retryAfter }: Answer): K
     transient: `Kubernetes could not ${action} just now: ${said} Try again shortly.`,
     rejected: `Kubernetes refused to ${action}: ${said}`,
   };
-  const inconclusive = /^(get|list) /.test(action);
+  const inconclusive = /^(get|list) | selfsubjectaccessreviews$/.test(action);
   return new KubeError(messages[trouble], trouble, status, body, { inconclusive, retryAfterMs });
 }
 

@@ -35,6 +35,9 @@ export function retryAfterMsOf(header = ""): number {
 export const isSetback = (error: unknown): error is ServiceError =>
   hasTrouble(error, "transient", "busy", "credentials") || (error instanceof ServiceError && error.inconclusive);
 
+/** For what a read has not found. It may only just have been made, so a task waits a while before it believes that. */
+export const gone = (message: string): ServiceError => new ServiceError(message, "not-found", { inconclusive: true });
+
 export const hasTrouble = (error: unknown, ...troubles: Trouble[]): error is ServiceError =>
   error instanceof ServiceError && troubles.includes(error.trouble);
 

@@ -5,7 +5,7 @@ import { given } from "../aws/errors.ts";
 import { collect } from "../aws/paging.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { ClusterIdentity } from "../model/live.ts";
-import { hasTrouble, ServiceError, unlessMissing } from "../model/trouble.ts";
+import { gone, hasTrouble, unlessMissing } from "../model/trouble.ts";
 
 const MAX_NAMES_SHOWN = 30;
 
@@ -31,10 +31,7 @@ export async function findCluster(aws: Aws, name: string, pinnedAccount?: string
   }
   if (!reply?.cluster || !arn) {
     const next = "Check the name, region and credentials: daytwo changes clusters, and does not create them.";
-    throw new ServiceError(
-      `There is no cluster ${name} in ${aws.region}, account ${account}. ${await others(aws)} ${next}`,
-      "not-found",
-    );
+    throw gone(`There is no cluster ${name} in ${aws.region}, account ${account}. ${await others(aws)} ${next}`);
   }
   aws.keys.account ??= account;
   return { identity: { name, region: aws.region, account, arn }, described: reply.cluster };

@@ -86,7 +86,8 @@ export const addonCreate = operation({
   async task(context) {
     const { aws, cluster, target, input, token, memo, remember } = context;
     const names = { clusterName: cluster.name, addonName: target };
-    const addon = await unlessMissing(describeAddon(context));
+    // One that EKS has just taken may not show yet, so that is waited for as any failed read is.
+    const addon = await (memo.inAws ? describeAddon(context) : unlessMissing(describeAddon(context)));
     const { version: addonVersion, isBegun, ...settings } = input;
     if (!memo.inAws && !isBegun && (!addon || addon.status === "CREATE_FAILED")) {
       await remember({});

@@ -48,8 +48,9 @@ export const nodegroupCreate = operation<Creation, CreateMemo>({
 
   async task(context) {
     const { target, input, memo, remember } = context;
-    const group = await unlessMissing(describeGroup(context));
-    if (!group && !memo.inAws && "role" in input) return create({ ...context, input });
+    // One that EKS has just taken may not show yet, so that is waited for as any failed read is.
+    const group = await (memo.inAws ? describeGroup(context) : unlessMissing(describeGroup(context)));
+    if (!group && "role" in input) return create({ ...context, input });
     if (group?.status === "ACTIVE" || group?.status === "UPDATING") return succeeded;
     if (group?.status !== "CREATING") {
       const issues = group?.health?.issues?.map(describeIssue) ?? [];

@@ -9,8 +9,9 @@ import { DaytwoError } from "../../model/errors.ts";
 import { describeCluster } from "../cluster/state.ts";
 import type { Holdup, Session } from "./session.ts";
 
-/** An EKS token lasts a minute longer. */
-export const MAX_RUN_MS = 14 * 60_000;
+/** Helm cannot be given a new token while it runs. */
+const TOKEN_MS = 15 * 60_000;
+export const MAX_RUN_MS = TOKEN_MS - 60_000;
 const HEARTBEAT_MS = 5000;
 
 /** Runs helm on this very cluster. It is stopped if the taskset is cancelled or taken over meanwhile. */
@@ -22,6 +23,8 @@ export async function helm(
   const version = await helmVersion();
   if (typeof version === "string") throw new DaytwoError(version);
   const described = await describeCluster(session);
+  // A token ends with the keys that have signed it.
+  await aws.keys.lasting(TOKEN_MS);
   const access = {
     major: version.major,
     server: given(described.endpoint, "the cluster's Kubernetes endpoint"),
@@ -82,11 +85,16 @@ export async function settledRevisions(
   return earlier;
 }
 
+const PASSING = [
+  /failed calling webhook|another operation/,
+  /cluster unreachable|connection (refused|reset|lost)|i\/o timeout|handshake timeout|": (unexpected )?EOF/,
+  /etcdserver:|currently unable to handle|[Tt]oo many requests|an error on the server/,
+  // The next run has a new token, or the taskset pauses for want of one.
+  /: Unauthorized|^Unauthorized|client to provide credentials/,
+];
+
 /** What passes by itself, such as a webhook that is not up yet. */
-export const isPassing = (said: string): boolean =>
-  /failed calling webhook|cluster unreachable|connection re(fused|set)|i\/o timeout|etcdserver:|another operation|currently unable to handle/.test(
-    said,
-  );
+export const isPassing = (said: string): boolean => PASSING.some((pattern) => pattern.test(said));
 
 /** Helm's last words, without the warnings before them. */
 export const errorIn = ({ stderr }: HelmResult): string =>

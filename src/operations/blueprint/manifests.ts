@@ -1,5 +1,6 @@
 import { KubeError } from "../../kube/client.ts";
 import type { Address } from "../../kube/discovery.ts";
+import { isOverloaded } from "../../kube/errors.ts";
 import { holding, type Watched } from "../../kube/health.ts";
 import type { BundledAddon, Manifest } from "../../model/blueprint/definition.ts";
 import { CRD, NAMESPACE, showRef, typeOf } from "../../model/blueprint/inventory.ts";
@@ -63,6 +64,9 @@ async function targetOf(
 function holdupFrom(error: unknown, { ref, manifest }: Target): Holdup {
   if (!(error instanceof KubeError) || !error.body || error.trouble === "credentials") throw error;
   const said = redacted(error.body.message ?? error.message, [manifest]);
+  // The API server's own trouble is nothing against the add-on, and does not run down its timeout.
+  if (isOverloaded(error))
+    throw new ServiceError(`Kubernetes cannot take ${showRef(ref)} just now: ${said}`, "transient", error);
   if (error.trouble === "denied")
     throw new ServiceError(
       `Kubernetes forbids ${showRef(ref)}: ${said} Grant that with RBAC, or correct the manifest.`,

@@ -5,7 +5,7 @@ import type { BundledAddon } from "../../model/blueprint/definition.ts";
 import { contentDigest } from "../../model/blueprint/inventory.ts";
 import { digest } from "../../model/digest.ts";
 import { DaytwoError, unlessExpected } from "../../model/errors.ts";
-import { hasTrouble, ServiceError } from "../../model/trouble.ts";
+import { isSetback, ServiceError } from "../../model/trouble.ts";
 import { failed, type Move, type Reach, succeeded, type Task, type TaskContext, waiting } from "../framework/task.ts";
 import { applyChart } from "./charts.ts";
 import { type SyncInput, unpack } from "./input.ts";
@@ -123,7 +123,7 @@ export const syncBlueprint: Task<SyncInput, SyncMemo> = async (context) => {
     return waiting(`waiting for the taskset ${other}, which is syncing the blueprint`);
   }
   const move = await nextMove(context, input.sync).catch((error: unknown) => {
-    if (!(error instanceof DaytwoError) || hasTrouble(error, "transient", "busy", "credentials")) throw error;
+    if (!(error instanceof DaytwoError) || isSetback(error)) throw error;
     return failed(error.message);
   });
   if (move.status !== "running") await releaseSyncLease(context);

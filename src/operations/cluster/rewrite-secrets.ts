@@ -80,7 +80,7 @@ async function rewrite(kube: Kube, { namespace, name }: Metadata, mark: string):
   try {
     await kube.send("PATCH", path, { metadata: { annotations: { [MARK]: mark } } }, "PartialObjectMetadata");
   } catch (error) {
-    if (hasTrouble(error, "denied", "rejected")) return [`${namespace}/${name}`];
+    if (hasTrouble(error, "denied", "rejected") && !error.inconclusive) return [`${namespace}/${name}`];
     if (!hasTrouble(error, "not-found")) throw error;
   }
   return [];

@@ -8,7 +8,7 @@ import { given } from "../../aws/errors.ts";
 import { templateVersion } from "../../aws/launch-templates.ts";
 import { collect } from "../../aws/paging.ts";
 import { digest } from "../../model/digest.ts";
-import { ServiceError } from "../../model/trouble.ts";
+import { gone } from "../../model/trouble.ts";
 import { edited, type TemplateEdit } from "./edit.ts";
 
 /** One version of a launch template. */
@@ -37,8 +37,7 @@ export async function successorOf(
   edit: TemplateEdit,
 ): Promise<Successor> {
   const source = await templateVersion(aws, id, version);
-  if (!source)
-    throw new ServiceError(`Version ${version} of the launch template ${id} is gone. Plan again.`, "rejected");
+  if (!source) throw gone(`Version ${version} of the launch template ${id} is gone. Plan again.`);
   const number = String(given(source.VersionNumber, "the template's version"));
   const { data, description } = editedFrom(number, source.LaunchTemplateData ?? {}, edit);
   const pages = paginateDescribeLaunchTemplateVersions(

@@ -11,7 +11,7 @@ import { mixOf, suspendedIn, templateOf } from "../../../aws/members.ts";
 import { inBatches } from "../../../aws/paging.ts";
 import type { Member } from "../../../model/live.ts";
 import { buysBoth, type Mix, type RollRecord } from "../../../model/roll-record.ts";
-import { ServiceError } from "../../../model/trouble.ts";
+import { gone } from "../../../model/trouble.ts";
 import { zonesOf } from "../../../model/turnover.ts";
 import type { Reach } from "../../framework/task.ts";
 import { ensureVersion } from "../../template/version.ts";
@@ -28,7 +28,7 @@ export async function launchedFrom({ aws }: Reach, group: AutoScalingGroup): Pro
   const { LaunchTemplateId: id, Version } = templateOf(group) ?? {};
   const found = await templateVersion(aws, id, Version);
   if (found) return found;
-  throw new ServiceError(`The launch template of ${group.AutoScalingGroupName} is gone. Give it another.`, "rejected");
+  throw gone(`The launch template of ${group.AutoScalingGroupName} is gone. Give it another.`);
 }
 
 export async function newRecord(
