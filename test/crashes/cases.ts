@@ -39,6 +39,16 @@ export const CLUSTER = {
     files: () => from(inRafay, { labels: { env: "dev" } }, { labels: { tier: "1" } }),
   },
   "other credentials": { does: ["cluster.credentials"], files: () => from(withCredentials, "old", "new") },
+  "an upgrade among steps that run at once": {
+    does: ["cluster.oidc", "nodegroup.scale", "cluster.upgrade", "nodegroup.config", "addon.create"],
+    files: () => [
+      withWeb(ONE),
+      withWeb(
+        { labels: { a: "1" } },
+        { version: "1.34", iam: { withOIDC: true }, addons: [{ name: "metrics-server" }] },
+      ),
+    ],
+  },
   "a new add-on": {
     does: ["addon.create"],
     files: () => from(cluster, {}, { addons: [{ name: "metrics-server" }] }),

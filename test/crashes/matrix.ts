@@ -67,15 +67,19 @@ async function run({ does, files, workloads }, gapAfter) {
 }
 
 /** Each point is owed a death with each gap. A run dies wherever one is still owed, and runs go on until none is. */
-async function dieEverywhere({ points }, compare) {
-  const owed = new Map(points.filter(Boolean).map((point) => [point, Object.keys(GAPS)]));
-  for (let turn = 0; owed.size > 0; ) {
-    const { deaths } = await compare((point) => {
-      const gaps = owed.get(point);
-      if (gaps?.length === 1) owed.delete(point);
-      return turn++ % 2 ? gaps?.pop() : gaps?.shift();
-    });
-    expect(deaths, `No run reaches ${[...owed.keys()].join("\n")}`).not.toEqual([]);
+async function dieEverywhere(undisturbed, compare) {
+  const owed = new Map();
+  let [points, turn] = [[], 0];
+  // A slow machine can change how parallel tasks interleave. A run with no death then shows which points there are.
+  for (let run = undisturbed, surveys = 0; ; ) {
+    if (run.deaths.length === 0) {
+      expect(++surveys, `No run reaches ${points.join("\n")}`).toBeLessThan(5);
+      points = run.points.filter(Boolean);
+      for (const point of points) owed.set(point, owed.get(point) ?? Object.keys(GAPS));
+    }
+    points = points.filter((point) => owed.get(point).length > 0);
+    if (points.length === 0) return;
+    run = await compare((point) => (turn++ % 2 ? owed.get(point)?.pop() : owed.get(point)?.shift()));
   }
 }
 

@@ -2,7 +2,6 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { importCluster } from "../../src/engine/plan.ts";
-import { runTaskset } from "../../src/engine/tasksets.ts";
 import { deployment, inPhase, job, NEVER_READY } from "../sandbox/manifests.ts";
 import {
   addonMaker,
@@ -201,31 +200,6 @@ test("another tool's object is overridden only when asked, and never deleted", a
     ["replaced"],
     ["Running", "Running"],
   ]);
-});
-
-test("a sync that dies at each of its changes in turn is resumed without the files", async () => {
-  const { manifests } = addonMaker();
-  const world = await worldOf(clusterWith("minimal"));
-  await world.converge(on("v1", manifests("old", [configMap("old")])));
-  const v2 = on("v2", manifests("new", [configMap("new")]));
-  const id = await world.submit(v2);
-  const struck = new Set();
-  let death = new AbortController();
-  world.onRequest(({ action, mutating }) => {
-    if (!mutating || struck.has(action)) return;
-    struck.add(action);
-    world.inject({ action, kind: "lose-reply", times: 1 });
-    death.abort();
-  });
-
-  while ((await runTaskset(world.newContext(), id, { signal: death.signal })).status === "running")
-    death = new AbortController();
-
-  expect([...struck]).toEqual(
-    expect.arrayContaining(["TagResource", "update configmaps", "patch configmaps", "delete configmaps"]),
-  );
-  expect(await shopOf(world).names("configmaps")).toEqual(["new"]);
-  expect((await world.plan(v2)).steps).toEqual([]);
 });
 
 test("a sync waits while another machine holds the Lease", async () => {

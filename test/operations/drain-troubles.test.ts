@@ -1,19 +1,17 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { refreshed } from "../../src/engine/plan.ts";
 import { cancelTaskset, runTaskset } from "../../src/engine/tasksets.ts";
-import { barePod, budget, deployment } from "../sandbox/manifests.ts";
+import { barePod, deployment } from "../sandbox/manifests.ts";
 import {
   applyUntil,
   cordonByHand,
   cordoned,
   count,
-  FIVE,
   marked,
   NEXT,
   ONE_AT_A_TIME,
   PRUNE,
   STUCK,
-  THREE,
 } from "../support/draining.ts";
 import { cluster, group, scratch, withWeb } from "../support/files.ts";
 import { statusesOf, worldOf } from "../support/world.ts";
@@ -70,35 +68,6 @@ test("a second machine waits for the first one's drain, and takes over once that
   expect([...details].join()).toContain(`the taskset ${first.id} of another machine is draining`);
   expect(second.status).toBe("succeeded");
 });
-
-test.each([
-  ["create leases", 1],
-  ["patch nodes", 1],
-  ["patch nodes", 2],
-  ["create pods/eviction", 1],
-  ["UpdateNodegroupConfig", 1],
-  ["TerminateInstanceInAutoScalingGroup", 1],
-  ["TerminateInstanceInAutoScalingGroup", 2],
-  ["UpdateNodegroupConfig", 2],
-])(
-  "a scale-down whose worker dies at %s (call %i) ends with the right nodes, and none cordoned",
-  async (action, nth) => {
-    const world = await worldOf(FIVE, { workloads: [deployment("api", 10), budget("api", { maxUnavailable: 1 })] });
-    const death = new AbortController();
-    world.onRequest((request) => {
-      if (request.action !== action || count(world, action) !== nth) return;
-      world.inject({ action, kind: "lose-reply", times: 1 });
-      death.abort();
-    });
-    const { id, status } = await world.apply(THREE, { signal: death.signal });
-
-    const resumed = await runTaskset(world.newContext(), id);
-
-    expect([status, resumed.status]).toEqual(["running", "succeeded"]);
-    expect(count(world, "TerminateInstanceInAutoScalingGroup")).toBe(2);
-    expect([(await world.kube.nodes()).length, await cordoned(world)]).toEqual([3, []]);
-  },
-);
 
 test("a group that grows between the drain and the removal loses no busy node", async () => {
   const world = await worldOf(withWeb({ desiredCapacity: 3, maxSize: 9 }), { workloads: ONE_AT_A_TIME });

@@ -4,7 +4,6 @@ import { expect, test } from "vitest";
 import { importCluster } from "../../src/engine/plan.ts";
 import { runTaskset } from "../../src/engine/tasksets.ts";
 import { edited } from "../../src/operations/template/edit.ts";
-import { dieAt } from "../support/dying.ts";
 import { scratch, withWeb } from "../support/files.ts";
 import {
   addVersion,
@@ -174,19 +173,6 @@ test("the user's own template moves to its next version with no Kubernetes versi
   const imported = await importCluster(world.context, "prod", "eksctl");
   expect(imported.managedNodeGroups).toMatchObject([{ launchTemplate: { id: "lt-1", version }, ami: undefined }]);
   expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
-});
-
-test("a worker that dies after each call makes one version and one roll", async () => {
-  const world = await worldOf(rocket({ motd: "old" }));
-  const id = await world.submit(rocket({ motd: "new" }));
-
-  for (const action of ONE_ROLL) expect((await dieAt(world, id, action)).status).toBe("running");
-  // Long past the life of an idempotency token.
-  world.pass(72 * 3_600_000);
-
-  expect((await runTaskset(world.newContext(), id)).status).toBe("succeeded");
-  expect(world.changes()).toEqual(ONE_ROLL);
-  expect((await world.group("web")).launchTemplate.version).toBe("2");
 });
 
 test("after a failed roll, another machine plans the change again and uses the same version", async () => {

@@ -7,7 +7,6 @@ import { advance } from "../../src/tasksets/advance.ts";
 import { LEASE_MS, LeaseLost } from "../../src/tasksets/lease.ts";
 import { dieAt } from "../support/dying.ts";
 import { scratch, withWeb } from "../support/files.ts";
-import { AFTER, BEFORE, countStarts, STARTS } from "../support/main-job.ts";
 import { desiredOf, statusesOf, worldOf } from "../support/world.ts";
 
 const ROLL = withWeb({ version: "1.33" });
@@ -16,22 +15,6 @@ async function workerOf(context, name) {
   const { aws, kube, identity } = await context.reach({ name: "prod" });
   return { name, store: await context.store(), aws, kube, gate: gateFor(context, identity) };
 }
-
-const CALLS = Object.entries(STARTS).flatMap(([action, count]) =>
-  Array.from({ length: count }, (_, n) => [action, n + 1]),
-);
-
-test.each(CALLS)("a worker that dies at %s (call %i) is resumed, and nothing is started twice", async (action, nth) => {
-  const world = await worldOf(BEFORE);
-  const id = await world.submit(AFTER);
-
-  expect((await dieAt(world, id, action, nth)).status).toBe("running");
-  const resumed = await runTaskset(world.newContext(), id);
-
-  expect(resumed.status).toBe("succeeded");
-  expect(countStarts(world.changes())).toEqual(STARTS);
-  expect((await world.plan(AFTER)).steps).toEqual([]);
-});
 
 test("a call that never reached AWS is made after the crash", async () => {
   const world = await lagging();
