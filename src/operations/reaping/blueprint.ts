@@ -38,7 +38,7 @@ export async function reapSync(context: Context): Promise<Reaping> {
       : "What the blueprint drops may not all be removed.",
     later.length > 0 ? `Not begun: ${some(later, 10)}.` : [],
     await settleReleases(context, addons[memo.done]),
-    "Nothing was uninstalled, and the next apply carries on from there.",
+    "The next apply carries on from there.",
   ];
   return { status: "reaped", found: sentences.flat().join(" ") };
 }

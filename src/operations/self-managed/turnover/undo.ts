@@ -52,7 +52,6 @@ async function putBack(on: OnGroup, before: AutoScalingGroup, record: RollRecord
     const isSpare = left.length > record.size && (zonesOf(left)[zone] ?? 0) > (record.zones[zone] ?? 0);
     const decrement = desired >= left.length;
     if (!isSpare || !(await removeIfEmpty(on, before, machine, decrement))) continue;
-    on.report?.(`Terminated the spare instance ${machine.id}, which ran no pods.`);
     left = left.filter((other) => other !== machine);
     desired -= Number(decrement);
   }
@@ -85,7 +84,7 @@ async function pointBack(on: OnGroup, group: AutoScalingGroup, { version }: Roll
 }
 
 /** The node is cordoned for the look at its pods, so that none comes before it goes. */
-async function removeIfEmpty(
+export async function removeIfEmpty(
   on: OnGroup,
   group: AutoScalingGroup,
   { id }: Machine,
@@ -95,7 +94,9 @@ async function removeIfEmpty(
   const own = await look();
   await markNodes(on, own, own, false);
   for (const machine of own) {
-    if (!(await podsOf(on, machine)).some(hasToLeave) && (await terminate(on, machine, decrement))) return true;
+    if ((await podsOf(on, machine)).some(hasToLeave) || !(await terminate(on, machine, decrement))) continue;
+    on.report?.(`Terminated the spare instance ${id}, which ran no pods.`);
+    return true;
   }
   await markNodes(on, await look(), [], false);
   return false;
