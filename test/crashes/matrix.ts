@@ -32,7 +32,8 @@ async function run({ does, files, workloads }, gapAfter) {
   };
   for (const each of earlier) await world.apply(each, OPTIONS);
   const plan = await world.plan(file, OPTIONS);
-  const [pods, changesBefore] = [await world.kube.pods("api"), world.changes().length];
+  const pods = await world.kube.pods("api");
+  world.requests.length = 0;
 
   const [points, deaths, calls] = [[], [], []];
   const nameOf = pointNamer();
@@ -54,7 +55,8 @@ async function run({ does, files, workloads }, gapAfter) {
   const { status, findings, tasks } = life.result;
   expect([status, ...findings, ...tasks.map(({ error }) => error)].filter(Boolean), story).toEqual(["succeeded"]);
   expect([...new Set(tasks.map(({ operation }) => operation))]).toEqual(does);
-  expect(world.changes().length - changesBefore, "every changing call is seen").toBe(calls.length);
+  const received = world.requests.filter(({ mutating }) => mutating);
+  expect(calls.length, "every changing call is an effect").toBe(received.length);
 
   // Whatever was set off has time to show.
   world.pass(10 * UPDATE_MS);
