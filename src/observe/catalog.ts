@@ -1,8 +1,8 @@
-import { paginateDescribeAddonVersions, paginateDescribeClusterVersions } from "@aws-sdk/client-eks";
+import { paginateDescribeClusterVersions } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
 import { upgradeInsights } from "../aws/insights.ts";
 import { collect } from "../aws/paging.ts";
-import { type Catalog, type Offer, offerKey, upgradePath } from "../model/catalog.ts";
+import { type Catalog, type Offer, upgradePath } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { minorOfRelease } from "../model/images.ts";
 import { type LiveCluster, type LiveNodeGroup, managedGroupsOf } from "../model/live.ts";
@@ -11,6 +11,7 @@ import type { PlanOptions } from "../model/plan.ts";
 import { whyNotPruned } from "../model/pruning.ts";
 import { replacementsOf } from "../model/replacement.ts";
 import { isFloating, pinned } from "../model/versions.ts";
+import { observeAddonVersions, observeLeftBehind } from "./addon-versions.ts";
 import { observeInheritances } from "./inheritance.ts";
 import { observeBelongings, observeRemains } from "./leaving-groups.ts";
 import { imagesForNew, observeReferences } from "./new-groups.ts";
@@ -39,7 +40,7 @@ export async function observeCatalog(
   ];
   const isPruned = (group: LiveNodeGroup): boolean =>
     !!options.prune && !desired.nodeGroups.some(({ name }) => name === group.name) && !whyNotPruned(group, live);
-  const [clusterVersions, references, belongings, remains, inheritances] = await Promise.all([
+  const [clusterVersions, references, belongings, remains, inheritances, leftBehind] = await Promise.all([
     mayMove(desired.version, live.version) ? observeClusterVersions(aws) : [],
     observeReferences(aws, newGroups, desired.format, live),
     observeBelongings(aws, live, [
@@ -49,11 +50,13 @@ export async function observeCatalog(
     ]),
     options.prune ? observeRemains(aws, desired, live) : { found: [], unread: [] },
     observeInheritances(aws, live.identity.name, replacements),
+    observeLeftBehind(aws, desired, live),
   ]);
   const path = upgradePath(desired, live, clusterVersions, options);
   const upgrading = path.length > 1;
 
   const addons = new Set([
+    ...leftBehind,
     ...(upgrading ? live.addons : []).map(({ name }) => name),
     ...desired.addons
       .filter(({ name, version }) => {
@@ -93,6 +96,7 @@ export async function observeCatalog(
     insights,
     images,
     addonVersions: new Map(addonVersions),
+    leftBehind,
   };
 }
 
@@ -102,14 +106,4 @@ async function observeClusterVersions({ eks }: Aws): Promise<Offer[]> {
   return versions.flatMap(({ clusterVersion: version, defaultVersion }) =>
     version ? [{ version, isDefault: defaultVersion ?? false }] : [],
   );
-}
-
-async function observeAddonVersions({ eks }: Aws, addonName: string, minor: string): Promise<[string, Offer[]]> {
-  const pages = paginateDescribeAddonVersions({ client: eks }, { addonName, kubernetesVersion: minor });
-  const versions = (await collect(pages, (page) => page.addons)).flatMap(({ addonVersions }) => addonVersions ?? []);
-  const offers = versions.flatMap(({ addonVersion: version, compatibilities }) => {
-    const fit = compatibilities?.find(({ clusterVersion }) => clusterVersion === minor);
-    return version && fit ? [{ version, isDefault: fit.defaultVersion ?? false }] : [];
-  });
-  return [offerKey(addonName, minor), offers];
 }

@@ -247,3 +247,19 @@ test("a group that is being deleted is followed to its end, and not drained agai
   expect(statusesOf(taskset)).toEqual({ "nodegroup.delete:web": "succeeded" });
   expect(count(world, "DeleteNodegroup")).toBe(1);
 });
+
+test("the add-ons that a hop has left behind follow it, though the machine that began it is gone", async () => {
+  const world = await worldOf(
+    cluster({ version: "1.33", addons: [{ name: "coredns", version: "v1.11.4-eksbuild.2" }] }),
+    SLOW,
+  );
+  const file = cluster({ version: "1.34" });
+  const [, ...following] = idsOf(await world.plan(file));
+  await machineOf(world).apply(file, { until: saying(/^EKS update/) });
+  world.pass(60_000);
+
+  const { tasks } = await machineOf(world).converge(file);
+
+  expect(following).toContain("addon.update:coredns");
+  expect(tasks.map(({ id }) => id)).toEqual(following);
+});

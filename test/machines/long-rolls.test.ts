@@ -81,7 +81,9 @@ test.each(LEFT)(
         `^\\d of 3 nodes .* still old. No disruption .* shop/mesh-.* EKS goes on with update ${update}, which nothing can stop`,
       ),
     );
-    const next = await machine.apply(withWeb({ version: "1.33", desiredCapacity: undefined, maxSize: 20 }), { until: saying(/^adopted.*shop\/mesh/) });
+    const next = await machine.apply(withWeb({ version: "1.33", desiredCapacity: undefined, maxSize: 20 }), {
+      until: saying(/^adopted.*shop\/mesh/),
+    });
     await world.kube.send("DELETE", `${BUDGETS}/mesh`);
     world.pass(4 * HOUR);
     expect([(await machine.run(next.id)).status, count(world, "UpdateNodegroupVersion")]).toEqual(["succeeded", 1]);

@@ -107,3 +107,25 @@ test("a roll by EKS may leave a volume's zone empty, and one by daytwo keeps the
   await expect.poll(pool).toEqual(["us-west-2b 1.33", "us-west-2c 1.33"]);
   expect(await cordoned()).toEqual([]);
 });
+
+test("a dead machine's cordon is taken over, but not one that someone has lifted and set again", async () => {
+  const shell = await realShell(fileOf(group("web", { version: "1.32", desiredCapacity: 3 })), []);
+  const patch = (name, manager, body) =>
+    shell.kube.send("PATCH", `/api/v1/nodes/${name}?fieldManager=${manager}`, body, "application/merge-patch+json");
+  const annotations = { "daytwo.io/draining": "ts-gone/web", "daytwo.io/cordoned": "ts-gone/web" };
+  const [left, again] = await shell.names();
+  for (const name of [left, again]) {
+    await patch(name, "daytwo", { metadata: { annotations }, spec: { unschedulable: true } });
+  }
+  for (const unschedulable of [null, true]) await patch(again, "kubectl", { spec: { unschedulable } });
+  shell.inject({ action: "UpdateNodegroupVersion", kind: "fail-update" });
+
+  const { code, json } = await shell.run(
+    "apply",
+    fileOf(group("web", { version: "1.33", desiredCapacity: 3 })),
+    "--yes",
+  );
+
+  expect([code, json().tasks[0].error]).toEqual([1, expect.stringContaining("3 of 3 nodes are still old")]);
+  expect(await shell.cordoned()).toEqual([again]);
+});

@@ -23,7 +23,8 @@ export function addonRoute(
 
   for (const [hops, stage] of path.entries()) {
     const offers = offersOf(catalog, name, stage);
-    const stranded = hops > 0 && !offers.some((offer) => offer.version === version);
+    const stranded =
+      (hops > 0 || catalog.leftBehind.includes(name)) && !offers.some((offer) => offer.version === version);
     const last = stage === finalVersion;
     const notOlder = offers.filter((offer) => compareVersions(offer.version, version) >= 0);
     let next: string | undefined = version;
