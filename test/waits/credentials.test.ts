@@ -89,8 +89,10 @@ async function longRoll(kind, source) {
   return { world, id, context, tool, minors, minutes: () => (clock.now() - began) / MINUTE };
 }
 
+// The roles' managed rolls are further down, with an outage of STS.
 const CASES = [
-  ...Object.keys(PROFILES).map((source) => ["managedNodeGroups", source]),
+  ["managedNodeGroups", "a credential_process"],
+  ["managedNodeGroups", "a credentials file that is rewritten"],
   ["nodeGroups", "a role that the file names"],
   ["nodeGroups", "a credentials file that is rewritten"],
 ];
@@ -131,7 +133,7 @@ test.each(["a credential_process", "a credentials file that is rewritten"])(
 );
 
 test.each(["a role that the file names", "a profile's role_arn"])(
-  "STS being away for longer than the session of %s lasts is waited out",
+  "a two-hour roll outlasts the session of %s, though STS is away when that ends",
   async (source) => {
     const { world, id, context, tool, minutes } = await longRoll("managedNodeGroups", source);
     tool.isRunning = false;

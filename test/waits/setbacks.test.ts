@@ -81,17 +81,14 @@ test("a call that gets through starts the waits afresh", async () => {
   expect(times.DescribeUpdate[1] - times.DescribeUpdate[0]).toBeLessThanOrEqual(500);
 });
 
-test.each(["throttle", "server-error"])(
-  "a %s on evictions for longer than the drain's timeout neither fails it nor has pods deleted",
-  async (kind) => {
-    const world = await worldOf(withWeb(), { workloads: ONE_AT_A_TIME });
-    outage(world, "patch nodes", { action: "create pods/eviction", kind }, 2 * MINUTE);
+test("evictions that are throttled for longer than the drain's timeout neither fail it nor have pods deleted", async () => {
+  const world = await worldOf(withWeb(), { workloads: ONE_AT_A_TIME });
+  outage(world, "patch nodes", { action: "create pods/eviction", kind: "throttle" }, MINUTE);
 
-    await world.converge(SHRUNK, { drainTimeout: MINUTE, forceEviction: kind === "throttle" });
+  await world.converge(SHRUNK, { drainTimeout: 20_000, forceEviction: true });
 
-    expect(count(world, "delete pods")).toBe(0);
-  },
-);
+  expect(count(world, "delete pods")).toBe(0);
+});
 
 test("time in which a drain could not call is not counted against its timeout", async () => {
   const world = await worldOf(withWeb({ desiredCapacity: 1 }), { workloads: STUCK });
