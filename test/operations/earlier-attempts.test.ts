@@ -37,7 +37,7 @@ test("a group that failed to be created is discarded and made again, with the ro
 
   expect(idsOf(plan)).toEqual(REMADE);
   expect(plan.steps[0].notes.join(" ")).toMatch(/is CREATE_FAILED.* runs no pods.* role \S+ stays/);
-  await world.converge(withNew());
+  expect((await world.retry()).status).toBe("succeeded");
 
   expect([(await world.group("new")).status, count(world, "CreateRole")]).toEqual(["ACTIVE", 1]);
 });

@@ -1,0 +1,4 @@
+import { MANAGED } from "../crashes/cases.ts";
+import { reapedAtEveryCall } from "./every-call.ts";
+
+reapedAtEveryCall(MANAGED);

@@ -1,0 +1,4 @@
+import { REPLACEMENT } from "../crashes/cases.ts";
+import { reapedAtEveryCall } from "./every-call.ts";
+
+reapedAtEveryCall(REPLACEMENT, { repeats: true });
