@@ -52,10 +52,24 @@ export class Invariants {
     if (late && call.status < 300) this.#world.note("a call that was on its way landed late");
   }
 
+  beforeKubernetesChange(request) {
+    if (request.method === "DELETE") this.#beforeDeletion(request.path);
+    if (request.method === "PUT" && request.path.endsWith("/daytwo-drain")) this.#beforeLeaseWrite(request);
+  }
+
+  #beforeLeaseWrite({ path, body }) {
+    const { metadata, spec } = this.#world.pods.get(path);
+    if (metadata.resourceVersion !== body.metadata.resourceVersion || !spec) return;
+    const lasts = Date.parse(spec.renewTime) + spec.leaseDurationSeconds * 1000 > this.#world.scheduler.now;
+    if (lasts && spec.holderIdentity !== body.spec.holderIdentity) {
+      this.#break("one machine drains at a time", `${body.spec.holderIdentity} took ${spec.holderIdentity}'s turn`);
+    }
+  }
+
   /** Every pod is under the budget, so an eviction is the only way for one to go. */
-  beforeKubernetesChange({ method, path }) {
+  #beforeDeletion(path) {
     const { scenario, pods, cluster } = this.#world;
-    const [, kind, name] = (method === "DELETE" && /\/(pods|nodes)\/([^/?]+)/.exec(path)) || [];
+    const [, kind, name] = /\/(pods|nodes)\/([^/?]+)/.exec(path) ?? [];
     if (kind === "pods" && scenario.options.forceEviction) this.#world.note("a pod was deleted by force");
     else if (kind === "pods") this.#break("no budget is broken", `${name} was deleted`);
     if (kind !== "nodes" || pods.on(name).length === 0) return;
