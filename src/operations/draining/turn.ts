@@ -24,6 +24,9 @@ export const keepTurn = (reach: Reach): Promise<boolean> => keepLease(reach.kube
 
 export const endTurn = (reach: Reach): Promise<void> => releaseLease(reach.kube, claimOf(reach));
 
+/** A Lease that cannot be given back runs out in a minute. */
+export const tryToEndTurn = (reach: Reach): Promise<void> => endTurn(reach).catch(() => undefined);
+
 /** Another taskset that is at work on the same group. */
 export const rivalOf = (reach: Reach): Promise<string | undefined> => rivalFor(reach.kube, claimOf(reach));
 

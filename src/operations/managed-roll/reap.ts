@@ -1,11 +1,11 @@
 import { departures, scalingGroupBehind } from "../../aws/rolls.ts";
 import { type DescribedUpdate, describeUpdate, updateUnderWay } from "../../aws/updates.ts";
 import { isUnderWay } from "../../model/updates.ts";
+import { tryToEndTurn } from "../draining/turn.ts";
 import { describeGroup } from "../framework/group-state.ts";
 import type { LastProgress, Reap, Stalled } from "../framework/reaping.ts";
 import { blockersOf, ifReadable, type RollMemo, stillOld, tallyOf } from "./progress.ts";
 import { type RollInput, shareOfRoll } from "./task.ts";
-import { tryToEndTurn } from "./turn.ts";
 
 /** The task's update. Its worker may have died before it could store the id. */
 async function updateOf(context: Stalled<RollInput, RollMemo>): Promise<DescribedUpdate | undefined> {

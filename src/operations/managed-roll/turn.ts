@@ -1,8 +1,8 @@
 import { WORKLOADS_NOT_READ } from "../../model/finding.ts";
 import { hasTrouble } from "../../model/trouble.ts";
 import { liftLeftCordons } from "../draining/group-nodes.ts";
-import { endTurn, inTurn, takeTurn } from "../draining/turn.ts";
-import type { Memo, Move, Reach, Task, TaskContext } from "../framework/task.ts";
+import { inTurn, takeTurn, tryToEndTurn } from "../draining/turn.ts";
+import type { Memo, Move, Task, TaskContext } from "../framework/task.ts";
 
 // EKS needs nothing of Kubernetes's caller for a roll, so an identity that cannot take the turn goes without it.
 
@@ -28,9 +28,6 @@ export async function turnToRoll<Context extends TaskContext<unknown, Memo>>(
   });
   return guarded;
 }
-
-/** A Lease that cannot be given back runs out in a minute. */
-export const tryToEndTurn = (reach: Reach): Promise<void> => endTurn(reach).catch(() => undefined);
 
 export const endingTurn =
   <Input, M extends Memo>(task: Task<Input, M>): Task<Input, M> =>

@@ -4,6 +4,7 @@ import { readDependants } from "../../aws/dependants.ts";
 import { describeGroups } from "../../aws/node-groups.ts";
 import { readStack } from "../../aws/stacks.ts";
 import type { Stack } from "../../model/belongings.ts";
+import { tryToEndTurn } from "../draining/turn.ts";
 import {
   type Changer,
   failed,
@@ -55,6 +56,8 @@ export async function removeGroup(outer: Context, removal: Removal): Promise<Mov
   // A stack that is gone may have been told to retain the group.
   if (!group) {
     await deleteWhatWasPlanned(context, removal);
+    // The turn is still held if the worker died just after asking for the deletion, or the nodes went by themselves.
+    await tryToEndTurn(context);
     return succeeded;
   }
   if (group.status === "DELETING" || (deletion?.by === "eks" && isFresh)) return following(context, "eks");
