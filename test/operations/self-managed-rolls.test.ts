@@ -4,6 +4,7 @@ import { PODS } from "../sandbox/kubernetes-harness.ts";
 import { barePod, budget, deployment } from "../sandbox/manifests.ts";
 import { cordoned, count } from "../support/draining.ts";
 import { cluster, group, scratch } from "../support/files.ts";
+import { liveUntil } from "../support/mortal.ts";
 import { API, applyUntilDetail, ownWorld, share, withOwn, ZONES } from "../support/self-managed.ts";
 import { idsOf } from "../support/world.ts";
 
@@ -163,6 +164,18 @@ test("a group whose instances do not come fails its scaling with Auto Scaling's 
   const { tasks } = await world.apply(withOwn({ desiredCapacity: 3 }), { accept: ["all"] });
 
   expect(tasks).toMatchObject([{ status: "failed", error: expect.stringContaining("VcpuLimitExceeded") }]);
+});
+
+test("a worker that dies on lifting the instances' protection leaves none protected once it is resumed", async () => {
+  const buying = (mix) => inOneZone({ instancesDistribution: { instanceTypes: ["m5.large"], ...mix } });
+  const world = await ownWorld(buying(share(100)));
+  const id = await world.submit(buying(share(0, 1)));
+  const isLifting = ({ detail }) => detail.ProtectedFromScaleIn === false;
+
+  expect((await liveUntil(world, isLifting, (context) => runTaskset(context, id))).died).toBe(true);
+
+  expect((await runTaskset(world.context, id)).status).toBe("succeeded");
+  await world.expectAtRest(2, 2);
 });
 
 test("a version and a purchase mix in one edit turn the nodes over once", async () => {

@@ -75,12 +75,13 @@ export async function turnOver(outer: Context): Promise<Move> {
   const unwanted = unwantedIn(staying, goal);
   const scene = { group, record, goal, machines, leavers, staying, unwanted };
   const on = await recording(withMemo(context, memo), record);
-  if (record.mix) await protect(on, machines, true);
 
   const delay = await awaitNodes(on, scene);
   const due =
     unwanted.length === 0 ? leavers : leavers.filter((each) => isOutdated(each, goal) || !isFresh(each, goal));
   const done = !delay && leavers.length + unwanted.length === 0;
+  // `finish` goes by the instances as they were read, so it would not lift a protection that is set in the same move.
+  if (record.mix && !done) await protect(on, machines, true);
   if (machines.every(({ ami }) => ami))
     await markNodes(on, machines, done ? [] : toCordon(on, scene, delay ? undefined : due[0]), !done);
   if (done) return finish(on, group, machines, record).then(() => succeeded);
