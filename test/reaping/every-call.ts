@@ -68,12 +68,14 @@ export function reapedAtEveryCall(cases, { repeats = false } = {}) {
     "%s is reaped truthfully wherever its worker dies",
     { timeout: 3_600_000 },
     async (name) => {
-      const { files, workloads, options } = cases[name];
+      const { files, options } = cases[name];
+      // A budget makes a drain take many more moves, and means nothing to the reaper, which evicts no pod.
+      const workloads = cases[name].workloads?.filter(({ kind }) => FULL || kind !== "PodDisruptionBudget");
       const points = pointsIn(
         (await applyAndDie(await worldBefore(files(), { workloads }), "never", options)).calls,
         repeats,
       );
-      for (const { nth } of points) await reapedAfter(nth, cases[name]);
+      for (const { nth } of points) await reapedAfter(nth, { files, workloads, options });
       expect(points).not.toEqual([]);
     },
   );

@@ -2,7 +2,7 @@ import { readStack } from "../../aws/stacks.ts";
 import type { Stack } from "../../model/belongings.ts";
 import { plural, some } from "../../model/words.ts";
 import { type GroupReach, giveBackNodes } from "../draining/group-nodes.ts";
-import { endTurn } from "../draining/turn.ts";
+import { endTurn, tryToEndTurn } from "../draining/turn.ts";
 import { changer, type ReapContext, type Reaping } from "../framework/reaping.ts";
 import type { Deletion } from "../remove-group/deletion.ts";
 import { deleteWhatWasPlanned, explainFailure, type RemovalMemo } from "../remove-group/remove.ts";
@@ -48,6 +48,8 @@ export async function reapDeletion(context: ReapContext<Deletion, RemovalMemo>):
   const { target, input, memo } = context;
   const { removal } = input;
   const { group, inAws, ...scene } = await sceneOf(context, memo.groupCreatedAt);
+  // No undo follows a deletion that has succeeded, or that AWS has taken.
+  if (!removal.isGone) await tryToEndTurn(context);
   // The task leaves a stack alone if something else has come to use it.
   const stack = memo.deletion?.by === "eks" ? undefined : scene.stack;
   const state = `The node group ${target} is ${group?.status ?? "gone"}`;
