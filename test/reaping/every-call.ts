@@ -68,9 +68,7 @@ export function reapedAtEveryCall(cases, { repeats = false } = {}) {
     "%s is reaped truthfully wherever its worker dies",
     { timeout: 3_600_000 },
     async (name) => {
-      const { files, options } = cases[name];
-      // A budget makes a drain take many more moves, and means nothing to the reaper, which evicts no pod.
-      const workloads = cases[name].workloads?.filter(({ kind }) => FULL || kind !== "PodDisruptionBudget");
+      const { files, workloads, options } = cases[name];
       const points = pointsIn(
         (await applyAndDie(await worldBefore(files(), { workloads }), "never", options)).calls,
         repeats,

@@ -146,10 +146,10 @@ test("a cancel releases a blueprint's Lease", async () => {
 });
 
 test.each([
-  ["before", 0, 3],
-  ["just as", 1, 3],
+  ["before the first look", 0, 3],
+  ["after the first look", 1, 3],
   ["never", 2, 2],
-])("a failing launch is called off unless Auto Scaling tries again: %s it would be", async (_, updates, size) => {
+])("a failing launch is called off unless Auto Scaling tries again: %s", async (_, updates, size) => {
   const file = (version) => withOwn({ version, availabilityZones: ["us-west-2a"] });
   const world = await worldBefore([file("1.32"), file("1.33")], { limits: { vcpuQuota: 4 } });
   await applyAndDie(world, (_, { DesiredCapacity }) => DesiredCapacity === 3, { accept: ["all"] });
