@@ -57,7 +57,9 @@ export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptio
     throw refusal("The file asks for something that daytwo refuses; see the plan's refusals.");
   }
   // Following what EKS has begun disturbs nothing, and not following it would stop nothing.
-  const isFollowing = plan.steps.some(({ underWay }) => underWay) && plan.steps.every((it) => it.underWay || !it.nodes);
+  const isFollowing =
+    plan.steps.some(({ underWay }) => underWay) &&
+    plan.steps.every(({ underWay, nodes, workloads }) => underWay || !(nodes || workloads));
   const unaccepted = stopping(isFollowing ? plan.ownFindings : plan.findings, waivers(accept, plan.findings));
   if (unaccepted.length > 0) {
     const flags = unaccepted.map((finding) => `--accept ${waiverFor(finding)}`).join(" ");

@@ -31,7 +31,7 @@ async function workerFor(context: Context, taskset: Taskset): Promise<Worker> {
   return { name: randomUUID(), store: await context.store(), ...(await waysTo(context, taskset)) };
 }
 
-/** Brings up to date the tasksets that were left for AWS to finish. That takes only reads. */
+/** Brings up to date the tasksets that were left for AWS to finish. That changes nothing but a roll's own Lease. */
 export async function catchUp(context: Context, filter: Filter): Promise<void> {
   const store = await context.store();
   for (const taskset of await store.list({ ...filter, detached: true })) {

@@ -1,12 +1,11 @@
 import { paginateDescribeAddonVersions } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
 import { collect } from "../aws/paging.ts";
-import { describeUpdates, listUpdates } from "../aws/updates.ts";
+
 import { type Offer, offerKey } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import type { LiveCluster } from "../model/live.ts";
-import { hasTrouble } from "../model/trouble.ts";
-import type { EksUpdate } from "../model/updates.ts";
+import { UPGRADED_TO_TAG } from "../model/records.ts";
 import { minorOf, pinned } from "../model/versions.ts";
 
 export async function observeAddonVersions({ eks }: Aws, addonName: string, minor: string): Promise<[string, Offer[]]> {
@@ -20,29 +19,20 @@ export async function observeAddonVersions({ eks }: Aws, addonName: string, mino
 }
 
 /**
- * The add-ons with no pinned version that the cluster's last hop has left incompatible: what an upgrade that stopped
- * there has still to do. Each ran on the minor before, so one that EKS has merely stopped offering is not among them.
+ * The add-ons with no pinned version that a hop of daytwo's has left incompatible: what an upgrade that stopped there has
+ * still to do. Each ran on the minor before, so one that EKS has merely stopped offering is not among them.
  */
 export async function observeLeftBehind(aws: Aws, desired: DesiredCluster, live: LiveCluster): Promise<string[]> {
+  if (live.tags[UPGRADED_TO_TAG] !== live.version) return [];
   const unpinned = live.addons.filter(
     ({ name }) => !pinned(desired.addons.find((each) => each.name === name)?.version),
   );
-  const scope = { name: live.identity.name };
-  const isLastHop = ({ type, params }: EksUpdate): boolean =>
-    type === "VersionUpdate" && params.Version === live.version;
-  try {
-    const found = unpinned.map(async ({ name, version }) => {
-      const isOwn = (offer: Offer): boolean => offer.version === version;
-      const [, now] = await observeAddonVersions(aws, name, live.version);
-      if (now.length === 0 || now.some(isOwn)) return [];
-      const [, before] = await observeAddonVersions(aws, name, `1.${minorOf(live.version) - 1}`);
-      return before.some(isOwn) ? name : [];
-    });
-    const names = (await Promise.all(found)).flat();
-    const updates = names.length > 0 ? await describeUpdates(aws, scope, await listUpdates(aws, scope), isLastHop) : [];
-    return updates.some(isLastHop) ? names : [];
-  } catch (error) {
-    if (hasTrouble(error, "denied", "rejected")) return [];
-    throw error;
-  }
+  const found = unpinned.map(async ({ name, version }) => {
+    const isOwn = (offer: Offer): boolean => offer.version === version;
+    const [, now] = await observeAddonVersions(aws, name, live.version);
+    if (now.length === 0 || now.some(isOwn)) return [];
+    const [, before] = await observeAddonVersions(aws, name, `1.${minorOf(live.version) - 1}`);
+    return before.some(isOwn) ? name : [];
+  });
+  return (await Promise.all(found)).flat();
 }

@@ -3,17 +3,26 @@ import { z } from "zod";
 import { given } from "../aws/errors.ts";
 import { newest } from "../model/catalog.ts";
 import { placeOf } from "../model/place.ts";
+import { UPGRADED_TO_TAG } from "../model/records.ts";
+import { hasTrouble } from "../model/trouble.ts";
 import { minorOf, pinned } from "../model/versions.ts";
+import { offersOf } from "./addons/versions.ts";
+import { record } from "./cluster/records.ts";
 import { alreadyUpdating, describeCluster } from "./cluster/state.ts";
 import { storedReleases } from "./cluster/stored-releases.ts";
 import { type GateMemo, insightFindings, insightGate, insightSummary } from "./cluster/upgrade-insights.ts";
 import { adoptionSchema, underWay } from "./framework/adoption.ts";
 import { eksUpdate } from "./framework/eks-update.ts";
-import { type Draft, finding, operation, refuse, step } from "./framework/operation.ts";
+import { type Draft, finding, operation, refuse, type Situation, step } from "./framework/operation.ts";
 import { probing } from "./framework/reaping.ts";
-import { failed, succeeded } from "./framework/task.ts";
+import { failed, type Reach, succeeded } from "./framework/task.ts";
 
-const input = adoptionSchema.extend({ from: z.string(), to: z.string() });
+const input = adoptionSchema.extend({
+  from: z.string(),
+  to: z.string(),
+  /** Whether add-ons have to follow. */
+  strands: z.boolean().optional(),
+});
 
 /** Moves the control plane on by one minor a step. The node groups and add-ons keep up through their own operations. */
 export const clusterUpgrade = operation({
@@ -53,7 +62,7 @@ export const clusterUpgrade = operation({
       const draft: Draft<z.infer<typeof input>> = {
         target: live.identity.name,
         changes: [{ field: "version", from, to }],
-        input: { from, to },
+        input: { from, to, strands: strandsAddons(situation, to) },
         stage: from,
         endsStage: true,
         nodes: { kind: "upgrade-control-plane" },
@@ -90,10 +99,23 @@ export const clusterUpgrade = operation({
       if ("status" in gate) return gate;
       const request = { name, version: input.to, force: gate.waived || undefined };
       return {
-        send: (clientRequestToken) => aws.eks.send(new UpdateClusterVersionCommand({ ...request, clientRequestToken })),
+        async send(clientRequestToken) {
+          if (input.strands && cluster.tags?.[UPGRADED_TO_TAG] !== input.to) await markHop(context, input.to);
+          return aws.eks.send(new UpdateClusterVersionCommand({ ...request, clientRequestToken }));
+        },
       };
     },
   }),
 
   reap: probing(async (context) => `The control plane runs ${(await describeCluster(context)).version}.`),
 });
+
+const strandsAddons = ({ live, catalog }: Situation, minor: string): boolean =>
+  live.addons.some(({ name, version }) => !offersOf(catalog, name, minor).some((offer) => offer.version === version));
+
+/** The tag matters only if the taskset ends early, so no room for it, or no right to it, is no reason to stop. */
+async function markHop(reach: Reach, minor: string): Promise<void> {
+  await record(reach, { [UPGRADED_TO_TAG]: minor }).catch((error: unknown) => {
+    if (!hasTrouble(error, "denied", "rejected")) throw error;
+  });
+}

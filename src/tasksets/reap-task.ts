@@ -46,6 +46,8 @@ export async function reapTask(store: Store, lease: Lease, task: StoredTask, way
     if (record.forecast) {
       await recordOutcome({ gate: reached.gate, record, accepted, now: clock.now(), keep }).catch(unlessExpected);
     }
+    // It has failed already, and was only waiting to give its nodes back.
+    if (task.error) return { status: "failed", found: task.error };
     if (record.doneAt !== undefined) return { status: "succeeded", found: "It had finished." };
     const stalled = await stalledTask(store, taskset, task, reached);
     const report = (deed: string): void => void did.push(deed);

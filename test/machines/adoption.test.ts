@@ -263,3 +263,13 @@ test("the add-ons that a hop has left behind follow it, though the machine that 
   expect(following).toContain("addon.update:coredns");
   expect(tasks.map(({ id }) => id)).toEqual(following);
 });
+
+test("an untouched file plans nothing for the add-ons that another tool's hop has left behind", async () => {
+  const world = await worldOf(
+    cluster({ version: "1.33", addons: [{ name: "coredns", version: "v1.11.4-eksbuild.2" }] }),
+  );
+  await world.eks.updateClusterVersion({ name: "prod", version: "1.34" });
+  world.pass(60_000);
+
+  expect(await world.plan(cluster({ version: "1.34" }))).toMatchObject({ steps: [], refusals: [] });
+});

@@ -80,7 +80,7 @@ test("each task that finishes gives a taskset five more hours", async () => {
 
 test.each([
   [undefined, "succeeded", { status: "succeeded", error: null }],
-  ["fail-update", "reaped", { status: "failed", error: expect.stringMatching(/^EKS update \S+ failed/) }],
+  ["fail-update", "reaped", { status: "failed", error: expect.stringMatching(/EKS update \S+ failed/) }],
 ])("an update whose reply was lost is found, and its end is recorded (%s)", async (kind, status, task) => {
   const world = await worldOf(withWeb());
   if (kind) world.inject({ action: "UpdateClusterVersion", kind });
