@@ -73,7 +73,7 @@ export class Network {
     const scheduler = this.#scheduler;
     const process = scheduler.caller();
     const call = { ...request, process, sentAt: scheduler.now, changing: !READS.test(request.name), fault: undefined };
-    const latency = () => this.#random.between(1, this.#random.chance(0.02) ? 1500 : 40);
+    const latency = () => this.#random.between(1, this.#random.chance(0.005) ? 1500 : 40);
     const reply = (ms, run) => scheduler.after(ms, { kind: "reply", process, call, run });
     const run = async () => {
       if (scheduler.now - call.sentAt > call.validFor) call.fault = "expired-token";

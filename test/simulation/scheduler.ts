@@ -2,7 +2,9 @@ import { setImmediate } from "node:timers";
 
 const START = Date.UTC(2026, 6, 1);
 /** A longer sleep counts as an interruption, which is left for when nothing has changed for `LULL_MS`. */
-const [LONGEST_NAP_MS, LULL_MS] = [25_000, 120_000];
+const [LONGEST_NAP_MS, LULL_MS] = [25_000, 70_000];
+/** How many times as long as the lull so far an idle process sleeps. */
+const OVERSLEEP = 4;
 
 /**
  * Simulated time, and the only thing that wakes a simulated process. It runs one event, and then waits until the
@@ -34,13 +36,14 @@ export class Scheduler {
     throw this.escape;
   }
 
-  /** A process with nothing else under way oversleeps by as long as nothing has changed, so hours take few polls. */
+  /** A process with nothing else under way oversleeps the more, the longer nothing has changed, so hours take few polls. */
   clock = {
     now: () => this.now,
     sleep: (ms) => {
       const isIdle = ![...this.#events].some(({ process }) => process === this.running);
       const lull = isIdle ? this.now - this.#changedAt : 0;
-      return this.block(Math.max(ms, lull < LULL_MS ? Math.min(lull, LONGEST_NAP_MS) : lull), "sleep");
+      const nap = Math.min(lull * OVERSLEEP, lull < LULL_MS ? LONGEST_NAP_MS : Infinity);
+      return this.block(Math.max(ms, nap), "sleep");
     },
   };
 

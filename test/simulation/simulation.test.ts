@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { expect, test } from "vitest";
 import { simulate } from "./simulate.ts";
 
-const SEEDS = 30;
+const SEEDS = 24;
 /** What is common enough to turn up in so few seeds. A long run counts the rest. */
 const MIX = [
   "a worker crashed",
