@@ -5,6 +5,7 @@ import { cluster, group, rafay, withWeb } from "../support/files.ts";
 import { share, withOwn } from "../support/self-managed.ts";
 
 // What the crash matrix applies. `does` is the plan's operations, and `files` gives the cluster before and after.
+// One plan does for all of a case's runs, unless it `plansAnew`, since the plan depends on the sandbox's port.
 
 const KEY = "arn:aws:kms:us-west-2:111122223333:key/11111111-2222-3333-4444-555555555555";
 const API = [deployment("api", 3), budget("api", { maxUnavailable: 1 })];
@@ -38,7 +39,11 @@ export const CLUSTER = {
     does: ["cluster.labels"],
     files: () => from(inRafay, { labels: { env: "dev" } }, { labels: { tier: "1" } }),
   },
-  "other credentials": { does: ["cluster.credentials"], files: () => from(withCredentials, "old", "new") },
+  "other credentials": {
+    does: ["cluster.credentials"],
+    plansAnew: true,
+    files: () => from(withCredentials, "old", "new"),
+  },
   "an upgrade among steps that run at once": {
     does: ["cluster.oidc", "nodegroup.scale", "cluster.upgrade", "nodegroup.config", "addon.create"],
     files: () => [
@@ -71,6 +76,7 @@ export const CLUSTER = {
 const ofEitherKind = (file, list) => ({
   "a new group": {
     does: ["nodegroup.create"],
+    plansAnew: true,
     files: () => [cluster(), file({ ...ONE, iam: { withAddonPolicies: { ebs: true } } })],
   },
   "a tag for another": {
@@ -91,6 +97,7 @@ const ofEitherKind = (file, list) => ({
   },
   "a deletion of a group that daytwo made": {
     does: ["nodegroup.drain", "nodegroup.delete"],
+    plansAnew: true,
     files: () => [cluster(), file(ONE), cluster({ [list]: [] })],
   },
   "a roll to the next version": {
@@ -136,6 +143,7 @@ export const SELF_MANAGED = {
 export const REPLACEMENT = {
   "a move to Spot": {
     does: ["nodegroup.create", "nodegroup.drain", "nodegroup.delete"],
+    plansAnew: true,
     workloads: API,
     files: () => from(withWeb, ONE, { ...ONE, spot: true }),
   },

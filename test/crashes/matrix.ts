@@ -18,7 +18,7 @@ const [BUSY_MS, QUIET_MS] = [2500, 25_000];
 const GAPS = { "at once": LEASE_MS, "a day later": 25 * 3_600_000 };
 
 /** Applies a case. `gapAfter` is asked at each effect, and if it names a gap, the process dies and another resumes. */
-async function run({ does, files, workloads }, gapAfter) {
+async function run({ does, files, workloads, plansAnew }, gapAfter, earlierPlan = undefined) {
   const [seed, ...earlier] = files();
   const file = earlier.pop();
   const world = await worldOf(seed, { workloads, updateTimeMs: UPDATE_MS, latencyMs: 0 });
@@ -31,7 +31,7 @@ async function run({ does, files, workloads }, gapAfter) {
     quiet = true;
   };
   for (const each of earlier) await world.apply(each, OPTIONS);
-  const plan = await world.plan(file, OPTIONS);
+  const plan = (!plansAnew && earlierPlan) || (await world.plan(file, OPTIONS));
   const pods = await world.kube.pods("api");
   world.requests.length = 0;
 
@@ -65,7 +65,7 @@ async function run({ does, files, workloads }, gapAfter) {
   const unevicted = pods.filter(({ metadata }) => !asked.includes(`"${metadata.name}"`)).length;
   const state = [...(await endStateOf(world)), `${unevicted} pods went without an eviction by daytwo`];
   await world.close();
-  return { points, deaths, story, state };
+  return { plan, points, deaths, story, state };
 }
 
 /** Each point is owed a death with each gap. A run dies wherever one is still owed, and runs go on until none is. */
@@ -106,7 +106,7 @@ export function crashMatrix(cases) {
     expect(leftoversIn(undisturbed.state)).toEqual([]);
     let [runs, deaths] = [0, 0];
     await (FULL ? dieOnceEach : dieEverywhere)(undisturbed, async (gapAfter) => {
-      const disturbed = await run(cases[name], gapAfter);
+      const disturbed = await run(cases[name], gapAfter, undisturbed.plan);
       expect(disturbed.state, disturbed.story).toEqual(undisturbed.state);
       runs++;
       deaths += disturbed.deaths.length;
