@@ -82,13 +82,14 @@ export function intercept(scheduler, network, random) {
       },
   );
 
-  // Only for speed: Kysely prepares a statement anew each time.
+  // Only for speed: Kysely prepares a statement anew each time, and no power is cut here.
   const statements = new Map();
   replace(
     Database.prototype,
     "prepare",
     (prepare) =>
       function (sql) {
+        if (!statements.has(this)) this.exec("PRAGMA journal_mode = MEMORY");
         const own = statements.get(this) ?? statements.set(this, new Map()).get(this);
         return own.get(sql) ?? own.set(sql, prepare.call(this, sql)).get(sql);
       },

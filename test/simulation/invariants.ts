@@ -45,8 +45,9 @@ export class Invariants {
   }
 
   onServed(call) {
-    const { process, changing, hadTurn } = call;
-    if (!changing || call.fault === "expired-token") return;
+    const { process, name, changing, hadTurn } = call;
+    // A write to the Lease is conditional, and may itself be what ends the turn.
+    if (!changing || name.includes("/leases") || call.fault === "expired-token") return;
     const late = !this.#holdsLease(process) || (hadTurn && !this.#hasTurn(process));
     this.#taken.push({ ...call, late });
     if (late && call.status < 300) this.#world.note("a call that was on its way landed late");
