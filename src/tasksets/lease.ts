@@ -1,5 +1,6 @@
 import type { Kysely, Updateable } from "kysely";
 import type { Clock } from "../model/clock.ts";
+import { StorageError } from "../model/errors.ts";
 import type { Happening } from "../model/history.ts";
 import { type Ending, MOVING } from "../model/taskset.ts";
 import { addEvent } from "./events.ts";
@@ -10,6 +11,11 @@ export const LEASE_MS = 6_000;
 
 /** Another worker has taken over, or the taskset is being cancelled or reaped. */
 export class LeaseLost extends Error {}
+
+/** Throws again only what keeps a taskset from being written. Nothing else, not even a bug, may keep one from ending. */
+export function unlessUnwritable(error: unknown): void {
+  if (error instanceof LeaseLost || error instanceof StorageError) throw error;
+}
 
 /** Written with a lease, it is the last write that the lease can make. */
 export const UNHELD = { worker: null, lease_until: 0 } as const;

@@ -1,5 +1,5 @@
 import { canonical } from "../model/digest.ts";
-import { unlessExpected } from "../model/errors.ts";
+import { messageOf, unlessExpected } from "../model/errors.ts";
 import type { GateRecord } from "../model/gate.ts";
 import type { ReapingRecord } from "../model/history.ts";
 import type { Taskset } from "../model/taskset.ts";
@@ -8,7 +8,7 @@ import type { Reaping, Stalled } from "../operations/framework/reaping.ts";
 import type { Memo } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
 import { recordOutcome } from "./gate.ts";
-import type { Lease } from "./lease.ts";
+import { type Lease, unlessUnwritable } from "./lease.ts";
 import { acceptedOf, clusterOf, type StoredTask } from "./rows.ts";
 import type { Store } from "./store.ts";
 import { guarded, type Ways } from "./worker.ts";
@@ -59,9 +59,9 @@ export async function reapTask(store: Store, lease: Lease, task: StoredTask, way
   };
   const persist = ([delay, ...later]: readonly number[]): Promise<Reaping> =>
     attempt().catch(async (error: unknown) => {
-      unlessExpected(error);
+      unlessUnwritable(error);
       if (delay === undefined || !hasTrouble(error, "transient", "busy")) {
-        return { status: "reaped", found: `How it stands could not be settled. ${error.message}` };
+        return { status: "reaped", found: `How it stands could not be settled. ${messageOf(error)}` };
       }
       await clock.sleep(delay);
       return persist(later);

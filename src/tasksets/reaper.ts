@@ -1,10 +1,9 @@
 import prettyMs from "pretty-ms";
-import { DaytwoError } from "../model/errors.ts";
 import type { Actor } from "../model/history.ts";
 import { isActive, type Taskset } from "../model/taskset.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { operationNamed } from "../operations/index.ts";
-import { holding } from "./lease.ts";
+import { holding, unlessUnwritable } from "./lease.ts";
 import { stalledTask } from "./reap-task.ts";
 import type { Store } from "./store.ts";
 import { windDown } from "./wind-down.ts";
@@ -59,8 +58,9 @@ async function progressInAws(store: Store, taskset: Taskset, ways: Ways): Promis
       const stalled = await stalledTask(store, taskset, task, ways);
       return (await operationNamed(task.step.operation).lastProgress(stalled)) ?? [];
     } catch (error) {
+      unlessUnwritable(error);
       // What can never be read must not keep the cluster locked for ever.
-      if (!(error instanceof DaytwoError) || hasTrouble(error, "transient", "credentials")) throw error;
+      if (hasTrouble(error, "transient", "credentials")) throw error;
       return [];
     }
   });

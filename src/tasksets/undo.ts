@@ -1,10 +1,11 @@
-import { DaytwoError } from "../model/errors.ts";
+import { messageOf } from "../model/errors.ts";
 import { groupBy } from "../model/maps.ts";
 import type { Step } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
 import { hasTrouble, type ServiceError, unlessMissing } from "../model/trouble.ts";
 import type { Reach } from "../operations/framework/task.ts";
 import { operationNamed } from "../operations/index.ts";
+import { unlessUnwritable } from "./lease.ts";
 import type { StoredTask } from "./rows.ts";
 import type { Store } from "./store.ts";
 
@@ -54,10 +55,10 @@ export async function undoGroup(
     });
     return { task, did, left: left ?? undefined };
   } catch (error) {
-    if (!(error instanceof DaytwoError)) throw error;
+    unlessUnwritable(error);
     // A blueprint's Lease runs out by itself.
     if (!operation.startsWith("nodegroup.")) return undefined;
-    const left = `Nodes of ${target} may still be cordoned; \`daytwo taskset cancel ${taskset.id}\` tries again to give them back. ${error.message}`;
+    const left = `Nodes of ${target} may still be cordoned; \`daytwo taskset cancel ${taskset.id}\` tries again to give them back. ${messageOf(error)}`;
     return { task, did, left, setback: hasTrouble(error, "transient", "busy", "credentials") ? error : undefined };
   }
 }

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import Database from "libsql";
 import { expect, test } from "vitest";
 import { assertFree } from "../../src/engine/apply.ts";
 import { reapTasksets } from "../../src/engine/reaper.ts";
@@ -175,6 +177,22 @@ test.each([
 
   expect([(await showTaskset(world.context)).status, await cordoned(world)]).toEqual([ending, []]);
   expect(await world.kube.nodes()).toHaveLength(5);
+});
+
+test.each([
+  ["reaped", (context) => reapTasksets(context)],
+  ["cancelled", (context) => expect(cancelTaskset(context)).rejects.toThrow("no longer holds the cluster")],
+])("a taskset is %s even if its operation cannot read what was stored", async (status, end) => {
+  const world = await worldOf(FIVE, { workloads: ONE_AT_A_TIME });
+  await dieAt(world, await world.submit(THREE), "patch nodes");
+  const database = new Database(join(world.home, "daytwo.db"));
+  database.exec(`update tasks set step = json_set(step, '$.input', json('{"kind":"managed"}'))`);
+  database.close();
+  world.pass(FIVE_HOURS + 60_000);
+
+  await end(world.context);
+
+  expect((await showTaskset(world.context)).status).toBe(status);
 });
 
 test("of two reapers at once, one reaps", async () => {
