@@ -4,6 +4,7 @@ import type { Plan, Step } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
 import { some } from "../model/words.ts";
 import type { StoredTask } from "../tasksets/rows.ts";
+import { resourceOf } from "../tasksets/undo.ts";
 import { assertFree } from "./apply.ts";
 import type { Context } from "./context.ts";
 import { plan } from "./plan.ts";
@@ -41,7 +42,7 @@ export async function planRetry(context: Context, id?: string, onScan?: (scan: S
 
   const made = { ...(await plan(context, desired, options)), request };
   const tasks = await store.tasks(former.id);
-  const strangers = made.steps.filter((step) => !wasLeftToDo(step, tasks)).map((step) => step.id);
+  const strangers = made.steps.filter((step) => !wasLeftToDo(step, made, tasks)).map((step) => step.id);
   const later = await supersededBy(context, former);
   const doubts = [
     later &&
@@ -54,17 +55,35 @@ export async function planRetry(context: Context, id?: string, onScan?: (scan: S
 const createdAtOf = ({ input }: Step): string | undefined =>
   z.object({ createdAt: z.string() }).safeParse(input).data?.createdAt;
 
-/** A finished step may be needed again for one that was not, as a drain is for a deletion. A namesake is another group. */
-function wasLeftToDo(step: Step, tasks: readonly StoredTask[]): boolean {
-  const related = tasks.filter(
-    ({ step: { target, effect } }) => target === step.target || (effect === "replace" && step.effect === "replace"),
-  );
-  const isNamesake = (earlier: Step): boolean =>
-    step.effect !== "replace" && new Set([earlier, step].flatMap((each) => createdAtOf(each) ?? [])).size > 1;
-  return (
-    related.some(({ status }) => status !== "succeeded") &&
-    related.some(({ step: earlier }) => earlier.operation === step.operation && !isNamesake(earlier))
-  );
+/** Once begun, these are carried on by another operation. */
+const CARRIED_ON_AS: Readonly<Record<string, string>> = {
+  "nodegroup.spot": "nodegroup.roll",
+  "cluster.placement": "cluster.blueprint",
+};
+
+/** Work that had finished and is needed again has been undone by somebody, so only unfinished tasks count. */
+function wasLeftToDo(step: Step, { steps }: Plan, tasks: readonly StoredTask[]): boolean {
+  const { operation, effect, changes } = step;
+  const isHere = (other: Step): boolean => resourceOf(other) === resourceOf(step);
+  const own = tasks.filter((task) => isHere(task.step));
+  const isMadeAnew = steps.some((other) => isHere(other) && other.operation === "nodegroup.create");
+
+  return own.some(({ status, started_at, step: earlier }) => {
+    if (status === "succeeded") return false;
+    if (effect === "replace") return earlier.effect === "replace";
+    // A namesake is another group.
+    if (new Set([earlier, step].flatMap((each) => createdAtOf(each) ?? [])).size > 1) return false;
+    // `latest` may have moved on.
+    if (operation === "cluster.upgrade")
+      return earlier.operation === operation && earlier.changes[0]?.to === changes[0]?.to;
+    if (earlier.operation === operation) return true;
+    // Nodes that were given back have to be drained again.
+    if (operation === "nodegroup.drain") return own.some((task) => task.step.operation === operation);
+    if (started_at === null) return false;
+    // What a failed creation has left is deleted only if it runs no pods.
+    if (earlier.operation === "nodegroup.create") return operation === "nodegroup.delete" && isMadeAnew;
+    return CARRIED_ON_AS[earlier.operation] === operation;
+  });
 }
 
 /** The first later taskset on the cluster that is no retry of the same files. */

@@ -3,11 +3,15 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openRequest, readRequest, sealRequest } from "../../src/engine/request.ts";
 import { planRetry } from "../../src/engine/retry.ts";
-import { runTaskset } from "../../src/engine/tasksets.ts";
+import { cancelTaskset, runTaskset } from "../../src/engine/tasksets.ts";
+import { unlessExpected } from "../../src/model/errors.ts";
+import { CLUSTER, SELF_MANAGED } from "../crashes/cases.ts";
+import { worldBefore } from "../reaping/stalling.ts";
 import { deployment } from "../sandbox/manifests.ts";
 import { addonMaker, blueprint } from "../support/blueprints.ts";
 import { PRUNE } from "../support/draining.ts";
 import { cluster, group, rafay, withWeb, yamlOf } from "../support/files.ts";
+import { liveUntil } from "../support/mortal.ts";
 import { idsOf, statusesOf, worldOf } from "../support/world.ts";
 
 const groups = (...list) => cluster({ managedNodeGroups: list });
@@ -64,6 +68,58 @@ test.each([
   world.pass(60_000);
 
   expect((await planRetry(world.context, id)).doubt).toContain(`nodegroup.delete:${name}`);
+});
+
+test("a retry that would redo a finished step, which somebody has undone since, is in doubt", async () => {
+  const after = withWeb({ maxSize: 9, version: "1.33" });
+  const { world, id } = await failedOn("UpdateNodegroupVersion", withWeb({ version: "1.32" }), after);
+  expect((await planRetry(world.context, id)).doubt).toBeUndefined();
+  await world.eks.updateNodegroupConfig({ clusterName: "prod", nodegroupName: "web", scalingConfig: { maxSize: 20 } });
+  world.pass(60_000);
+
+  expect((await planRetry(world.context, id)).doubt).toMatch(/left as nodegroup\.scale:web\.$/);
+});
+
+test("a retry that would replace another group is in doubt", async () => {
+  const after = groups(group("web", { ...EMPTY, spot: true }), group("api", { ...EMPTY, instanceType: "m5.large" }));
+  const before = groups(group("web", EMPTY), group("api", EMPTY));
+  const { world, id } = await failedOn("CreateNodegroup", before, after, { allowReplace: true });
+  expect((await planRetry(world.context, id)).doubt).toBeUndefined();
+  const { nodeRole, subnets } = await world.group("api");
+  const api = { clusterName: "prod", nodegroupName: "api" };
+  await world.eks.deleteNodegroup(api);
+  world.pass(60_000);
+  await world.eks.createNodegroup({ ...api, nodeRole, subnets, instanceTypes: ["c5.xlarge"] });
+  world.pass(60_000);
+
+  expect((await planRetry(world.context, id)).doubt).toMatch(/nodegroup\.\w+:api/);
+});
+
+test("a retry clears away what a failed creation has left, without asking", async () => {
+  const world = await worldOf(cluster());
+  world.inject({ action: "CreateNodegroup", kind: "fail-update" });
+
+  const { plan, doubt } = await planRetry(world.context, (await world.apply(withWeb())).id);
+
+  expect([idsOf(plan), doubt]).toEqual([["nodegroup.delete:web", "nodegroup.create:web"], undefined]);
+});
+
+test.each([
+  ["a placement", CLUSTER, 2, "cluster.blueprint:prod"],
+  ["a move to Spot", SELF_MANAGED, "create pods/eviction", "nodegroup.roll:own"],
+])("a retry carries on %s that was cancelled halfway, without asking", async (name, cases, fatal, step) => {
+  const { files, workloads } = cases[name];
+  const world = await worldBefore(files(), { workloads });
+  const id = await world.submit(world.file);
+  let calls = 0;
+  const isFatal = ({ kind, action }) => kind === "call" && [++calls, action].includes(fatal);
+  await liveUntil(world, isFatal, (context) => runTaskset(context, id));
+  // It may say what it leaves for the next apply.
+  await cancelTaskset(world.context, id).catch(unlessExpected);
+
+  const { plan, doubt } = await planRetry(world.context, id);
+
+  expect([idsOf(plan), doubt]).toEqual([[step], undefined]);
 });
 
 test("an active taskset is not retried, unless it is overdue", async () => {
