@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 // No test mocks a module, so the files can share one import of the AWS SDK.
 const shared = {
   isolate: false,
+  // Most of what the SDK allocates dies young.
+  execArgv: ["--max-semi-space-size=64"],
   setupFiles: ["test/support/no-real-cloud.ts"],
   testTimeout: 120_000,
   hookTimeout: 300_000,
@@ -17,6 +19,7 @@ const LONG = [
   "test/waits/*.test.ts",
   "test/tasksets/crashes.test.ts",
   "test/operations/drain-troubles.test.ts",
+  "test/operations/replacement.test.ts",
   "test/operations/self-managed-rolls.test.ts",
 ];
 const wide = { CONVERGENCE_RUNS: process.env.CONVERGENCE_RUNS ?? "45" };

@@ -100,3 +100,13 @@ test.each([
   pass(MINUTE);
   await expect(describe(aws)).rejects.toMatchObject({ trouble: "credentials" });
 });
+
+test("what a failed credential_process was given, or has printed, is in no message", async () => {
+  const config = "[default]\ncredential_process = echo hunter2 >&2 && false\n";
+  vi.stubEnv("AWS_CONFIG_FILE", scratch().write("config", config));
+
+  const { message } = await describe(await connect({ region: "us-west-2" })).catch((error) => error);
+
+  expect(message).toContain("no valid AWS credentials");
+  expect(message).not.toContain("hunter2");
+});

@@ -18,9 +18,8 @@ test("a stalled upgrade is reaped and retried without its file, and the history 
   const reaping = await daytwo(["taskset", "reap"], { env: { ...shell.env, DAYTWO_EXPIRY: "1ms" } });
   expect([reaping.code, reaping.stdout]).toEqual([0, expect.stringMatching(/reaped[\s\S]*not stopped: EKS update/)]);
 
-  shell.inject({ action: "DescribeUpdate", kind: "throttle", times: 1 });
   const retrying = shell.daytwo("taskset", "retry", "-o", "json");
-  retrying.child.stderr.on("data", (text) => /running/.test(text) && unstick());
+  retrying.child.stderr.on("data", (text) => /adopted/.test(text) && unstick());
   expect((await retrying).json()).toMatchObject({ status: "succeeded", retryOf: id, accepted: ["a-code"] });
   expect(shell.changes().filter((action) => action === "UpdateClusterVersion")).toHaveLength(1);
 

@@ -33,9 +33,10 @@ export async function showCommand(id: string | undefined, flags: GlobalFlags): P
 
 export function cancelCommand(id: string | undefined, flags: GlobalFlags): Promise<number> {
   return withContext(flags, async (context) => {
-    printResult(flags.output, await cancelTaskset(context, id), renderTaskset, tasksetData);
+    const cancelled = await cancelTaskset(context, id);
     // Stopping a taskset is urgent, so for once the reaper comes second.
     tellScan(await reapTasksets(context));
+    printResult(flags.output, cancelled, renderTaskset, tasksetData);
     return EXIT.done;
   });
 }
