@@ -5,7 +5,6 @@ import { isUnderWay, type Launch, type UnfinishedRoll } from "../model/updates.t
 import type { Aws } from "./clients.ts";
 import { given } from "./errors.ts";
 import { membersOf, templateOf } from "./members.ts";
-import { describeScalingGroup } from "./scaling-groups.ts";
 import { describeUpdates, listUpdates } from "./updates.ts";
 
 // EKS does not tell how far a roll has come, but the group's Auto Scaling group does.
@@ -18,11 +17,6 @@ export const launchOf = ({ version, releaseVersion: release, launchTemplate }: N
   release,
   template: launchTemplate?.version,
 });
-
-export async function scalingGroupBehind(aws: Aws, { resources }: Nodegroup): Promise<AutoScalingGroup | undefined> {
-  const name = resources?.autoScalingGroups?.[0]?.name;
-  return name ? describeScalingGroup(aws, name) : undefined;
-}
 
 /** Whether some instance differs from what the group would launch now. A roll that stops halfway leaves that. */
 export const isMixed = (group: AutoScalingGroup | undefined): boolean =>

@@ -20,13 +20,17 @@ export async function describeScalingGroup({ autoscaling }: Aws, name: string): 
   return (await autoscaling.send(command)).AutoScalingGroups?.[0];
 }
 
+export async function scalingGroupBehind(aws: Aws, { resources }: Nodegroup): Promise<AutoScalingGroup | undefined> {
+  const name = resources?.autoScalingGroups?.[0]?.name;
+  return name ? describeScalingGroup(aws, name) : undefined;
+}
+
 /** What a managed group's Auto Scaling group says. An autoscaler writes there, and EKS's own figures can lag behind. */
 export async function scalingGroupOf(
   aws: Aws,
   group: Nodegroup | undefined,
 ): Promise<{ size: number; minSize: number; instances: GroupInstance[] } | undefined> {
-  const name = group?.resources?.autoScalingGroups?.[0]?.name;
-  const found = name ? await describeScalingGroup(aws, name) : undefined;
+  const found = group && (await scalingGroupBehind(aws, group));
   return (
     found && {
       size: given(found.DesiredCapacity, "the group's size"),

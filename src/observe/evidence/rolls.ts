@@ -2,7 +2,8 @@ import { DescribeNodegroupCommand } from "@aws-sdk/client-eks";
 import type { Aws } from "../../aws/clients.ts";
 import { given } from "../../aws/errors.ts";
 import { templateVersion } from "../../aws/launch-templates.ts";
-import { scalingGroupBehind, unfinishedRoll } from "../../aws/rolls.ts";
+import { unfinishedRoll } from "../../aws/rolls.ts";
+import { scalingGroupBehind } from "../../aws/scaling-groups.ts";
 import { isUnderWay, type UnfinishedRoll } from "../../model/updates.ts";
 
 export async function observeRoll(

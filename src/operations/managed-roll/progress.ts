@@ -1,5 +1,5 @@
-import { departures, oldInstances, scalingGroupBehind } from "../../aws/rolls.ts";
-import { describeScalingGroup, instancesOf } from "../../aws/scaling-groups.ts";
+import { departures, oldInstances } from "../../aws/rolls.ts";
+import { describeScalingGroup, instancesOf, scalingGroupBehind } from "../../aws/scaling-groups.ts";
 import type { DescribedUpdate } from "../../aws/updates.ts";
 import { heldPods } from "../../kube/held-pods.ts";
 import { unlessExpected } from "../../model/errors.ts";

@@ -1,4 +1,5 @@
-import { departures, scalingGroupBehind } from "../../aws/rolls.ts";
+import { departures } from "../../aws/rolls.ts";
+import { scalingGroupBehind } from "../../aws/scaling-groups.ts";
 import { type DescribedUpdate, describeUpdate, updateUnderWay } from "../../aws/updates.ts";
 import { isUnderWay } from "../../model/updates.ts";
 import { tryToEndTurn } from "../draining/turn.ts";

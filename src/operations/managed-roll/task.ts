@@ -1,7 +1,8 @@
 import { type Nodegroup, UpdateNodegroupVersionCommand } from "@aws-sdk/client-eks";
 import { z } from "zod";
 import { given } from "../../aws/errors.ts";
-import { isMixed, launchOf, scalingGroupBehind, unfinishedRoll } from "../../aws/rolls.ts";
+import { isMixed, launchOf, unfinishedRoll } from "../../aws/rolls.ts";
+import { scalingGroupBehind } from "../../aws/scaling-groups.ts";
 import { type EksUpdate, rollsTo } from "../../model/updates.ts";
 import { awaitRolls, keepTurn } from "../draining/turn.ts";
 import { adoptionSchema } from "../framework/adoption.ts";

@@ -2,7 +2,7 @@ import { occupantsOf } from "../../kube/occupants.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { hasTrouble } from "../../model/trouble.ts";
 import { some } from "../../model/words.ts";
-import { cordonAll, type GroupReach, giveBackNodes, machinesOf } from "../draining/group-nodes.ts";
+import { cordonAll, type GroupReach, giveBackNodes, nodesOf } from "../draining/group-nodes.ts";
 import { changer } from "../framework/reaping.ts";
 
 /**
@@ -12,7 +12,7 @@ import { changer } from "../framework/reaping.ts";
 export async function discardIfEmpty(context: GroupReach, remove: () => Promise<void>): Promise<string | undefined> {
   let mayHaveCordons = false;
   try {
-    const nodes = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+    const nodes = await nodesOf(context);
     // An earlier reaper may have died after cordoning.
     mayHaveCordons = nodes.length > 0;
     let pods = await occupantsOf(context.kube, nodes);

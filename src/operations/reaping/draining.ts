@@ -2,7 +2,7 @@ import { isCordonedFor } from "../../kube/cordon.ts";
 import { occupantsOf } from "../../kube/occupants.ts";
 import type { Size } from "../../model/live.ts";
 import { plural, some } from "../../model/words.ts";
-import { giveBackNodes, machinesOf, markOf, type WhichGroup } from "../draining/group-nodes.ts";
+import { giveBackNodes, markOf, nodesOf, type WhichGroup } from "../draining/group-nodes.ts";
 import type { Resize } from "../draining/resize.ts";
 import type { ReapContext, Reaping } from "../framework/reaping.ts";
 import type { Memo } from "../framework/task.ts";
@@ -10,7 +10,7 @@ import type { Memo } from "../framework/task.ts";
 /** The undo then lifts the cordons, also of a drain that was done, since nothing will remove its nodes. */
 export async function reapDrain(context: ReapContext<WhichGroup & { keep: number }, Memo>): Promise<Reaping> {
   const { kube, target, input } = context;
-  const all = (await machinesOf(context)).flatMap(({ node }) => node ?? []);
+  const all = await nodesOf(context);
   const cordoned = all.filter((node) => isCordonedFor(node, markOf(context)));
   const pods = await occupantsOf(kube, cordoned);
   const status = pods.length === 0 && all.length - cordoned.length <= input.keep ? "succeeded" : "reaped";
