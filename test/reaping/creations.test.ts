@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { reapTasksets } from "../../src/engine/reaper.ts";
 import { deployment } from "../sandbox/manifests.ts";
-import { count } from "../support/draining.ts";
+import { cordoned, count } from "../support/draining.ts";
 import { cluster, group, withWeb } from "../support/files.ts";
 import { liveUntil } from "../support/mortal.ts";
 import { withOwn } from "../support/self-managed.ts";
@@ -80,6 +80,17 @@ test.each([
   expect([await statusOf(world, "web"), await tracesIn(world)]).toEqual(["CREATE_FAILED", []]);
 });
 
+test("a failed group whose deletion went unanswered is recorded as going, and no pod may land on its nodes", async () => {
+  const world = await failedWithNodes([]);
+  for (const kind of ["lose-reply", "stall-update"]) world.inject({ action: "DeleteNodegroup", kind });
+
+  expect(await reapOne(world)).toMatchObject({
+    did: ["Had EKS delete the node group web, which ran no pods."],
+    inAws: "the deletion of the node group web",
+  });
+  expect(await cordoned(world)).toHaveLength(2);
+});
+
 test("a failed group that someone else made meanwhile is not the task's to delete", async () => {
   const world = await worldBefore([cluster(), withWeb()]);
   await applyAndDie(world, "CreateRole");
@@ -138,12 +149,18 @@ test("a self-managed group that never came up goes with all that was made for it
   await world.converge(world.file);
 });
 
-test("the record of a discarded self-managed group names all that went", async () => {
-  const { found, did } = await reapOne(await halfLaunched());
+test.each(["answered", "unanswered"])(
+  "the record of a self-managed group's %s discard names all that went",
+  async (reply) => {
+    const world = await halfLaunched();
+    if (reply === "unanswered") world.inject({ action: "DeleteAutoScalingGroup", kind: "lose-reply" });
 
-  expect(found).toMatch(/1 of 2 nodes are Ready\. Auto Scaling says: .*vCPU/);
-  expect(did.join(" ")).toMatch(/Auto Scaling delete .* access entry .* instance profile .* role .* launch template/);
-});
+    const { found, did } = await reapOne(world);
+
+    expect(found).toMatch(/1 of 2 nodes are Ready\. Auto Scaling says: .*vCPU/);
+    expect(did.join(" ")).toMatch(/Auto Scaling delete .* access entry .* instance profile .* role .* launch template/);
+  },
+);
 
 test.each([
   ["runs pods", API, undefined, /stays, since it runs shop\/api-/],

@@ -40,7 +40,11 @@ export async function reapManagedCreation(context: Context): Promise<Reaping> {
 }
 
 async function discard(context: Context): Promise<void> {
-  await unlessMissing(context.aws.eks.send(new DeleteNodegroupCommand(groupNames(context))));
+  await context.aws.eks.send(new DeleteNodegroupCommand(groupNames(context))).catch(async (error: unknown) => {
+    // EKS may have taken it all the same, and then the nodes must not be given back.
+    const group = await unlessMissing(describeGroup(context));
+    if (group && group.status !== "DELETING") throw error;
+  });
   context.report(`Had EKS delete the node group ${context.target}, which ran no pods.`);
 }
 

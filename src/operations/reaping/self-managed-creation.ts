@@ -1,4 +1,4 @@
-import { type AutoScalingGroup, DeleteAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
+import { DeleteAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
 import { describeScalingGroup } from "../../aws/scaling-groups.ts";
 import { fromTagList } from "../../aws/shapes.ts";
 import { roleNameOf } from "../../model/belongings.ts";
@@ -29,7 +29,7 @@ export async function reapSelfManagedCreation(context: Context): Promise<Reaping
     return { status: "failed", found: `${subject} was not made for ${target}, and is left alone.` };
   }
   if (group.MaxSize === 0 && memo.former?.createdAt === createdAt) {
-    return discard(context, group, `${subject}, of an earlier attempt, had been shut down.`);
+    return discard(context, `${subject}, of an earlier attempt, had been shut down.`);
   }
   if (!(UNFINISHED_TAG in tags)) return { status: "succeeded", found: `The group ${target} had been created.` };
   if (tags[UNFINISHED_TAG] !== input.revision || group.MaxSize === 0) {
@@ -42,7 +42,7 @@ export async function reapSelfManagedCreation(context: Context): Promise<Reaping
   // So young a group may also be the work of another machine.
   if (now - createdAt < JOIN_TIMEOUT_MS)
     return { status: "reaped", found, inAws: `the start of the nodes of ${target}` };
-  return discard(context, group, found);
+  return discard(context, found);
 }
 
 async function finish(context: Context): Promise<Reaping> {
@@ -55,10 +55,17 @@ async function finish(context: Context): Promise<Reaping> {
   return { status: "succeeded", found: `The nodes of ${target} are Ready.` };
 }
 
-async function discard(context: Context, { AutoScalingGroupName }: AutoScalingGroup, found: string): Promise<Reaping> {
+async function discard(context: Context, found: string): Promise<Reaping> {
+  const { aws } = context;
+  const { scalingGroupName: AutoScalingGroupName } = context.input;
   const stays = await discardIfEmpty(context, async () => {
     // Any other way would have to wait for the instances to end.
-    await context.aws.autoscaling.send(new DeleteAutoScalingGroupCommand({ AutoScalingGroupName, ForceDelete: true }));
+    const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName, ForceDelete: true });
+    await aws.autoscaling.send(command).catch(async (error: unknown) => {
+      // Auto Scaling may have taken it all the same, and then the nodes must not be given back.
+      const group = await describeScalingGroup(aws, AutoScalingGroupName);
+      if (group && !group.Status) throw error;
+    });
     context.report(`Had Auto Scaling delete ${AutoScalingGroupName}, which ran no pods.`);
   });
   return stays ? { status: "reaped", found: `${found} ${stays}` } : afterDiscard(context, found);
