@@ -38,8 +38,6 @@ export const addonUpdate = operation({
 
       const resolveConflicts = conflictPolicy(wanted);
       const { name, update, version: shown } = present;
-      const isMadeBy = (goal: Parameters<typeof shareOfAddonUpdate>[1]): boolean =>
-        !!update && shareOfAddonUpdate(update, goal, shown) !== "none";
       const drafts: Draft<Input>[] = [];
       let from = present.version;
       for (const [stage, version] of route) {
@@ -94,7 +92,9 @@ export const addonUpdate = operation({
       }
 
       const [first, ...later] = drafts;
-      if (update && first && isMadeBy(first.input)) {
+      const share = update && first && shareOfAddonUpdate(update, first.input, shown);
+      // The rest of a step that is meant for after a hop must not come before it.
+      if (update && first && (share === "all" || (share === "part" && first.stage === live.version))) {
         yield* [underWay({ ...first, stage: live.version }, update), ...later].map(step);
         continue;
       }

@@ -171,6 +171,18 @@ test("a group that shows a roll's goal early is not taken for done, during the r
   expect((await machine.plan(at("1.33"))).steps).toEqual([]);
 });
 
+test("an untouched file plans no roll while a group whose last roll failed takes new labels", async () => {
+  const world = await worldOf(at("1.33"), SLOW);
+  const { releaseVersion } = await world.group("web");
+  world.inject({ action: "UpdateNodegroupVersion", kind: "fail-update" });
+  await world.eks.updateNodegroupVersion({ ...WEB, releaseVersion });
+  world.pass(60_000);
+  await world.eks.updateNodegroupConfig({ ...WEB, labels: { addOrUpdateLabels: { tier: "a" } } });
+  world.pass(3000);
+
+  expect([(await world.group("web")).status, idsOf(await world.plan(at("1.33")))]).toEqual(["UPDATING", []]);
+});
+
 const UPDATES = [
   {
     what: "control plane upgrade",
@@ -220,6 +232,31 @@ test("an add-on's update to other values is only waited for", async () => {
   await machineOf(world).converge(coredns({ configurationValues: "replicaCount: 3" }));
 
   expect(count(world, "UpdateAddon")).toBe(2);
+});
+
+test("an add-on's update that names no values does not pass for one that empties them", async () => {
+  const world = await worldOf(coredns({ version: OLD, configurationValues: "replicaCount: 3" }), SLOW);
+  await world.eks.updateAddon({ clusterName: "prod", addonName: "coredns", addonVersion: NEW });
+  world.pass(2000);
+  const keeping = ({ addon }) =>
+    addon && count(world, "UpdateAddon") === 1 && Object.assign(addon, { configurationValues: "replicaCount: 3" });
+
+  await machineOf(world, await otherReading(world, keeping)).converge(
+    coredns({ version: NEW, configurationValues: "{}" }),
+  );
+
+  expect(count(world, "UpdateAddon")).toBe(2);
+});
+
+test("an add-on's step stays behind its hop, though somebody is taking the add-on part of the way", async () => {
+  const file = (version, cni) => cluster({ version, addons: [{ name: "vpc-cni", version: cni }] });
+  const world = await worldOf(file("1.33", "v1.18.6-eksbuild.1"), SLOW);
+  const stepOf = async () => (await world.plan(file("1.34", "v1.20"))).steps.find(({ target }) => target === "vpc-cni");
+  const [addonVersion] = (await stepOf()).input.via;
+  await world.eks.updateAddon({ clusterName: "prod", addonName: "vpc-cni", addonVersion });
+  world.pass(2000);
+
+  expect((await stepOf()).after).toEqual([expect.stringContaining("cluster.upgrade")]);
 });
 
 test.each(["succeeded", "failed"])(

@@ -14,7 +14,9 @@ export function shareOfAddonUpdate({ params }: EksUpdate, goal: Goal, shown: str
     AddonVersion === goal.version &&
     configurationChanges(goal.configurationValues, ConfigurationValues).length === 0 &&
     ServiceAccountRoleArn === (goal.serviceAccountRoleArn ?? ServiceAccountRoleArn);
-  return isSame ? "all" : "none";
+  if (!isSame) return "none";
+  // EKS may keep the values that an update leaves out, so it need not have emptied them.
+  return goal.configurationValues !== undefined && ConfigurationValues === undefined ? "part" : "all";
 }
 
 /** Whether an add-on shows all that an update asks for. */

@@ -36,9 +36,9 @@ export function* unfinishedRollOf(
   return undefined;
 }
 
-/** Whether the group shows what a roll was for, although that has yet to be done. */
+/** Whether the group shows what a roll was for, although that is not done. The task repeats none but on a mixed group. */
 export const isOnlyShown = (roll: UnfinishedRoll, present: LiveManagedGroup): boolean =>
-  rollsTo(roll, shownBy(present), shownBy(present)) && (isUnderWay(roll) || roll.old.length > 0);
+  rollsTo(roll, shownBy(present), shownBy(present)) && (isUnderWay(roll) || (!!present.mixed && roll.old.length > 0));
 
 function isSame(roll: UnfinishedRoll, present: LiveManagedGroup, { version, release, template }: RollInput): boolean {
   const to = template?.to;
