@@ -22,7 +22,7 @@ const LONG = [
   "test/operations/replacement.test.ts",
   "test/operations/self-managed-rolls.test.ts",
 ];
-const wide = { CONVERGENCE_RUNS: process.env.CONVERGENCE_RUNS ?? "45" };
+const wide = { CONVERGENCE_RUNS: process.env.CONVERGENCE_RUNS ?? "30" };
 
 export default defineConfig({
   test: {

@@ -1,6 +1,6 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { clientOf } from "../sandbox/kubernetes-harness.ts";
 import { job } from "../sandbox/manifests.ts";
 import { addonMaker, blueprint, clusterWith, configMap, shopOf } from "../support/blueprints.ts";
@@ -24,15 +24,16 @@ test("the reaper clears the release that a killed helm left pending, and the nex
   const dying = apply(endless, configMap("settings"));
   await expect.poll(() => kube.phases("hook"), { timeout: 90_000 }).toContain("Running");
   dying.child.kill("SIGKILL");
-  process.kill(Number(readFileSync(log, "utf8")), "SIGKILL");
+  const helm = Number(readFileSync(log, "utf8"));
+  process.kill(helm, "SIGKILL");
   await dying;
+  // An orphan stays on the list of processes until init has collected it.
+  await vi.waitFor(() => expect(() => process.kill(helm, 0)).toThrow("ESRCH"), { timeout: 30_000 });
   expect(await revisions()).toEqual(["pending-install"]);
 
-  const reap = async () => (await shell.daytwo("taskset", "reap", "--expiry", "1s")).stdout;
-  await expect
-    .poll(reap, { timeout: 60_000 })
-    .toContain("Cleared the pending-install revision of the Helm release shop/slow");
+  const { stdout } = await shell.daytwo("taskset", "reap", "--expiry", "0");
 
+  expect(stdout).toContain("Cleared the pending-install revision of the Helm release shop/slow");
   expect(await revisions()).toEqual([]);
   expect([(await apply(configMap("settings"))).code, await revisions()]).toEqual([0, ["deployed"]]);
 }, 300_000);

@@ -16,7 +16,8 @@ test("a large apply ends as planned though every kind of call that it makes meet
       ["drop", ...FAULTS].map((kind) => world.inject({ action, kind, times: 1 })),
     );
   });
-  world.clock.sleep = async (ms) => world.pass(3 * ms);
+  // Time runs faster only once the worker has started, which it gives up on after a minute.
+  world.clock.sleep = async (ms) => world.pass(removals.size > 1 ? 3 * ms : ms);
 
   const taskset = await runTaskset(world.newContext(), id);
   isRunning = false;
