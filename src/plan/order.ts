@@ -26,8 +26,10 @@ export function order(planned: readonly Planned[], stages: readonly string[], pa
       needed.forEach(visit);
       // Disruptive steps queue up in as many lanes as may run at once.
       const ahead = draft.disruptive ? disruptive.at(-parallel) : undefined;
+      // A replacement takes away and brings back room for pods, which the forecast of another group counts on.
+      const apart = disruptive.filter(({ chain }) => draft.disruptive && parallel > 1 && !chain !== !draft.chain);
       if (draft.disruptive) disruptive.push(draft);
-      after.set(draft, new Set([...previousEnd, ...needed, ...(ahead ? [ahead] : [])]));
+      after.set(draft, new Set([...previousEnd, ...needed, ...(ahead ? [ahead] : []), ...apart]));
     };
     peers.forEach(visit);
     previousEnd = peers.filter(({ endsStage }) => endsStage);

@@ -327,3 +327,12 @@ test("a replacement's steps are for its own group alone, whatever else the edit 
     "nodegroup.scale:own",
   ]);
 });
+
+test("with --parallel, no other group is drained while a replacement has the room for its pods half made", async () => {
+  const world = await worldOf(cluster({ managedNodeGroups: [group("web"), group("old")] }), { workloads: API });
+
+  const plan = await world.plan(withWeb({ spot: true }), { ...REPLACE, prune: true, parallel: 2 });
+
+  expect(stepOf(plan, "nodegroup.drain:old").after).toContain("nodegroup.drain:web-bridge");
+  expect(plan.steps.flatMap(({ nodes }) => nodes?.alongside ?? [])).toEqual([]);
+});
