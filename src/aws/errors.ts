@@ -35,6 +35,7 @@ function troubleOf({ name, message, code, $metadata }: SdkError): Trouble {
   const status = $metadata?.httpStatusCode ?? 0;
   const networkFailed = /^(E[A-Z]+(_AGAIN)?$|HPE_|ERR_(SSL|STREAM|SOCKET)_)/.test(code ?? "");
   if (networkFailed || status === 408 || status === 429 || status >= 500) return "transient";
+  if (/^AutoScalingGroup name not found/.test(message)) return "not-found";
   return BUSY_WORDS.test(message) ? "busy" : "rejected";
 }
 

@@ -1,5 +1,7 @@
-import { CreateAccessEntryCommand, DeleteAccessEntryCommand } from "@aws-sdk/client-eks";
+import { type AccessEntry, CreateAccessEntryCommand, DeleteAccessEntryCommand } from "@aws-sdk/client-eks";
+import { GetRoleCommand } from "@aws-sdk/client-iam";
 import { accessEntryOf } from "../../aws/access-entries.ts";
+import { roleNameOf } from "../../model/belongings.ts";
 import type { AuthenticationMode } from "../../model/desired.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
@@ -28,10 +30,20 @@ export async function grantAccess(context: Context, principalArn: string): Promi
   if ((await modeOf(context)) === "CONFIG_MAP") return addRow(context, principalArn);
   const entry = await accessEntryOf(aws, cluster.name, principalArn);
   if (entry && entry.type !== NODE_ENTRY) throw new DaytwoError(wrongEntry(principalArn, entry.type));
-  if (entry) return;
+  if (entry && !(await isForFormerRole(context, entry))) return;
   await remember(memo);
+  if (entry)
+    await unlessMissing(aws.eks.send(new DeleteAccessEntryCommand({ clusterName: cluster.name, principalArn })));
   const request = { clusterName: cluster.name, principalArn, type: NODE_ENTRY, tags: ownershipTags(context) };
   await aws.eks.send(new CreateAccessEntryCommand(request));
+}
+
+/** An entry admits only the very role that it was made for, which another machine's reaper may have deleted since. */
+async function isForFormerRole({ aws, cluster, target }: Context, entry: AccessEntry): Promise<boolean> {
+  const { principalArn = "", tags, createdAt } = entry;
+  if (tags?.[MADE_FOR_TAG] !== madeFor(cluster, target)) return false;
+  const { Role } = await aws.iam.send(new GetRoleCommand({ RoleName: roleNameOf(principalArn) }));
+  return !!createdAt && !!Role?.CreateDate && createdAt < Role.CreateDate;
 }
 
 /**

@@ -5,6 +5,7 @@ import {
   UpdateAutoScalingGroupCommand,
 } from "@aws-sdk/client-auto-scaling";
 import { mixOf, suspendedIn } from "../../aws/members.ts";
+import { unlessMissing } from "../../model/trouble.ts";
 import { some } from "../../model/words.ts";
 import { type Memo, type Move, type TaskContext, waiting } from "../framework/task.ts";
 
@@ -53,6 +54,7 @@ export async function deleteScalingGroup(context: Context, group: AutoScalingGro
   if (delay) return delay;
   await context.remember(context.memo);
   const { AutoScalingGroupName } = group;
-  await context.aws.autoscaling.send(new DeleteAutoScalingGroupCommand({ AutoScalingGroupName }));
+  // Its stack, or another machine, may have taken it since it was read.
+  await unlessMissing(context.aws.autoscaling.send(new DeleteAutoScalingGroupCommand({ AutoScalingGroupName })));
   return undefined;
 }
