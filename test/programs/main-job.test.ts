@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -50,18 +51,15 @@ test("the AWS CLI shows the state that an apply left", async () => {
   expect(addon.addonVersion).toBe("v1.12.4-eksbuild.1");
 });
 
-test("npm start works on a fresh clone", { timeout: 300_000 }, async () => {
-  const { stdout } = await run("npm", ["start"], { cwd: await freshClone() });
-
-  expect(stdout).toMatch(/7 steps.*Forecast: blocked.*shop\/mesh has 2.*Forecast: safe.*succeeded.*no changes/s);
-});
-
-test("packed from a fresh clone and installed globally, daytwo does the main job", { timeout: 300_000 }, async () => {
+test("a fresh clone starts, and packed and installed globally it does the main job", { timeout: 300_000 }, async () => {
   const [cwd, prefix] = [await freshClone(), scratch().path];
 
+  const { stdout } = await run("npm", ["start"], { cwd });
+  expect(stdout).toMatch(/7 steps.*Forecast: blocked.*shop\/mesh has 2.*Forecast: safe.*succeeded.*no changes/s);
+
+  rmSync(join(cwd, "dist"), { recursive: true });
   const tarball = (await run("npm", ["pack", "--silent"], { cwd })).stdout.trim();
   await run("npm", ["install", "--global", "--prefix", prefix, join(cwd, tarball)], { cwd: prefix });
-
   await expectMainJob(join(prefix, "bin", "daytwo"));
 });
 
