@@ -1,11 +1,13 @@
 import type { V1Node } from "@kubernetes/client-node";
-import { unlessMissing } from "../model/trouble.ts";
+import { ServiceError, unlessMissing } from "../model/trouble.ts";
 import type { Kube } from "./client.ts";
 
 /** On each node that daytwo has chosen to empty. The value says for which taskset and group. */
 const DRAINING = "daytwo.io/draining";
 /** The same, but only where daytwo has cordoned the node itself. It lifts no other cordon. */
 const CORDONED = "daytwo.io/cordoned";
+/** Until this time, a call that takes the node away may still reach AWS. */
+const CONDEMNED = "daytwo.io/condemned-until";
 
 export const listNodes = (kube: Kube): Promise<V1Node[]> => kube.list("/api/v1/nodes");
 
@@ -46,9 +48,31 @@ export function remark(kube: Kube, node: V1Node, mark: string): Promise<void> {
   return patch(kube, node, { [DRAINING]: mark, [CORDONED]: isOurs ? mark : null });
 }
 
-export function uncordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
-  if (!hasOwnCordon(node, mark)) return patch(kube, node, { [DRAINING]: null, [CORDONED]: null });
-  return patch(kube, node, { [DRAINING]: null, [CORDONED]: null }, { unschedulable: null });
+export const condemnedUntil = ({ metadata }: V1Node): number | undefined =>
+  Date.parse(metadata?.annotations?.[CONDEMNED] ?? "") || undefined;
+
+/** Without a time, it takes the annotation off. Gives the node as it then is, unless it is gone. */
+export function condemn(kube: Kube, node: V1Node, until: number | undefined): Promise<V1Node | undefined> {
+  const annotations = { [CONDEMNED]: until ? new Date(until).toISOString() : null };
+  return unlessMissing(kube.send("PATCH", `/api/v1/nodes/${nameOf(node)}`, { metadata: { annotations } }));
+}
+
+export const isCondemned = (kube: Kube, node: V1Node): boolean => (condemnedUntil(node) ?? 0) > kube.now();
+
+/** Fails as `busy` while the node is condemned. `waits` says what has to wait for that to end. */
+export function assertNotCondemned(kube: Kube, node: V1Node, waits: string): void {
+  if (!isCondemned(kube, node)) return;
+  const until = node.metadata?.annotations?.[CONDEMNED];
+  throw new ServiceError(
+    `A worker fell silent just before removing ${nameOf(node)}. Its call may still reach AWS, so ${waits} until ${until}.`,
+    "busy",
+  );
+}
+
+export async function uncordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
+  assertNotCondemned(kube, node, "the node stays cordoned");
+  const annotations = { [DRAINING]: null, [CORDONED]: null, [CONDEMNED]: null };
+  return patch(kube, node, annotations, hasOwnCordon(node, mark) ? { unschedulable: null } : undefined);
 }
 
 const SCALE_DOWN_DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled";

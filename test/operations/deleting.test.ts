@@ -21,7 +21,8 @@ test("eksctl's self-managed group is drained, kept from launching, and deleted t
 
   await world.converge(webAnd(), PRUNE);
 
-  expect(world.changes().slice(-3)).toEqual(["UpdateAutoScalingGroup", "UpdateTerminationProtection", "DeleteStack"]);
+  const inAws = world.changes().filter((action) => /^[A-Z]/.test(action));
+  expect(inAws).toEqual(["UpdateAutoScalingGroup", "UpdateTerminationProtection", "DeleteStack"]);
   expect(await world.kube.phases("api")).toEqual(Array(4).fill("Running"));
   expect(await world.leftInIam(parts)).toEqual([]);
   expect(await world.inventory()).toMatchObject({

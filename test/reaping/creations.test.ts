@@ -5,7 +5,7 @@ import { cordoned, count } from "../support/draining.ts";
 import { cluster, group, withWeb } from "../support/files.ts";
 import { liveUntil } from "../support/mortal.ts";
 import { withOwn } from "../support/self-managed.ts";
-import { applyAndDie, madeIn, OPTIONS, PAST_EXPIRY_MS, reap, reapOne, tracesIn, worldBefore } from "./stalling.ts";
+import { applyAndDie, madeIn, OPTIONS, PAST_EXPIRY_MS, reapOne, tracesIn, worldBefore } from "./stalling.ts";
 
 const API = [deployment("api", 1)];
 const statusOf = (world, name) =>
@@ -61,10 +61,11 @@ test("a managed creation that failed is deleted, and the same apply uses the rol
 
 test("a failed group's empty nodes are cordoned before it is deleted", async () => {
   const world = await failedWithNodes([]);
+  world.pass(PAST_EXPIRY_MS);
 
-  await reap(world);
+  const { effects, died } = await liveUntil(world, ({ action }) => action === "DeleteNodegroup", reapTasksets);
 
-  expect(world.changes().slice(-3)).toEqual(["patch nodes", "patch nodes", "DeleteNodegroup"]);
+  expect([died, effects.filter(({ detail }) => detail.body?.spec?.unschedulable).length]).toEqual([true, 2]);
 });
 
 test.each([
@@ -138,9 +139,12 @@ async function halfLaunched(workloads = []) {
 test("a self-managed group that never came up goes with all that was made for it, however often the reaper dies", async () => {
   const world = await halfLaunched();
   world.pass(PAST_EXPIRY_MS);
-  let life;
+  let [life, notices] = [undefined, 0];
+  // Each reaper gives notice anew, so only the first dies of that.
+  const isFatal = ({ kind, detail }) =>
+    kind === "call" && (!/condemned-until":"/.test(JSON.stringify(detail)) || !notices++);
   do {
-    life = await liveUntil(world, ({ kind }) => kind === "call", reapTasksets);
+    life = await liveUntil(world, isFatal, reapTasksets);
     world.pass(60_000);
   } while (life.died);
 

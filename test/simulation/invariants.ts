@@ -83,8 +83,8 @@ export class Invariants {
     if (!order && group?.updates.some((each) => each.type === "VersionUpdate" && each.status === "InProgress")) return;
     const cause =
       order ?? this.#taken.findLast(({ name }) => /^DELETE .*node-groups|^(Update|Delete)AutoScalingGroup/.test(name));
-    if (cause?.late) this.#world.note("a late call took a node with pods");
-    else this.#break("no budget is broken", `${name} (${instance}) went with its pods, after ${cause?.name}`);
+    const after = `${cause?.late ? "a late " : ""}${cause?.name}`;
+    this.#break("no budget is broken", `${name} (${instance}) went with its pods, after ${after}`);
   }
 
   expectEnded() {

@@ -1,8 +1,8 @@
 import { EventEmitter } from "node:events";
 import { HttpResponse } from "@smithy/core/protocols";
 
-/** AWS refuses a request that was signed longer ago. The sandbox does the same with a Kubernetes token, after 15. */
-const SIGNATURE_LIFE_MS = 5 * 60_000;
+/** AWS refuses a request that was signed longer ago. The sandbox does the same with a Kubernetes token. */
+const SIGNATURE_LIFE_MS = 15 * 60_000;
 const AWS_TIMEOUT_MS = 30_000;
 const READS = /^(GET |Describe|List|Get|AssumeRole)|\/insights$|reviews$|dryRun=/;
 

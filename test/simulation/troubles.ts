@@ -9,6 +9,7 @@ const WEIGHTS = {
   crash: 5,
   stall: 4,
   stallPastExpiry: 3,
+  stallAtCall: 2,
   badConnection: 3,
   loseReply: 3,
   failUpdate: 2,
@@ -30,6 +31,8 @@ export class Troubles {
   /** Faults for the next calls. */
   #faults = [];
   #remedies = [];
+  /** How many changing calls to AWS are let go before one is held up. */
+  #ambush = -1;
 
   constructor(world, random) {
     this.#world = world;
@@ -78,6 +81,7 @@ export class Troubles {
       this[this.#ahead.shift()](process);
       this.#arm();
     }
+    if (kind === "call" && call.changing && call.validFor < Infinity && this.#ambush-- === 0) this.stall(process, 600);
     if (kind === "database" && process.frozenUntil) process.blindUntil = process.frozenUntil + BLIND_MS;
     if (kind !== "call" || process.over || (this.#faults[0] === "lose-reply" && !call.changing)) return;
     call.fault = this.#faults.shift();
@@ -145,10 +149,15 @@ export class Troubles {
     this.#takeOver(process, 20 * SECOND);
   }
 
-  stall(process) {
-    const ms = this.#random.between(7, this.#random.pick([20, 150])) * SECOND;
+  stall(process, longest = this.#random.pick([20, 150])) {
+    const ms = this.#random.between(7, longest) * SECOND;
     this.#freeze(process, ms);
     this.#takeOver(process, ms);
+  }
+
+  /** After the last look at its leases, where nothing can stop the call. */
+  stallAtCall() {
+    this.#ambush = this.#random.between(0, this.#random.pick([0, 3, 8]));
   }
 
   stallPastExpiry(process) {

@@ -7,6 +7,7 @@ import type { Kube } from "../../kube/client.ts";
 import {
   cordon,
   hasOwnCordon,
+  isCondemned,
   isCordonedFor,
   isMarked,
   listNodes,
@@ -129,8 +130,10 @@ export const giveBackNodes = (context: GroupReach): Promise<void> =>
 /** Takes a mark off those of the nodes that have it, with any cordon that came with it. */
 export async function uncordonAll({ kube, report }: Reach, nodes: readonly V1Node[], mark: string): Promise<void> {
   const lifted: string[] = [];
+  const marked = nodes.filter((each) => isMarked(each, mark));
   try {
-    for (const node of nodes.filter((each) => isMarked(each, mark))) {
+    // One that has to wait keeps no other cordoned.
+    for (const node of marked.sort((a, b) => Number(isCondemned(kube, a)) - Number(isCondemned(kube, b)))) {
       await uncordon(kube, node, mark);
       if (hasOwnCordon(node, mark)) lifted.push(nameOf(node));
     }

@@ -3,6 +3,7 @@ import { isMarked } from "../../kube/cordon.ts";
 import { groupBy } from "../../model/maps.ts";
 import { plural } from "../../model/words.ts";
 import { failed, type Move, type TaskContext, waiting } from "../framework/task.ts";
+import { removing } from "./condemning.ts";
 import { confirmEmpty, type DrainSettings, type EmptyingMemo } from "./empty-nodes.ts";
 import { type Machine, markOf, takeOverMachines, type WhichGroup } from "./group-nodes.ts";
 import { inTurn } from "./turn.ts";
@@ -19,7 +20,7 @@ export async function shrink(
   settings: DrainSettings,
 ): Promise<Move | undefined> {
   const context = inTurn(outer);
-  const { aws, target, memo, remember } = context;
+  const { target, memo, remember } = context;
   const machines = await takeOverMachines(context);
   const surplus = machines.length - goal;
   if (surplus <= 0) return undefined;
@@ -39,9 +40,9 @@ export async function shrink(
     settings,
   );
   if (delay) return delay;
-  for (const { id } of fullestZoneFirst(going, machines)) {
+  for (const { id, node } of fullestZoneFirst(going, machines)) {
     await remember(memo);
-    await terminateInstance(aws, id, true);
+    await removing(context, node ? [node] : [], ({ aws }) => terminateInstance(aws, id, true));
   }
   return waiting(`terminating ${plural(going.length, "instance")}`);
 }

@@ -2,6 +2,7 @@ import { occupantsOf } from "../../kube/occupants.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { hasTrouble } from "../../model/trouble.ts";
 import { some } from "../../model/words.ts";
+import { removing } from "../draining/condemning.ts";
 import { cordonAll, type GroupReach, giveBackNodes, nodesOf } from "../draining/group-nodes.ts";
 import { changer } from "../framework/reaping.ts";
 
@@ -9,7 +10,10 @@ import { changer } from "../framework/reaping.ts";
  * Has `remove` take a half-made group away, if it runs no pods. Its nodes are cordoned for the last look, so that none
  * comes in between. Otherwise gives why it stays.
  */
-export async function discardIfEmpty(context: GroupReach, remove: () => Promise<void>): Promise<string | undefined> {
+export async function discardIfEmpty<Context extends GroupReach>(
+  context: Context,
+  remove: (context: Context) => Promise<void>,
+): Promise<string | undefined> {
   let mayHaveCordons = false;
   try {
     const nodes = await nodesOf(context);
@@ -21,7 +25,7 @@ export async function discardIfEmpty(context: GroupReach, remove: () => Promise<
       pods = await occupantsOf(context.kube, nodes);
     }
     if (pods.length > 0) return `It stays, since it runs ${some(pods, 5)}.`;
-    await remove();
+    await removing(context, nodes, remove);
     mayHaveCordons = false;
     return undefined;
   } catch (error) {

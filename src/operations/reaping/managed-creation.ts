@@ -32,7 +32,8 @@ export async function reapManagedCreation(context: Context): Promise<Reaping> {
   const inAws = `the deletion of the node group ${target}`;
   if (status === "DELETING") return { status: "reaped", found, inAws };
   const stays =
-    (await whyNotToDelete(context, group)) ?? (await discardIfEmpty({ ...context, input: {} }, () => discard(context)));
+    (await whyNotToDelete(context, group)) ??
+    (await discardIfEmpty({ ...context, input: {} }, ({ aws }) => discard({ ...context, aws })));
   if (stays) return { status: "failed", found: `${found} ${stays}` };
   const parts =
     "Any role or launch template that daytwo made for it stays, for the next apply to use or --prune to remove.";

@@ -56,9 +56,8 @@ async function finish(context: Context): Promise<Reaping> {
 }
 
 async function discard(context: Context, found: string): Promise<Reaping> {
-  const { aws } = context;
   const { scalingGroupName: AutoScalingGroupName } = context.input;
-  const stays = await discardIfEmpty(context, async () => {
+  const stays = await discardIfEmpty(context, async ({ aws }) => {
     // Any other way would have to wait for the instances to end.
     const command = new DeleteAutoScalingGroupCommand({ AutoScalingGroupName, ForceDelete: true });
     await aws.autoscaling.send(command).catch(async (error: unknown) => {

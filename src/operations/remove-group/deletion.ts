@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { assertNotCondemned } from "../../kube/cordon.ts";
 import type { LiveNodeGroup } from "../../model/live.ts";
+import { removing } from "../draining/condemning.ts";
 import { departureStage } from "../draining/departures.ts";
 import { confirmEmpty, drainSettingsSchema, type EmptyingMemo } from "../draining/empty-nodes.ts";
 import { nodesOf } from "../draining/group-nodes.ts";
@@ -39,7 +41,10 @@ export async function removeIfEmpty(outer: TaskContext<Deletion, RemovalMemo & E
   const turn = await takeTurn(outer);
   if (turn) return turn;
   const context = inTurn(outer);
-  const delay = await confirmEmpty(context, await nodesOf(context), drain);
+  const nodes = await nodesOf(context);
+  // AWS knows a group by its name, so the earlier call would also take a new group that was given it.
+  for (const node of nodes) assertNotCondemned(context.kube, node, "its group stays");
+  const delay = await confirmEmpty(context, nodes, drain);
   if (delay) return delay;
   // Each call that takes the nodes follows a `remember`. Until then they wait, and the turn is kept.
   let areGoing = false;
@@ -47,7 +52,7 @@ export async function removeIfEmpty(outer: TaskContext<Deletion, RemovalMemo & E
     areGoing = true;
     return context.remember(memo);
   };
-  const move = await removeGroup({ ...context, remember }, removal);
+  const move = await removing({ ...context, remember }, nodes, (careful) => removeGroup(careful, removal));
   if (areGoing || move.status !== "running") await endTurn(outer);
   return move;
 }

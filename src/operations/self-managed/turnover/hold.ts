@@ -13,9 +13,10 @@ import type { Member } from "../../../model/live.ts";
 import { buysBoth, type Mix, type RollRecord } from "../../../model/roll-record.ts";
 import { gone } from "../../../model/trouble.ts";
 import { zonesOf } from "../../../model/turnover.ts";
+import { givingNotice } from "../../framework/late-calls.ts";
 import type { Reach } from "../../framework/task.ts";
 import { ensureVersion } from "../../template/version.ts";
-import { buying, desiredOf, launching, type OnGroup, updateGroup } from "../scaling-group.ts";
+import { buying, desiredOf, launching, type OnGroup, recordOf, updateGroup, writeRecord } from "../scaling-group.ts";
 import type { Context } from "./state.ts";
 
 // What a turnover changes on the Auto Scaling group for its own time, and how that is put back.
@@ -53,13 +54,16 @@ export async function newRecord(
 }
 
 /** Suspends the record's processes, and has the group launch the new image. Running instances are not affected. */
-export async function prepare(on: OnGroup & Context, group: AutoScalingGroup, { resume }: RollRecord): Promise<void> {
-  const { aws, input, beforeChange } = on;
+export async function prepare(on: OnGroup & Context, group: AutoScalingGroup, record: RollRecord): Promise<void> {
+  const { input, beforeChange } = on;
   const { scalingGroupName: AutoScalingGroupName, ami: imageId } = input;
-  const ScalingProcesses = resume.filter((name) => !suspendedIn(group).includes(name));
+  const ScalingProcesses = record.resume.filter((name) => !suspendedIn(group).includes(name));
   if (ScalingProcesses.length > 0) {
-    await beforeChange();
-    await aws.autoscaling.send(new SuspendProcessesCommand({ AutoScalingGroupName, ScalingProcesses }));
+    const post = (late?: number): Promise<void> => writeRecord(on, { ...record, late });
+    const notice = { of: /^SuspendProcesses/, post, withdraw: () => post(recordOf(group)?.late) };
+    await givingNotice(on, notice, ({ aws }) =>
+      aws.autoscaling.send(new SuspendProcessesCommand({ AutoScalingGroupName, ScalingProcesses })),
+    );
   }
   const source = imageId ? await launchedFrom(on, group) : undefined;
   if (!source || source.LaunchTemplateData?.ImageId === imageId) return;
@@ -68,6 +72,9 @@ export async function prepare(on: OnGroup & Context, group: AutoScalingGroup, { 
   const version = await ensureVersion(on, { id, version: String(source.VersionNumber) }, { imageId });
   if (templateOf(group)?.Version !== "$Latest") await updateGroup(on, launching(group, { version }));
 }
+
+/** The record has to stay for as long as this holds, or nothing would resume the processes. */
+export const mayYetBeSuspended = ({ kube }: Reach, { late = 0 }: RollRecord): boolean => late > kube.now();
 
 /** Auto Scaling passes over a protected instance when it replaces some for other purchase options. */
 export async function protect(on: OnGroup, members: readonly Member[], ProtectedFromScaleIn: boolean): Promise<void> {

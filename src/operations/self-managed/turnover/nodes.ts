@@ -2,6 +2,7 @@ import { terminateInstance } from "../../../aws/scaling-groups.ts";
 import { cordon, isCordonedFor, isMarked, keepFromAutoscaler, nameOf, uncordon } from "../../../kube/cordon.ts";
 import { podsOn } from "../../../kube/eviction.ts";
 import { hasTrouble } from "../../../model/trouble.ts";
+import { removing } from "../../draining/condemning.ts";
 import { uncordonAll } from "../../draining/group-nodes.ts";
 import type { Reach } from "../../framework/task.ts";
 import type { OnGroup } from "../scaling-group.ts";
@@ -42,10 +43,10 @@ export const podsOf = ({ kube }: Reach, { node }: Machine): ReturnType<typeof po
   node ? podsOn(kube, nameOf(node)) : Promise.resolve([]);
 
 /** Protection from scale-in does not hold against this call. False if Auto Scaling is still busy launching it. */
-export async function terminate(on: OnGroup, { id }: Machine, decrement: boolean): Promise<boolean> {
+export async function terminate(on: OnGroup, { id, node }: Machine, decrement: boolean): Promise<boolean> {
   await on.beforeChange();
   try {
-    await terminateInstance(on.aws, id, decrement);
+    await removing(on, node ? [node] : [], ({ aws }) => terminateInstance(aws, id, decrement));
     return true;
   } catch (error) {
     if (hasTrouble(error, "busy")) return false;

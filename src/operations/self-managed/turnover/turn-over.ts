@@ -15,10 +15,10 @@ import { plural } from "../../../model/words.ts";
 import { emptyNodes } from "../../draining/empty-nodes.ts";
 import { awaitRolls, endTurn, inTurn, keepTurn } from "../../draining/turn.ts";
 import { failed, type Move, succeeded, waiting } from "../../framework/task.ts";
-import { buying, desiredOf, type OnGroup, plannedGroup, updateGroup, writeRecord } from "../scaling-group.ts";
+import { buying, desiredOf, type OnGroup, plannedGroup, recordOf, updateGroup, writeRecord } from "../scaling-group.ts";
 import { awaitNodes } from "./arrivals.ts";
 import { begin } from "./begin.ts";
-import { prepare, protect, restore } from "./hold.ts";
+import { mayYetBeSuspended, prepare, protect, restore } from "./hold.ts";
 import { isGoing, markNodes, podsOf, terminate } from "./nodes.ts";
 import {
   type Context,
@@ -67,7 +67,7 @@ export async function turnOver(outer: Context): Promise<Move> {
     return waiting("preparing the Auto Scaling group");
   }
 
-  const record = atSize(memo.record, desiredOf(group));
+  const record = { ...atSize(memo.record, desiredOf(group)), late: recordOf(group)?.late };
   const goal = goalOf(input, record);
   const machines = await machinesIn(context, group);
   const leavers = leaversOf(machines, goal, (machine) => isGoing(context, machine));
@@ -84,6 +84,9 @@ export async function turnOver(outer: Context): Promise<Move> {
   if (record.mix && !done) await protect(on, machines, true);
   if (machines.every(({ ami }) => ami))
     await markNodes(on, machines, done ? [] : toCordon(on, scene, delay ? undefined : due[0]), !done);
+  if (done && mayYetBeSuspended(on, record)) {
+    return waiting("every node is replaced, but a worker that fell silent may still suspend the group's processes");
+  }
   if (done) return finish(on, group, machines, record).then(() => succeeded);
 
   const arrived = withMemo(on, { ...on.memo, awaitedAt: undefined });

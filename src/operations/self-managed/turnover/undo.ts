@@ -17,7 +17,7 @@ import {
   updateGroup,
   writeRecord,
 } from "../scaling-group.ts";
-import { launchedFrom, restore } from "./hold.ts";
+import { launchedFrom, mayYetBeSuspended, restore } from "./hold.ts";
 import { freeNodes, markNodes, podsOf, terminate } from "./nodes.ts";
 import { isUp, type Machine, machinesIn } from "./state.ts";
 
@@ -123,6 +123,7 @@ async function conclude(
   const remains = [
     extra > 0 &&
       `keeps ${plural(extra, "node")} beyond its size, where pods have moved or an instance is still starting`,
+    mayYetBeSuspended(on, record) && "may still have its processes suspended by a worker that fell silent",
     uneven && "has AZRebalance suspended",
     halfway && `is set to ${plural(onDemandIn(left), "On-Demand instance")} and Spot for the rest, as it has now`,
   ].filter((words) => words !== false);

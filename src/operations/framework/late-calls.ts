@@ -1,0 +1,36 @@
+import { guardedAws } from "../../aws/guarded.ts";
+import type { Reach } from "./task.ts";
+
+// A worker can freeze between its last look at its leases and a call, which then goes out when it wakes. No lease stops
+// that. So a call that would do harm if it came late leaves a notice first, and whoever takes over heeds it.
+
+/** AWS refuses a request that was signed longer ago. Some services allow only five minutes. */
+const SIGNATURE_LIFE_MS = 15 * 60_000;
+
+export interface Notice {
+  readonly of: RegExp;
+  /** Says, where any machine will see it, that such a call may arrive until then, by the API server's clock. */
+  post(until: number): Promise<void>;
+  /** Puts back what was there, which may be the notice of an earlier worker. */
+  withdraw(): Promise<void>;
+}
+
+/** The notice stays only if the worker does not live to see the work end, or may no longer write by then. */
+export async function givingNotice<Context extends Reach, T>(
+  context: Context,
+  notice: Notice,
+  work: (context: Context) => Promise<T>,
+): Promise<T> {
+  let isPosted = false;
+  const aws = guardedAws(context.aws, async (action) => {
+    if (!notice.of.test(action)) return;
+    isPosted = true;
+    await notice.post(context.kube.now() + SIGNATURE_LIFE_MS);
+  });
+  try {
+    return await work({ ...context, aws });
+  } finally {
+    // One that cannot be withdrawn runs out.
+    if (isPosted) await notice.withdraw().catch(() => undefined);
+  }
+}

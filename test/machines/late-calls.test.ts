@@ -1,0 +1,144 @@
+import { expect, test } from "vitest";
+import { cancelTaskset, runTaskset } from "../../src/engine/tasksets.ts";
+import { deployment } from "../sandbox/manifests.ts";
+import { cordoned, count, FIVE, PRUNE, THREE } from "../support/draining.ts";
+import { cluster, group } from "../support/files.ts";
+import { MINUTE, machineOf, saying } from "../support/machines.ts";
+import { liveUntil } from "../support/mortal.ts";
+import { ownWorld, withOwn } from "../support/self-managed.ts";
+import { worldOf } from "../support/world.ts";
+
+const workloads = [deployment("api", 4)];
+const [OLD, NEW] = [withOwn({ version: "1.32" }), withOwn({ version: "1.33" })];
+const [A_AND_B, B] = [["a", "b"], ["b"]].map((names) =>
+  cluster({ managedNodeGroups: names.map((name) => group(name)) }),
+);
+const PROCESSES = ["AZRebalance", "AlarmNotification"];
+
+/** To everyone else, a worker that has died just after giving notice is one that has frozen just before its call. */
+async function silentAfter(world, notice, file, options = {}) {
+  const { id } = await world.submit(file, options);
+  const isNotice = ({ kind, detail }) => kind === "call" && notice.test(JSON.stringify(detail));
+  expect((await liveUntil(world, isNotice, (context) => runTaskset(context, id))).died).toBe(true);
+  return id;
+}
+
+const condemned = async (world) =>
+  (await world.kube.nodes())
+    .filter(({ metadata }) => metadata.annotations?.["daytwo.io/condemned-until"])
+    .map(({ metadata }) => metadata.name);
+
+test.each([
+  ["scale-down", FIVE, THREE, {}],
+  ["deletion", A_AND_B, B, PRUNE],
+  ["self-managed deletion", withOwn({}, { managedNodeGroups: [group("b")] }), B, PRUNE],
+  ["self-managed roll", OLD, NEW, {}],
+])("a node that a %s may yet remove is not given back until AWS would refuse the call", async (_, from, to, flags) => {
+  const world = await worldOf(from, { workloads });
+  const id = await silentAfter(world, /condemned-until":"/, to, flags);
+  const doomed = await condemned(world);
+  world.pass(14 * MINUTE);
+
+  await expect(cancelTaskset(world.context, id)).rejects.toThrow(/may still reach AWS, so the node stays cordoned/);
+  expect([doomed.length > 0, await cordoned(world)]).toEqual([true, doomed]);
+
+  world.pass(MINUTE + 5000);
+  // A roll keeps the node that the pods have moved to.
+  await cancelTaskset(world.context, id).catch(({ message }) => expect(message).toContain("own keeps 1 node beyond"));
+  expect([await cordoned(world), await condemned(world)]).toEqual([[], []]);
+});
+
+test("another machine does not give such a node back either", async () => {
+  const world = await worldOf(OLD, { workloads });
+  await silentAfter(world, /condemned-until":"/, withOwn({ version: "1.32", desiredCapacity: 1 }));
+  const doomed = await condemned(world);
+  world.pass(2 * MINUTE);
+  const second = machineOf(world);
+
+  const { id } = await second.apply(NEW, { until: saying(/may still reach AWS/) });
+  expect([doomed.length, await cordoned(world)]).toEqual([1, doomed]);
+
+  world.pass(14 * MINUTE);
+  expect((await second.run(id)).status).toBe("succeeded");
+});
+
+test("a group's name is not freed while a call may yet delete whatever has it", async () => {
+  const world = await worldOf(A_AND_B, { workloads });
+  await silentAfter(world, /condemned-until":"/, B, PRUNE);
+  world.pass(14 * MINUTE);
+  const second = machineOf(world);
+
+  const { id } = await second.apply(B, { ...PRUNE, until: saying(/may still reach AWS, so its group stays/) });
+  expect(count(world, "DeleteStack")).toBe(0);
+
+  expect([(await second.run(id)).status, count(world, "DeleteStack")]).toEqual(["succeeded", 1]);
+});
+
+test("a worker that carries a scale-down on does not wait", async () => {
+  const world = await worldOf(FIVE, { workloads });
+  const id = await silentAfter(world, /condemned-until":"/, THREE);
+  const began = world.clock.now();
+
+  expect((await runTaskset(world.context, id)).status).toBe("succeeded");
+  expect(world.clock.now() - began).toBeLessThan(2 * MINUTE);
+});
+
+test("a removal that AWS refuses gives the nodes back at once", async () => {
+  const world = await worldOf(FIVE, { workloads });
+  world.inject({ action: "TerminateInstanceInAutoScalingGroup", kind: "deny" });
+  const began = world.clock.now();
+
+  expect((await world.apply(THREE)).status).toBe("failed");
+  expect([await cordoned(world), await condemned(world)]).toEqual([[], []]);
+  expect(world.clock.now() - began).toBeLessThan(5 * MINUTE);
+});
+
+test("a node that somebody uncordons after its last look is looked at again", async () => {
+  const world = await worldOf(FIVE, { workloads });
+  const machine = machineOf(world);
+  const reach = machine.context.reach.bind(machine.context);
+  let lifted = false;
+  machine.context.reach = async (name) => {
+    const reached = await reach(name);
+    const send = (method, path, body, as) => {
+      const lifts = !lifted && /condemned-until":"/.test(JSON.stringify(body ?? ""));
+      lifted ||= lifts;
+      return reached.kube.send(method, path, lifts ? { ...body, spec: { unschedulable: null } } : body, as);
+    };
+    return {
+      ...reached,
+      kube: new Proxy(reached.kube, { get: (own, key) => (key === "send" ? send : own[key]?.bind(own)) }),
+    };
+  };
+
+  const { id } = await machine.apply(THREE, { until: saying(/has been uncordoned since it was seen empty/) });
+
+  expect(count(world, "TerminateInstanceInAutoScalingGroup")).toBe(0);
+  expect((await machine.run(id)).status).toBe("succeeded");
+});
+
+test("a roll does not end while a call may yet suspend the group's processes", async () => {
+  const world = await ownWorld(OLD, { workloads });
+  await silentAfter(world, /late\\":/, NEW);
+  world.pass(2 * MINUTE);
+  const second = machineOf(world);
+
+  const { id, status } = await second.apply(NEW, { until: saying(/every node is replaced/) });
+  await world.autoScaling.suspendProcesses({ ...world.named, ScalingProcesses: PROCESSES });
+  world.pass(13 * MINUTE);
+
+  expect([status, (await second.run(id)).status]).toEqual(["running", "succeeded"]);
+  await world.expectAtRest(2, 4);
+});
+
+test("nor does a cancel forget to resume them", async () => {
+  const world = await ownWorld(OLD, { workloads });
+  const id = await silentAfter(world, /late\\":/, NEW);
+
+  await expect(cancelTaskset(world.context, id)).rejects.toThrow(/may still have its processes suspended/);
+  await world.autoScaling.suspendProcesses({ ...world.named, ScalingProcesses: PROCESSES });
+  world.pass(16 * MINUTE);
+  await cancelTaskset(world.context, id);
+
+  await world.expectAtRest(2, 4);
+});
