@@ -7,16 +7,21 @@ type Middleware = (
   context: { commandName?: string },
 ) => (args: unknown) => Promise<unknown>;
 
+type Step = "initialize" | "finalizeRequest";
+
 interface Command {
-  readonly middlewareStack: { add(middleware: Middleware, at: { step: "finalizeRequest"; priority: "low" }): void };
+  readonly middlewareStack: { add(middleware: Middleware, at: { step: Step; priority: "low" }): void };
 }
 
 interface Client {
   send(command: Command, ...options: unknown[]): Promise<unknown>;
 }
 
-/** The same clients, but `check` may bar each attempt at a changing call, by throwing, once that is signed. */
-export function guardedAws(aws: Aws, check: (action: string) => Promise<void>): Aws {
+/**
+ * The same clients, but `check` may bar each attempt at a changing call, by throwing, once that is signed. By then the
+ * call has a place under the cap, so a check that calls AWS itself has to come at `initialize`, before the first attempt.
+ */
+export function guardedAws(aws: Aws, check: (action: string) => Promise<void>, step: Step = "finalizeRequest"): Aws {
   const guard = (client: Client): Client => {
     const send: Client["send"] = (command, ...options) => {
       let barred: unknown;
@@ -30,7 +35,7 @@ export function guardedAws(aws: Aws, check: (action: string) => Promise<void>): 
           });
           return next(args);
         };
-      command.middlewareStack.add(middleware, { step: "finalizeRequest", priority: "low" });
+      command.middlewareStack.add(middleware, { step, priority: "low" });
       return client.send(command, ...options).catch((error: unknown) => Promise.reject(barred ?? error));
     };
     // The SDK's paginators take only an instance of the client's class.

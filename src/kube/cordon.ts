@@ -64,7 +64,7 @@ export function assertNotCondemned(kube: Kube, node: V1Node, waits: string): voi
   if (!isCondemned(kube, node)) return;
   const until = node.metadata?.annotations?.[CONDEMNED];
   throw new ServiceError(
-    `A worker fell silent just before removing ${nameOf(node)}. Its call may still reach AWS, so ${waits} until ${until}.`,
+    `daytwo was interrupted just before removing ${nameOf(node)}. Its call may still reach AWS, so ${waits} until ${until}.`,
     "busy",
   );
 }

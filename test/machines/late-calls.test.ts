@@ -1,5 +1,8 @@
+import { DescribeAutoScalingGroupsCommand, SuspendProcessesCommand } from "@aws-sdk/client-auto-scaling";
 import { expect, test } from "vitest";
 import { cancelTaskset, runTaskset } from "../../src/engine/tasksets.ts";
+import { ServiceError } from "../../src/model/trouble.ts";
+import { givingNotice } from "../../src/operations/framework/late-calls.ts";
 import { deployment } from "../sandbox/manifests.ts";
 import { cordoned, count, FIVE, PRUNE, THREE } from "../support/draining.ts";
 import { cluster, group } from "../support/files.ts";
@@ -13,6 +16,7 @@ const [OLD, NEW] = [withOwn({ version: "1.32" }), withOwn({ version: "1.33" })];
 const [A_AND_B, B] = [["a", "b"], ["b"]].map((names) =>
   cluster({ managedNodeGroups: names.map((name) => group(name)) }),
 );
+const NOTICE = /condemned-until":"/;
 const PROCESSES = ["AZRebalance", "AlarmNotification"];
 
 /** To everyone else, a worker that has died just after giving notice is one that has frozen just before its call. */
@@ -35,9 +39,9 @@ test.each([
   ["self-managed roll", OLD, NEW, {}],
 ])("a node that a %s may yet remove is not given back until AWS would refuse the call", async (_, from, to, flags) => {
   const world = await worldOf(from, { workloads });
-  const id = await silentAfter(world, /condemned-until":"/, to, flags);
+  const id = await silentAfter(world, NOTICE, to, flags);
   const doomed = await condemned(world);
-  world.pass(14 * MINUTE);
+  world.pass(16 * MINUTE);
 
   await expect(cancelTaskset(world.context, id)).rejects.toThrow(/may still reach AWS, so the node stays cordoned/);
   expect([doomed.length > 0, await cordoned(world)]).toEqual([true, doomed]);
@@ -50,7 +54,7 @@ test.each([
 
 test("another machine does not give such a node back either", async () => {
   const world = await worldOf(OLD, { workloads });
-  await silentAfter(world, /condemned-until":"/, withOwn({ version: "1.32", desiredCapacity: 1 }));
+  await silentAfter(world, NOTICE, withOwn({ version: "1.32", desiredCapacity: 1 }));
   const doomed = await condemned(world);
   world.pass(2 * MINUTE);
   const second = machineOf(world);
@@ -58,14 +62,14 @@ test("another machine does not give such a node back either", async () => {
   const { id } = await second.apply(NEW, { until: saying(/may still reach AWS/) });
   expect([doomed.length, await cordoned(world)]).toEqual([1, doomed]);
 
-  world.pass(14 * MINUTE);
+  world.pass(16 * MINUTE);
   expect((await second.run(id)).status).toBe("succeeded");
 });
 
 test("a group's name is not freed while a call may yet delete whatever has it", async () => {
   const world = await worldOf(A_AND_B, { workloads });
-  await silentAfter(world, /condemned-until":"/, B, PRUNE);
-  world.pass(14 * MINUTE);
+  await silentAfter(world, NOTICE, B, PRUNE);
+  world.pass(16 * MINUTE);
   const second = machineOf(world);
 
   const { id } = await second.apply(B, { ...PRUNE, until: saying(/may still reach AWS, so its group stays/) });
@@ -76,7 +80,7 @@ test("a group's name is not freed while a call may yet delete whatever has it", 
 
 test("a worker that carries a scale-down on does not wait", async () => {
   const world = await worldOf(FIVE, { workloads });
-  const id = await silentAfter(world, /condemned-until":"/, THREE);
+  const id = await silentAfter(world, NOTICE, THREE);
   const began = world.clock.now();
 
   expect((await runTaskset(world.context, id)).status).toBe("succeeded");
@@ -93,28 +97,74 @@ test("a removal that AWS refuses gives the nodes back at once", async () => {
   expect(world.clock.now() - began).toBeLessThan(5 * MINUTE);
 });
 
-test("a node that somebody uncordons after its last look is looked at again", async () => {
-  const world = await worldOf(FIVE, { workloads });
+/** A machine whose first notice on a node is sent by `instead`. */
+function meddling(world, instead) {
   const machine = machineOf(world);
   const reach = machine.context.reach.bind(machine.context);
-  let lifted = false;
+  let notices = 0;
   machine.context.reach = async (name) => {
     const reached = await reach(name);
     const send = (method, path, body, as) => {
-      const lifts = !lifted && /condemned-until":"/.test(JSON.stringify(body ?? ""));
-      lifted ||= lifts;
-      return reached.kube.send(method, path, lifts ? { ...body, spec: { unschedulable: null } } : body, as);
+      const pass = (patch) => reached.kube.send(method, path, patch, as);
+      return NOTICE.test(JSON.stringify(body ?? "")) && !notices++ ? instead(pass, body) : pass(body);
     };
-    return {
-      ...reached,
-      kube: new Proxy(reached.kube, { get: (own, key) => (key === "send" ? send : own[key]?.bind(own)) }),
-    };
+    const kube = new Proxy(reached.kube, { get: (own, key) => (key === "send" ? send : own[key]?.bind(own)) });
+    return { ...reached, kube };
   };
+  return machine;
+}
 
-  const { id } = await machine.apply(THREE, { until: saying(/has been uncordoned since it was seen empty/) });
+test.each([
+  ["somebody has uncordoned a node", (pass, body) => pass({ ...body, spec: { unschedulable: null } })],
+  ["the worker has overslept its notice", (pass, body, world) => pass(body).finally(() => world.pass(3 * MINUTE))],
+])("a deletion is not sent if %s, and is then begun again", async (_, instead) => {
+  const world = await worldOf(A_AND_B, { workloads });
+  const machine = meddling(world, (pass, body) => instead(pass, body, world));
 
-  expect(count(world, "TerminateInstanceInAutoScalingGroup")).toBe(0);
+  const { id } = await machine.apply(B, { ...PRUNE, until: saying(/has been uncordoned since|held up for too long/) });
+
+  expect([count(world, "DeleteStack"), await condemned(world)]).toEqual([0, []]);
   expect((await machine.run(id)).status).toBe("succeeded");
+});
+
+test("a notice that does not get through at once holds nothing up", async () => {
+  const world = await worldOf(A_AND_B, { workloads });
+  const machine = meddling(world, () => Promise.reject(new ServiceError("Too many requests.", "transient")));
+
+  await machine.converge(B, PRUNE);
+
+  expect(machine.said()).not.toContain("will try again");
+});
+
+test("the instances that Auto Scaling keeps of a group that is shut down get one notice each", async () => {
+  const world = await ownWorld(withOwn({}, { managedNodeGroups: [group("b")] }), { workloads });
+  const InstanceIds = await world.ids();
+  await world.autoScaling.setInstanceProtection({ ...world.named, InstanceIds, ProtectedFromScaleIn: true });
+  const { id } = await world.submit(B, PRUNE);
+
+  const { effects } = await liveUntil(
+    world,
+    () => false,
+    (context) => runTaskset(context, id),
+  );
+
+  const calls = effects.map(({ action, detail }) => (NOTICE.test(JSON.stringify(detail)) ? "notice" : action));
+  expect(calls.filter((call) => /notice|AutoScalingGroup/.test(call)).join(" ")).toMatch(
+    /^notice notice UpdateAutoScalingGroup notice notice Terminate\w+ Terminate\w+$/,
+  );
+});
+
+test("more calls than the cap allows can give notice through AWS at once", async () => {
+  const world = await ownWorld(OLD);
+  const reach = await world.context.reach((await world.plan(NEW)).cluster);
+  const post = () => reach.aws.autoscaling.send(new DescribeAutoScalingGroupsCommand({}));
+  const suspend = ({ aws }) => aws.autoscaling.send(new SuspendProcessesCommand(world.named));
+
+  await Promise.all(
+    Array.from({ length: 70 }, () => givingNotice(reach, { of: /^Suspend/, post, withdraw: post }, suspend)),
+  );
+
+  expect(count(world, "SuspendProcesses")).toBe(70);
 });
 
 test("a roll does not end while a call may yet suspend the group's processes", async () => {
@@ -125,7 +175,7 @@ test("a roll does not end while a call may yet suspend the group's processes", a
 
   const { id, status } = await second.apply(NEW, { until: saying(/every node is replaced/) });
   await world.autoScaling.suspendProcesses({ ...world.named, ScalingProcesses: PROCESSES });
-  world.pass(13 * MINUTE);
+  world.pass(15 * MINUTE);
 
   expect([status, (await second.run(id)).status]).toEqual(["running", "succeeded"]);
   await world.expectAtRest(2, 4);
@@ -137,7 +187,7 @@ test("nor does a cancel forget to resume them", async () => {
 
   await expect(cancelTaskset(world.context, id)).rejects.toThrow(/may still have its processes suspended/);
   await world.autoScaling.suspendProcesses({ ...world.named, ScalingProcesses: PROCESSES });
-  world.pass(16 * MINUTE);
+  world.pass(18 * MINUTE);
   await cancelTaskset(world.context, id);
 
   await world.expectAtRest(2, 4);

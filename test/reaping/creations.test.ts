@@ -68,6 +68,22 @@ test("a failed group's empty nodes are cordoned before it is deleted", async () 
   expect([died, effects.filter(({ detail }) => detail.body?.spec?.unschedulable).length]).toEqual([true, 2]);
 });
 
+test("a failed group keeps its name while an earlier reaper's call may yet delete whatever has it", async () => {
+  const world = await failedWithNodes([]);
+  world.pass(PAST_EXPIRY_MS);
+  await liveUntil(
+    world,
+    ({ detail }) => detail.body?.metadata?.annotations?.["daytwo.io/condemned-until"],
+    reapTasksets,
+  );
+  world.pass(60_000);
+
+  const { reaped } = await reapTasksets(world.context);
+
+  expect(reaped[0].tasks[0].error).toContain("an interrupted call to delete it may still reach AWS");
+  expect(await statusOf(world, "web")).toBe("CREATE_FAILED");
+});
+
 test.each([
   ["runs pods", API, undefined, /stays, since it runs shop\/api-/],
   ["may run pods", [], "list pods", /could not be shown to be empty/],
@@ -145,7 +161,7 @@ test("a self-managed group that never came up goes with all that was made for it
     kind === "call" && (!/condemned-until":"/.test(JSON.stringify(detail)) || !notices++);
   do {
     life = await liveUntil(world, isFatal, reapTasksets);
-    world.pass(60_000);
+    world.pass(20 * 60_000);
   } while (life.died);
 
   expect([life.result.reaped[0].status, madeIn(world), await world.kube.nodes()]).toEqual(["reaped", [], []]);

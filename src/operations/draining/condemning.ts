@@ -4,6 +4,7 @@ import { condemn, condemnedUntil, nameOf } from "../../kube/cordon.ts";
 import { ServiceError } from "../../model/trouble.ts";
 import { givingNotice, type Notice } from "../framework/late-calls.ts";
 import type { Reach } from "../framework/task.ts";
+import { persistently } from "./group-nodes.ts";
 
 const REMOVALS = /^(TerminateInstance|UpdateAutoScalingGroup|Delete(Nodegroup|AutoScalingGroup|Stack))/;
 const NODES_AT_ONCE = 16;
@@ -16,14 +17,19 @@ export function removing<Context extends Reach, T>(
 ): Promise<T> {
   const { kube } = context;
   const limit = pLimit(NODES_AT_ONCE);
+  // Even after a failure all are waited for, or a withdrawal could overtake one.
+  const markAll = async (timeOf: (node: V1Node) => number | undefined): Promise<(V1Node | undefined)[]> => {
+    const marking = nodes.map((node) => limit(() => persistently(() => condemn(kube, node, timeOf(node)))));
+    await Promise.allSettled(marking);
+    return Promise.all(marking);
+  };
   const notice: Notice = {
     of: REMOVALS,
     async post(until) {
-      const marked = await limit.map(nodes, (node) => condemn(kube, node, until));
-      const open = marked.find((node) => node && !node.spec?.unschedulable);
+      const open = (await markAll(() => until)).find((node) => node && !node.spec?.unschedulable);
       if (open) throw new ServiceError(`${nameOf(open)} has been uncordoned since it was seen empty.`, "busy");
     },
-    withdraw: async () => void (await limit.map(nodes, (node) => condemn(kube, node, condemnedUntil(node)))),
+    withdraw: async () => void (await markAll(condemnedUntil)),
   };
   return givingNotice(context, notice, work);
 }

@@ -1,4 +1,5 @@
 import { guardedAws } from "../../aws/guarded.ts";
+import { ServiceError } from "../../model/trouble.ts";
 import type { Reach } from "./task.ts";
 
 // A worker can freeze between its last look at its leases and a call, which then goes out when it wakes. No lease stops
@@ -6,6 +7,8 @@ import type { Reach } from "./task.ts";
 
 /** AWS refuses a request that was signed longer ago. Some services allow only five minutes. */
 const SIGNATURE_LIFE_MS = 15 * 60_000;
+/** A notice covers the calls that are signed within this time of it. */
+const WINDOW_MS = 2 * 60_000;
 
 export interface Notice {
   readonly of: RegExp;
@@ -21,16 +24,22 @@ export async function givingNotice<Context extends Reach, T>(
   notice: Notice,
   work: (context: Context) => Promise<T>,
 ): Promise<T> {
-  let isPosted = false;
-  const aws = guardedAws(context.aws, async (action) => {
-    if (!notice.of.test(action)) return;
-    isPosted = true;
-    await notice.post(context.kube.now() + SIGNATURE_LIFE_MS);
-  });
+  const { kube } = context;
+  let signBy: number | undefined;
+  const post = async (action: string): Promise<void> => {
+    if (signBy !== undefined || !notice.of.test(action)) return;
+    signBy = kube.now() + WINDOW_MS;
+    await notice.post(signBy + SIGNATURE_LIFE_MS);
+  };
+  const barUncovered = async (action: string): Promise<void> => {
+    if (notice.of.test(action) && kube.now() > (signBy ?? 0)) {
+      throw new ServiceError(`${action} was held up for too long to be sent.`, "busy");
+    }
+  };
   try {
-    return await work({ ...context, aws });
+    return await work({ ...context, aws: guardedAws(guardedAws(context.aws, barUncovered), post, "initialize") });
   } finally {
     // One that cannot be withdrawn runs out.
-    if (isPosted) await notice.withdraw().catch(() => undefined);
+    if (signBy !== undefined) await notice.withdraw().catch(() => undefined);
   }
 }

@@ -1,3 +1,4 @@
+import { isCondemned } from "../../kube/cordon.ts";
 import { occupantsOf } from "../../kube/occupants.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { hasTrouble } from "../../model/trouble.ts";
@@ -17,6 +18,10 @@ export async function discardIfEmpty<Context extends GroupReach>(
   let mayHaveCordons = false;
   try {
     const nodes = await nodesOf(context);
+    // The earlier call would also take a new group that was given the name.
+    if (nodes.some((node) => isCondemned(context.kube, node))) {
+      return "It stays, cordoned, since an interrupted call to delete it may still reach AWS.";
+    }
     // An earlier reaper may have died after cordoning.
     mayHaveCordons = nodes.length > 0;
     let pods = await occupantsOf(context.kube, nodes);

@@ -9,6 +9,7 @@ import { giveBackUnlessGoing, reapDeletion } from "../reaping/deletion.ts";
 import { removalOf } from "../remove-group/decision.ts";
 import { deletionDraft, deletionSchema, removeIfEmpty } from "../remove-group/deletion.ts";
 import { type RemovalMemo, removeGroup } from "../remove-group/remove.ts";
+import { remainingIn } from "../remove-group/scaling-group.ts";
 
 const input = deletionSchema.extend({ ...selfManagedInput.shape, scalingGroupName: z.string() });
 
@@ -34,8 +35,9 @@ export const selfManagedDelete = operation<z.infer<typeof input>, RemovalMemo & 
     const { aws, input, memo } = context;
     if (memo.inAws) return removeGroup(context, input.removal);
     const group = await describeScalingGroup(aws, input.scalingGroupName);
-    // Once it has been shut down, its nodes are on their way out, and there is nothing to look at again.
-    const isShutDown = group?.MaxSize === 0 && memo.groupCreatedAt !== undefined;
+    // Once it has been shut down, its nodes are on their way out, but for those that Auto Scaling keeps.
+    const isShutDown =
+      group?.MaxSize === 0 && memo.groupCreatedAt !== undefined && remainingIn(group).kept.length === 0;
     return (
       unlessMadeAnew(group, input.createdAt) ??
       (isShutDown ? removeGroup(context, input.removal) : removeIfEmpty(context))

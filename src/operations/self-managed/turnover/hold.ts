@@ -16,7 +16,7 @@ import { zonesOf } from "../../../model/turnover.ts";
 import { givingNotice } from "../../framework/late-calls.ts";
 import type { Reach } from "../../framework/task.ts";
 import { ensureVersion } from "../../template/version.ts";
-import { buying, desiredOf, launching, type OnGroup, recordOf, updateGroup, writeRecord } from "../scaling-group.ts";
+import { buying, desiredOf, launching, type OnGroup, updateGroup, writeRecord } from "../scaling-group.ts";
 import type { Context } from "./state.ts";
 
 // What a turnover changes on the Auto Scaling group for its own time, and how that is put back.
@@ -60,7 +60,7 @@ export async function prepare(on: OnGroup & Context, group: AutoScalingGroup, re
   const ScalingProcesses = record.resume.filter((name) => !suspendedIn(group).includes(name));
   if (ScalingProcesses.length > 0) {
     const post = (late?: number): Promise<void> => writeRecord(on, { ...record, late });
-    const notice = { of: /^SuspendProcesses/, post, withdraw: () => post(recordOf(group)?.late) };
+    const notice = { of: /^SuspendProcesses/, post, withdraw: () => post(record.late) };
     await givingNotice(on, notice, ({ aws }) =>
       aws.autoscaling.send(new SuspendProcessesCommand({ AutoScalingGroupName, ScalingProcesses })),
     );

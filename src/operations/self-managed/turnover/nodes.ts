@@ -42,7 +42,7 @@ export async function freeNodes(on: Reach, machines: readonly Machine[]): Promis
 export const podsOf = ({ kube }: Reach, { node }: Machine): ReturnType<typeof podsOn> =>
   node ? podsOn(kube, nameOf(node)) : Promise.resolve([]);
 
-/** Protection from scale-in does not hold against this call. False if Auto Scaling is still busy launching it. */
+/** Protection from scale-in does not hold against this call. False if it has to wait, as while it is still being launched. */
 export async function terminate(on: OnGroup, { id, node }: Machine, decrement: boolean): Promise<boolean> {
   await on.beforeChange();
   try {

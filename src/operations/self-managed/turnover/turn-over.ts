@@ -62,12 +62,14 @@ export async function turnOver(outer: Context): Promise<Move> {
   if ("status" in found) return found;
   const { group } = found;
   if (!memo.prepared) {
-    await prepare(withMemo(context, memo), group, memo.record);
-    await remember({ ...memo, prepared: true });
+    // A worker that was interrupted here has left its notice on the tag alone.
+    const record = { ...memo.record, late: recordOf(group)?.late };
+    await prepare(withMemo(context, memo), group, record);
+    await remember({ ...memo, record, prepared: true });
     return waiting("preparing the Auto Scaling group");
   }
 
-  const record = { ...atSize(memo.record, desiredOf(group)), late: recordOf(group)?.late };
+  const record = atSize(memo.record, desiredOf(group));
   const goal = goalOf(input, record);
   const machines = await machinesIn(context, group);
   const leavers = leaversOf(machines, goal, (machine) => isGoing(context, machine));
@@ -85,7 +87,7 @@ export async function turnOver(outer: Context): Promise<Move> {
   if (machines.every(({ ami }) => ami))
     await markNodes(on, machines, done ? [] : toCordon(on, scene, delay ? undefined : due[0]), !done);
   if (done && mayYetBeSuspended(on, record)) {
-    return waiting("every node is replaced, but a worker that fell silent may still suspend the group's processes");
+    return waiting("every node is replaced, but an interrupted call may still suspend the group's processes");
   }
   if (done) return finish(on, group, machines, record).then(() => succeeded);
 
@@ -173,7 +175,7 @@ async function retire(outer: On, { group, record, machines }: Scene, machine: Ma
   // An instance beyond the size is one that Auto Scaling means to do without.
   const ended = await terminate(outer, machine, desiredOf(group) >= machines.length);
   if (ended) await outer.progress();
-  return waiting(ended ? `terminating ${machine.id}` : `waiting for Auto Scaling to finish launching ${machine.id}`);
+  return waiting(ended ? `terminating ${machine.id}` : `waiting to terminate ${machine.id}`);
 }
 
 /** Without a record, the group has been put back already. */

@@ -123,7 +123,7 @@ async function conclude(
   const remains = [
     extra > 0 &&
       `keeps ${plural(extra, "node")} beyond its size, where pods have moved or an instance is still starting`,
-    mayYetBeSuspended(on, record) && "may still have its processes suspended by a worker that fell silent",
+    mayYetBeSuspended(on, record) && "may still have its processes suspended by an interrupted call",
     uneven && "has AZRebalance suspended",
     halfway && `is set to ${plural(onDemandIn(left), "On-Demand instance")} and Spot for the rest, as it has now`,
   ].filter((words) => words !== false);
