@@ -31,7 +31,7 @@ const rollRecordSchema = z.object({
   version: z.string(),
   /** The processes that the roll has suspended. */
   resume: z.array(z.string()),
-  /** Until this time, a call that suspends them may still reach AWS. */
+  /** Until this time, a call that suspends or resumes them may still reach AWS. */
   late: z.number().optional(),
   /** Set if the roll steers the purchase options meanwhile. */
   mix: mixSchema.optional(),

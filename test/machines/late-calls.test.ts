@@ -167,13 +167,13 @@ test("more calls than the cap allows can give notice through AWS at once", async
   expect(count(world, "SuspendProcesses")).toBe(70);
 });
 
-test("a roll does not end while a call may yet suspend the group's processes", async () => {
+test("a roll waits while a call may yet suspend the group's processes", async () => {
   const world = await ownWorld(OLD, { workloads });
   await silentAfter(world, /late\\":/, NEW);
   world.pass(2 * MINUTE);
   const second = machineOf(world);
 
-  const { id, status } = await second.apply(NEW, { until: saying(/every node is replaced/) });
+  const { id, status } = await second.apply(NEW, { until: saying(/may still suspend or resume/) });
   await world.autoScaling.suspendProcesses({ ...world.named, ScalingProcesses: PROCESSES });
   world.pass(15 * MINUTE);
 
@@ -181,11 +181,36 @@ test("a roll does not end while a call may yet suspend the group's processes", a
   await world.expectAtRest(2, 4);
 });
 
-test("nor does a cancel forget to resume them", async () => {
+test("a roll suspends again what something has resumed, and takes its tag back", async () => {
+  const world = await ownWorld(OLD, { workloads });
+  const machine = machineOf(world);
+  const { id } = await machine.apply(NEW, { until: saying(/launching a new instance/) });
+  const tag = {
+    ResourceId: world.named.AutoScalingGroupName,
+    ResourceType: "auto-scaling-group",
+    Key: "daytwo.io/roll",
+  };
+  const held = async () => {
+    await machine.run(id, { until: saying(/preparing/) });
+    const { SuspendedProcesses, Tags } = await world.scalingGroup();
+    return [SuspendedProcesses.length, Tags.some(({ Key }) => Key === tag.Key)];
+  };
+
+  await world.autoScaling.resumeProcesses(world.named);
+  expect(await held()).toEqual([2, true]);
+  await machine.run(id, { until: saying(/old nodes? left/) });
+  await world.autoScaling.deleteTags({ Tags: [tag] });
+  expect(await held()).toEqual([2, true]);
+
+  expect((await machine.run(id)).status).toBe("succeeded");
+  await world.expectAtRest(2, 4);
+});
+
+test("a cancel keeps the roll's tag while a call may yet suspend the group's processes", async () => {
   const world = await ownWorld(OLD, { workloads });
   const id = await silentAfter(world, /late\\":/, NEW);
 
-  await expect(cancelTaskset(world.context, id)).rejects.toThrow(/may still have its processes suspended/);
+  await expect(cancelTaskset(world.context, id)).rejects.toThrow(/may still have its processes changed/);
   await world.autoScaling.suspendProcesses({ ...world.named, ScalingProcesses: PROCESSES });
   world.pass(18 * MINUTE);
   await cancelTaskset(world.context, id);

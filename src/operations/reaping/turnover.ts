@@ -3,7 +3,7 @@ import { isFresh, isOutdated, leaversOf, onDemandIn, unwantedIn } from "../../mo
 import { plural } from "../../model/words.ts";
 import type { ReapContext, Reaping } from "../framework/reaping.ts";
 import { plannedGroup, recordOf } from "../self-managed/scaling-group.ts";
-import { launchedFrom, mayYetBeSuspended, newRecord } from "../self-managed/turnover/hold.ts";
+import { launchedFrom, mayChangeLate, newRecord } from "../self-managed/turnover/hold.ts";
 import { freeNodes, isGoing } from "../self-managed/turnover/nodes.ts";
 import { goalOf, isUp, machinesIn, type TurnoverInput, type TurnoverMemo } from "../self-managed/turnover/state.ts";
 import { finish } from "../self-managed/turnover/turn-over.ts";
@@ -38,7 +38,7 @@ export async function reapTurnover(context: ReapContext<TurnoverInput, TurnoverM
     spare.every((each) => isFresh(each, goal)) &&
     unwantedIn(staying, goal).length === 0 &&
     staying.every((each) => isUp(each) || !isFresh(each, goal));
-  if (!(launchesIt && buysIt && isReplaced) || mayYetBeSuspended(context, record)) {
+  if (!(launchesIt && buysIt && isReplaced) || mayChangeLate(context, record)) {
     return { status: "reaped", found: tagged || memo.record ? found : `${found} No node had been disturbed.` };
   }
 

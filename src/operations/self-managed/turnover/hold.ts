@@ -10,13 +10,13 @@ import { templateVersion } from "../../../aws/launch-templates.ts";
 import { mixOf, suspendedIn, templateOf } from "../../../aws/members.ts";
 import { inBatches } from "../../../aws/paging.ts";
 import type { Member } from "../../../model/live.ts";
-import { buysBoth, type Mix, type RollRecord } from "../../../model/roll-record.ts";
+import { buysBoth, type RollRecord } from "../../../model/roll-record.ts";
 import { gone } from "../../../model/trouble.ts";
 import { zonesOf } from "../../../model/turnover.ts";
 import { givingNotice } from "../../framework/late-calls.ts";
 import type { Reach } from "../../framework/task.ts";
 import { ensureVersion } from "../../template/version.ts";
-import { buying, desiredOf, launching, type OnGroup, updateGroup, writeRecord } from "../scaling-group.ts";
+import { buying, desiredOf, launching, type OnGroup, recordOf, updateGroup, writeRecord } from "../scaling-group.ts";
 import type { Context } from "./state.ts";
 
 // What a turnover changes on the Auto Scaling group for its own time, and how that is put back.
@@ -53,18 +53,36 @@ export async function newRecord(
   };
 }
 
+/** Until this ends, no roll may rely on the processes as they are, and the record has to stay. */
+export const mayChangeLate = ({ kube }: Reach, record: RollRecord | undefined): boolean =>
+  (record?.late ?? 0) > kube.now();
+
+function setProcesses(
+  on: OnGroup,
+  record: RollRecord,
+  Command: typeof SuspendProcessesCommand | typeof ResumeProcessesCommand,
+  ScalingProcesses: string[],
+): Promise<unknown> {
+  const post = (late?: number): Promise<void> => writeRecord(on, { ...record, late });
+  const request = { AutoScalingGroupName: on.input.scalingGroupName, ScalingProcesses };
+  const notice = { of: /Processes$/, post, withdraw: () => post(record.late) };
+  return givingNotice(on, notice, ({ aws }) => aws.autoscaling.send(new Command(request)));
+}
+
+const toSuspend = (group: AutoScalingGroup, { resume }: RollRecord): string[] =>
+  resume.filter((name) => !suspendedIn(group).includes(name));
+
+/** False if something has changed the tag or resumed a process, be it another tool or a worker that woke late. */
+export const isHeld = (group: AutoScalingGroup, record: RollRecord): boolean =>
+  recordOf(group)?.by === record.by && toSuspend(group, record).length === 0;
+
 /** Suspends the record's processes, and has the group launch the new image. Running instances are not affected. */
 export async function prepare(on: OnGroup & Context, group: AutoScalingGroup, record: RollRecord): Promise<void> {
   const { input, beforeChange } = on;
-  const { scalingGroupName: AutoScalingGroupName, ami: imageId } = input;
-  const ScalingProcesses = record.resume.filter((name) => !suspendedIn(group).includes(name));
-  if (ScalingProcesses.length > 0) {
-    const post = (late?: number): Promise<void> => writeRecord(on, { ...record, late });
-    const notice = { of: /^SuspendProcesses/, post, withdraw: () => post(record.late) };
-    await givingNotice(on, notice, ({ aws }) =>
-      aws.autoscaling.send(new SuspendProcessesCommand({ AutoScalingGroupName, ScalingProcesses })),
-    );
-  }
+  const { ami: imageId } = input;
+  const processes = toSuspend(group, record);
+  if (processes.length > 0) await setProcesses(on, record, SuspendProcessesCommand, processes);
+  else if (!isHeld(group, record)) await writeRecord(on, record);
   const source = imageId ? await launchedFrom(on, group) : undefined;
   if (!source || source.LaunchTemplateData?.ImageId === imageId) return;
   await beforeChange();
@@ -72,9 +90,6 @@ export async function prepare(on: OnGroup & Context, group: AutoScalingGroup, re
   const version = await ensureVersion(on, { id, version: String(source.VersionNumber) }, { imageId });
   if (templateOf(group)?.Version !== "$Latest") await updateGroup(on, launching(group, { version }));
 }
-
-/** The record has to stay for as long as this holds, or nothing would resume the processes. */
-export const mayYetBeSuspended = ({ kube }: Reach, { late = 0 }: RollRecord): boolean => late > kube.now();
 
 /** Auto Scaling passes over a protected instance when it replaces some for other purchase options. */
 export async function protect(on: OnGroup, members: readonly Member[], ProtectedFromScaleIn: boolean): Promise<void> {
@@ -94,15 +109,13 @@ export async function restore(
   on: OnGroup,
   group: AutoScalingGroup,
   members: readonly Member[],
-  { max, resume, mix }: { readonly max: number; readonly resume: readonly string[]; readonly mix?: Mix },
+  record: RollRecord,
+  { resume, mix }: Pick<RollRecord, "resume" | "mix">,
 ): Promise<void> {
-  const MaxSize = Math.max(max, desiredOf(group));
+  const MaxSize = Math.max(record.max, desiredOf(group));
   const update = { ...buying(group, mix), ...(MaxSize !== group.MaxSize && { MaxSize }) };
   if (Object.keys(update).length > 0) await updateGroup(on, update);
   if (mix && !group.NewInstancesProtectedFromScaleIn) await protect(on, members, false);
   // With no process named, the call would resume those that the user has suspended too.
-  if (resume.length === 0) return;
-  await on.beforeChange();
-  const request = { AutoScalingGroupName: on.input.scalingGroupName, ScalingProcesses: [...resume] };
-  await on.aws.autoscaling.send(new ResumeProcessesCommand(request));
+  if (resume.length > 0) await setProcesses(on, record, ResumeProcessesCommand, resume);
 }

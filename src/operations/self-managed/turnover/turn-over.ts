@@ -18,7 +18,7 @@ import { failed, type Move, succeeded, waiting } from "../../framework/task.ts";
 import { buying, desiredOf, type OnGroup, plannedGroup, recordOf, updateGroup, writeRecord } from "../scaling-group.ts";
 import { awaitNodes } from "./arrivals.ts";
 import { begin } from "./begin.ts";
-import { mayYetBeSuspended, prepare, protect, restore } from "./hold.ts";
+import { isHeld, mayChangeLate, prepare, protect, restore } from "./hold.ts";
 import { isGoing, markNodes, podsOf, terminate } from "./nodes.ts";
 import {
   type Context,
@@ -61,11 +61,11 @@ export async function turnOver(outer: Context): Promise<Move> {
   const found = await plannedGroup(context);
   if ("status" in found) return found;
   const { group } = found;
-  if (!memo.prepared) {
-    // A worker that was interrupted here has left its notice on the tag alone.
-    const record = { ...memo.record, late: recordOf(group)?.late };
-    await prepare(withMemo(context, memo), group, record);
-    await remember({ ...memo, record, prepared: true });
+  if (mayChangeLate(context, recordOf(group)))
+    return waiting("waiting, since an interrupted call may still suspend or resume the group's processes");
+  if (!memo.prepared || !isHeld(group, memo.record)) {
+    await prepare(withMemo(context, memo), group, memo.record);
+    await remember({ ...memo, prepared: true });
     return waiting("preparing the Auto Scaling group");
   }
 
@@ -86,9 +86,6 @@ export async function turnOver(outer: Context): Promise<Move> {
   if (record.mix && !done) await protect(on, machines, true);
   if (machines.every(({ ami }) => ami))
     await markNodes(on, machines, done ? [] : toCordon(on, scene, delay ? undefined : due[0]), !done);
-  if (done && mayYetBeSuspended(on, record)) {
-    return waiting("every node is replaced, but an interrupted call may still suspend the group's processes");
-  }
   if (done) return finish(on, group, machines, record).then(() => succeeded);
 
   const arrived = withMemo(on, { ...on.memo, awaitedAt: undefined });
@@ -186,7 +183,7 @@ export async function finish(
   record: RollRecord | undefined,
 ): Promise<void> {
   if (record) {
-    await restore(on, group, machines, { ...record, mix: on.input.mix ?? record.mix });
+    await restore(on, group, machines, record, { resume: record.resume, mix: on.input.mix ?? record.mix });
     await writeRecord(on, undefined);
   }
   await endTurn(on);

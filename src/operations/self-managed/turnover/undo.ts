@@ -17,7 +17,7 @@ import {
   updateGroup,
   writeRecord,
 } from "../scaling-group.ts";
-import { launchedFrom, mayYetBeSuspended, restore } from "./hold.ts";
+import { launchedFrom, mayChangeLate, restore } from "./hold.ts";
 import { freeNodes, markNodes, podsOf, terminate } from "./nodes.ts";
 import { isUp, type Machine, machinesIn } from "./state.ts";
 
@@ -115,15 +115,14 @@ async function conclude(
   const halfway = !!record.mix && onDemandOf(record.mix, left.length) !== onDemandIn(left);
   const mix: Mix | undefined = halfway ? [onDemandIn(left), 0] : record.mix;
   const resume = record.resume.filter((name) => !uneven || name !== "AZRebalance");
-  await restore(on, { ...group, DesiredCapacity: Math.min(desiredOf(group), record.peak) }, left, {
-    ...record,
+  await restore(on, { ...group, DesiredCapacity: Math.min(desiredOf(group), record.peak) }, left, record, {
     resume,
     mix,
   });
   const remains = [
     extra > 0 &&
       `keeps ${plural(extra, "node")} beyond its size, where pods have moved or an instance is still starting`,
-    mayYetBeSuspended(on, record) && "may still have its processes suspended by an interrupted call",
+    mayChangeLate(on, record) && "may still have its processes changed by an interrupted call",
     uneven && "has AZRebalance suspended",
     halfway && `is set to ${plural(onDemandIn(left), "On-Demand instance")} and Spot for the rest, as it has now`,
   ].filter((words) => words !== false);
