@@ -75,11 +75,12 @@ async function longRoll(kind, source) {
   vi.stubEnv("AWS_ACCESS_KEY_ID", "");
   let isSlow = true;
   clock.sleep = async (ms) => {
-    isSlow = true;
     pass(isManaged && world.changes().length > 0 ? 10 * MINUTE : ms);
     if (tool.isRunning && clock.now() - tool.at >= 30 * MINUTE) await tool.signIn();
   };
   world.onRequest(({ action }) => {
+    // Once for each node, however often its termination is sent.
+    isSlow ||= action === "UpdateAutoScalingGroup";
     if (action !== "TerminateInstanceInAutoScalingGroup" || !isSlow) return;
     isSlow = false;
     pass(41 * MINUTE);
