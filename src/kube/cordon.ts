@@ -1,4 +1,5 @@
 import type { V1Node } from "@kubernetes/client-node";
+import { CONDEMNED_KEY } from "../model/ownership.ts";
 import { ServiceError, unlessMissing } from "../model/trouble.ts";
 import type { Kube } from "./client.ts";
 
@@ -6,8 +7,6 @@ import type { Kube } from "./client.ts";
 const DRAINING = "daytwo.io/draining";
 /** The same, but only where daytwo has cordoned the node itself. It lifts no other cordon. */
 const CORDONED = "daytwo.io/cordoned";
-/** Until this time, a call that takes the node away may still reach AWS. */
-const CONDEMNED = "daytwo.io/condemned-until";
 
 export const listNodes = (kube: Kube): Promise<V1Node[]> => kube.list("/api/v1/nodes");
 
@@ -49,11 +48,11 @@ export function remark(kube: Kube, node: V1Node, mark: string): Promise<void> {
 }
 
 export const condemnedUntil = ({ metadata }: V1Node): number | undefined =>
-  Date.parse(metadata?.annotations?.[CONDEMNED] ?? "") || undefined;
+  Date.parse(metadata?.annotations?.[CONDEMNED_KEY] ?? "") || undefined;
 
 /** Without a time, it takes the annotation off. Gives the node as it then is, unless it is gone. */
 export function condemn(kube: Kube, node: V1Node, until: number | undefined): Promise<V1Node | undefined> {
-  const annotations = { [CONDEMNED]: until ? new Date(until).toISOString() : null };
+  const annotations = { [CONDEMNED_KEY]: until ? new Date(until).toISOString() : null };
   return unlessMissing(kube.send("PATCH", `/api/v1/nodes/${nameOf(node)}`, { metadata: { annotations } }));
 }
 
@@ -62,7 +61,7 @@ export const isCondemned = (kube: Kube, node: V1Node): boolean => (condemnedUnti
 /** Fails as `busy` while the node is condemned. `waits` says what has to wait for that to end. */
 export function assertNotCondemned(kube: Kube, node: V1Node, waits: string): void {
   if (!isCondemned(kube, node)) return;
-  const until = node.metadata?.annotations?.[CONDEMNED];
+  const until = node.metadata?.annotations?.[CONDEMNED_KEY];
   throw new ServiceError(
     `daytwo was interrupted just before removing ${nameOf(node)}. Its call may still reach AWS, so ${waits} until ${until}.`,
     "busy",
@@ -71,7 +70,7 @@ export function assertNotCondemned(kube: Kube, node: V1Node, waits: string): voi
 
 export async function uncordon(kube: Kube, node: V1Node, mark: string): Promise<void> {
   assertNotCondemned(kube, node, "the node stays cordoned");
-  const annotations = { [DRAINING]: null, [CORDONED]: null, [CONDEMNED]: null };
+  const annotations = { [DRAINING]: null, [CORDONED]: null, [CONDEMNED_KEY]: null };
   return patch(kube, node, annotations, hasOwnCordon(node, mark) ? { unschedulable: null } : undefined);
 }
 

@@ -27,6 +27,8 @@ export const madeFor = (cluster: { region: string; name: string }, group: string
 
 /** On a launch template that daytwo made. The value is the name of its group's role. */
 export const ROLE_TAG = "daytwo.io/role";
+/** On a node, and on a role that daytwo made. Until this time, a call that takes it away may still reach AWS. */
+export const CONDEMNED_KEY = "daytwo.io/condemned-until";
 /** On an Auto Scaling group that daytwo made, until its nodes have been Ready. */
 export const UNFINISHED_TAG = "daytwo.io/unfinished";
 

@@ -15,7 +15,6 @@ const IMPLIED = [
   "iam:CreateServiceLinkedRole",
   "iam:PassRole",
   "iam:TagInstanceProfile",
-  "iam:TagRole",
   "kms:CreateGrant",
 ];
 

@@ -46,7 +46,8 @@ describe.each([
     expect(await world.leftOf(web)).toEqual([]);
     expect(task.memo).toMatchObject({ foreign: "kept", inAws: expect.stringContaining("web") });
     expect(await task.move()).toEqual(SUCCEEDED);
-    expect(world.changes()).toEqual(CALLS[maker]);
+    // Each attempt gives notice on the role anew.
+    expect(world.changes().filter((action) => action !== "TagRole")).toEqual(CALLS[maker]);
   });
 
   test("keeps its role for a group that the same file creates with it", async () => {

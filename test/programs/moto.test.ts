@@ -21,7 +21,7 @@ const region = "us-west-2";
 const CALLS = `AddRoleToInstanceProfile AssumeRole AttachRolePolicy CreateAutoScalingGroup CreateInstanceProfile
   CreateLaunchTemplate CreateLaunchTemplateVersion CreateOpenIDConnectProvider CreateOrUpdateTags CreateRole CreateTags
   DeleteAutoScalingGroup DeleteInstanceProfile DeleteLaunchTemplate DeleteRole DeleteTags DetachRolePolicy
-  RemoveRoleFromInstanceProfile ResumeProcesses SuspendProcesses TerminateInstanceInAutoScalingGroup
+  RemoveRoleFromInstanceProfile ResumeProcesses SuspendProcesses TagRole TerminateInstanceInAutoScalingGroup
   UpdateAutoScalingGroup`.split(/\s+/);
 
 /** A cluster `prod` in moto, and daytwo pointed at it. */

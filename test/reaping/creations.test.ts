@@ -3,6 +3,7 @@ import { reapTasksets } from "../../src/engine/reaper.ts";
 import { deployment } from "../sandbox/manifests.ts";
 import { cordoned, count } from "../support/draining.ts";
 import { cluster, group, withWeb } from "../support/files.ts";
+import { machineOf, saying } from "../support/machines.ts";
 import { liveUntil } from "../support/mortal.ts";
 import { withOwn } from "../support/self-managed.ts";
 import { applyAndDie, madeIn, OPTIONS, PAST_EXPIRY_MS, reapOne, tracesIn, worldBefore } from "./stalling.ts";
@@ -158,7 +159,7 @@ test("a self-managed group that never came up goes with all that was made for it
   let [life, notices] = [undefined, 0];
   // Each reaper gives notice anew, so only the first dies of that.
   const isFatal = ({ kind, detail }) =>
-    kind === "call" && (!/condemned-until":"/.test(JSON.stringify(detail)) || !notices++);
+    kind === "call" && (!/condemned-until"(:|,"Value":)"\d/.test(JSON.stringify(detail)) || !notices++);
   do {
     life = await liveUntil(world, isFatal, reapTasksets);
     world.pass(20 * 60_000);
@@ -167,6 +168,40 @@ test("a self-managed group that never came up goes with all that was made for it
   expect([life.result.reaped[0].status, madeIn(world), await world.kube.nodes()]).toEqual(["reaped", [], []]);
   world.cloud.regions[0].vcpuQuota = 100;
   await world.converge(world.file);
+});
+
+test("a new group does not take over a role that a reaper has begun to delete", async () => {
+  const world = await worldBefore([cluster(), withOwn()]);
+  await applyAndDie(world, "CreateLaunchTemplate");
+  world.pass(PAST_EXPIRY_MS);
+  await liveUntil(world, ({ action }) => action === "TagRole", reapTasksets);
+  const second = machineOf(world);
+
+  const { id } = await second.apply(world.file, { until: saying(/has begun to delete the role/) });
+  expect(count(world, "CreateAutoScalingGroup")).toBe(0);
+
+  world.pass(17 * 60_000);
+  expect((await second.run(id)).status).toBe("succeeded");
+});
+
+test("a reaper that has slept since it saw a role unused looks again before it deletes that", async () => {
+  const world = await worldBefore([cluster(), withOwn()]);
+  await applyAndDie(world, "CreateLaunchTemplate");
+  world.pass(PAST_EXPIRY_MS);
+  const seen = [];
+  world.onRequest(({ action }) => {
+    if (!/^(ListInstanceProfilesForRole|DeleteAccessEntry|DeleteRole)$/.test(action)) return;
+    if (seen.push(action) === 1) world.pass(3 * 60_000);
+  });
+
+  await reapTasksets(world.context);
+
+  expect(seen).toEqual([
+    "ListInstanceProfilesForRole",
+    "ListInstanceProfilesForRole",
+    "DeleteAccessEntry",
+    "DeleteRole",
+  ]);
 });
 
 test.each(["answered", "unanswered"])(

@@ -51,6 +51,7 @@ export async function removalWorldOf(document, options = {}) {
           removeGroup(
             {
               aws,
+              kube: { now: world.clock.now },
               cluster: found.identity,
               target: name,
               memo: task.memo,

@@ -7,7 +7,7 @@ import type { Reach } from "./task.ts";
 
 /** AWS refuses a request that was signed longer ago. Some services allow only five minutes. */
 const SIGNATURE_LIFE_MS = 15 * 60_000;
-/** A notice covers the calls that are signed within this time of it. */
+/** A notice covers the calls that are signed within this time of the work's start. Later, it has to look again. */
 const WINDOW_MS = 2 * 60_000;
 
 export interface Notice {
@@ -25,14 +25,15 @@ export async function givingNotice<Context extends Reach, T>(
   work: (context: Context) => Promise<T>,
 ): Promise<T> {
   const { kube } = context;
-  let signBy: number | undefined;
+  const signBy = kube.now() + WINDOW_MS;
+  let isPosted = false;
   const post = async (action: string): Promise<void> => {
-    if (signBy !== undefined || !notice.of.test(action)) return;
-    signBy = kube.now() + WINDOW_MS;
+    if (isPosted || !notice.of.test(action)) return;
+    isPosted = true;
     await notice.post(signBy + SIGNATURE_LIFE_MS);
   };
   const barUncovered = async (action: string): Promise<void> => {
-    if (notice.of.test(action) && kube.now() > (signBy ?? 0)) {
+    if (notice.of.test(action) && kube.now() > signBy) {
       throw new ServiceError(`${action} was held up for too long to be sent.`, "busy");
     }
   };
@@ -40,6 +41,6 @@ export async function givingNotice<Context extends Reach, T>(
     return await work({ ...context, aws: guardedAws(guardedAws(context.aws, barUncovered), post, "initialize") });
   } finally {
     // One that cannot be withdrawn runs out.
-    if (signBy !== undefined) await notice.withdraw().catch(() => undefined);
+    if (isPosted) await notice.withdraw().catch(() => undefined);
   }
 }

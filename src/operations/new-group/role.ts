@@ -7,9 +7,9 @@ import type { DesiredNodeGroup } from "../../model/desired.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { isSameRole, partitionOf } from "../../model/live.ts";
 import { textMapSchema } from "../../model/node-change.ts";
-import { MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
+import { CONDEMNED_KEY, MADE_FOR_TAG, madeFor } from "../../model/ownership.ts";
 import { placeOf } from "../../model/place.ts";
-import { unlessMissing } from "../../model/trouble.ts";
+import { ServiceError, unlessMissing } from "../../model/trouble.ts";
 import { type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import type { Memo, TaskContext } from "../framework/task.ts";
 import { NODE_ENTRY, wrongEntry } from "../node-access/access.ts";
@@ -175,6 +175,10 @@ export async function ensureRole(context: Omit<TaskContext<unknown, Memo>, "reme
     };
     found = (await iam.send(new CreateRoleCommand(request))).Role;
   } else if (fromTagList(found.Tags)[MADE_FOR_TAG] === madeFor(cluster, target)) {
+    const until = fromTagList(found.Tags)[CONDEMNED_KEY] ?? "";
+    if (Date.parse(until) > context.kube.now()) {
+      throw new ServiceError(`daytwo has begun to delete the role ${RoleName}, and may do so until ${until}.`, "busy");
+    }
     done = Object.values(await policiesOf(context.aws, RoleName)).flat();
   } else {
     throw new DaytwoError(

@@ -5,14 +5,16 @@ import {
   DeleteRolePolicyCommand,
   DetachRolePolicyCommand,
   RemoveRoleFromInstanceProfileCommand,
+  TagRoleCommand,
 } from "@aws-sdk/client-iam";
 import { readBelongings } from "../../aws/belongings.ts";
 import { instanceProfileOf } from "../../aws/instance-profiles.ts";
 import { describeGroups } from "../../aws/node-groups.ts";
 import { policiesOf } from "../../aws/policies.ts";
 import { type GroupReferences, roleNameOf, type Shareable } from "../../model/belongings.ts";
-import { madeFor } from "../../model/ownership.ts";
+import { CONDEMNED_KEY, madeFor } from "../../model/ownership.ts";
 import { unlessMissing } from "../../model/trouble.ts";
+import { givingNotice } from "../framework/late-calls.ts";
 import type { Changer } from "../framework/task.ts";
 import { revokeAccess } from "../node-access/access.ts";
 import { whyShared } from "./keeping.ts";
@@ -34,29 +36,44 @@ interface Leave {
  * template goes last, since a later plan finds the rest through it.
  */
 export async function deleteLeftovers(
-  context: Context,
+  outer: Context,
   { roleArn, profile: profileName, templateId }: Omit<GroupReferences, "name">,
   { deletesRole = true, deletesProfile = true, deletesTemplate = true, revokesAccess = true }: Leave = {},
 ): Promise<void> {
   if (!deletesRole && !deletesProfile && !deletesTemplate && !revokesAccess) return;
-  const { aws, cluster, target: name } = context;
-  const others = await describeGroups(aws, cluster.name);
-  const references = { name, roleArn, templateId, profile: profileName };
-  const { role, profile, template } = await readBelongings(aws, cluster.name, references, { others });
+  const { cluster, target: name } = outer;
   const isOnlyOurs = (shareable: Shareable | undefined): boolean =>
     shareable?.madeFor === madeFor(cluster, name) && !whyShared(shareable);
+  // A new group of the same name would take the role over, and lose its nodes to a late call.
+  let doomedRole: string | undefined;
+  const post = (until?: number): Promise<void> => condemnRole(outer, doomedRole, until);
 
-  const profileGoes = deletesProfile && isOnlyOurs(profile);
-  const roleGoes = deletesRole && isOnlyOurs(role) && (profileGoes || !profile);
-  if (role?.arn && !whyShared(role) && (roleGoes || revokesAccess)) {
-    await revokeAccess(context, role.arn, { roleGoes, selfManaged: profileName !== undefined });
-  }
-  if (profileName && profileGoes) await deleteProfile(context, profileName);
-  if (roleArn && roleGoes) await deleteRole(context, roleArn);
-  if (deletesTemplate && isOnlyOurs(template)) {
-    await change(context, () => aws.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId: templateId })));
-    context.report?.(`Deleted the launch template ${templateId}.`);
-  }
+  await givingNotice(outer, { of: /^(Delete|Detach|Remove)/, post, withdraw: post }, async (context) => {
+    const { aws } = context;
+    const others = await describeGroups(aws, cluster.name);
+    const references = { name, roleArn, templateId, profile: profileName };
+    const { role, profile, template } = await readBelongings(aws, cluster.name, references, { others });
+    const profileGoes = deletesProfile && isOnlyOurs(profile);
+    const roleGoes = deletesRole && isOnlyOurs(role) && (profileGoes || !profile);
+    doomedRole = roleGoes ? roleArn : undefined;
+    if (role?.arn && !whyShared(role) && (roleGoes || revokesAccess)) {
+      await revokeAccess(context, role.arn, { roleGoes, selfManaged: profileName !== undefined });
+    }
+    if (profileName && profileGoes) await deleteProfile(context, profileName);
+    if (doomedRole) await deleteRole(context, doomedRole);
+    doomedRole = undefined;
+    if (deletesTemplate && isOnlyOurs(template)) {
+      await change(context, () => aws.ec2.send(new DeleteLaunchTemplateCommand({ LaunchTemplateId: templateId })));
+      context.report?.(`Deleted the launch template ${templateId}.`);
+    }
+  });
+}
+
+/** Without a time, it empties the tag. */
+async function condemnRole({ aws }: Context, arn: string | undefined, until: number | undefined): Promise<void> {
+  if (!arn) return;
+  const Tags = [{ Key: CONDEMNED_KEY, Value: until ? new Date(until).toISOString() : "" }];
+  await unlessMissing(aws.iam.send(new TagRoleCommand({ RoleName: roleNameOf(arn), Tags })));
 }
 
 async function change({ remember, memo }: Context, call: () => Promise<unknown>): Promise<void> {

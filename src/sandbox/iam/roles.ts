@@ -75,6 +75,13 @@ export function describeRole(role: Role): object {
   };
 }
 
+function withTags(present: Role["tags"], added: z.infer<typeof tag>[]): Role["tags"] {
+  if (hasRepeatedKey(added)) throw new AwsError(400, "InvalidInput", "Duplicate tag keys found.");
+  const tags = { ...present, ...tagMap(added) };
+  if (Object.keys(tags).length > MAX_TAGS) throw limitExceeded(`A role can have at most ${MAX_TAGS} tags.`);
+  return tags;
+}
+
 export const roleHandlers: Handlers = {
   GetRole: handler(ofRole, ({ RoleName }, { cloud }) => ({ Role: describeRole(roleNamed(cloud, RoleName)) })),
 
@@ -90,8 +97,7 @@ export const roleHandlers: Handlers = {
     (input, { cloud, region, now }) => {
       const { RoleName: name, Path: path, Tags } = input;
       checkPolicy(input.AssumeRolePolicyDocument, "trust");
-      if (hasRepeatedKey(Tags)) throw new AwsError(400, "InvalidInput", "Duplicate tag keys found.");
-      if (Tags.length > MAX_TAGS) throw limitExceeded(`A role can have at most ${MAX_TAGS} tags.`);
+      const tags = withTags({}, Tags);
       if (findRole(cloud, name)) {
         throw new AwsError(409, "EntityAlreadyExists", `Role with name ${name} already exists.`);
       }
@@ -105,7 +111,7 @@ export const roleHandlers: Handlers = {
         trustPolicy: input.AssumeRolePolicyDocument,
         attachedPolicies: new Set(),
         inlinePolicies: new Map(),
-        tags: tagMap(Tags),
+        tags,
         createdAt: now,
         visibleAt: new Date(now.getTime() + cloud.lagMs),
       };
@@ -113,6 +119,12 @@ export const roleHandlers: Handlers = {
       return { Role: describeRole(role) };
     },
   ),
+
+  TagRole: handler(ofRole.extend({ Tags: members(tag) }), ({ RoleName, Tags }, { cloud }) => {
+    const { tags } = roleNamed(cloud, RoleName);
+    Object.assign(tags, withTags(tags, Tags));
+    return {};
+  }),
 
   AttachRolePolicy: handler(ofRole.extend({ PolicyArn: z.string() }), ({ RoleName, PolicyArn }, { cloud, region }) => {
     const { attachedPolicies } = roleNamed(cloud, RoleName);
