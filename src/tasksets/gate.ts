@@ -34,11 +34,14 @@ export interface Passage {
   keep(record: GateRecord): Promise<void>;
 }
 
+const acceptsUnread = (resource: string, accepted: readonly string[]): boolean =>
+  isWaived(workloadsNotRead([resource], ""), accepted);
+
 /** An outage or a lack of credentials says nothing about the pods, so it is no finding unless that was accepted. */
 const insistence =
   (accepted: readonly string[], waitedMs: number): Insistence =>
   (resource, error) =>
-    isWaived(workloadsNotRead([resource], ""), accepted)
+    acceptsUnread(resource, accepted)
       ? hasTrouble(error, "transient") && waitedMs < UNREACHABLE_MS
       : hasTrouble(error, "transient", "credentials");
 
@@ -56,7 +59,11 @@ export async function admit(
   change: NodeChange,
   since: number,
 ): Promise<Move | Forecast> {
-  const { forecast, joining } = await gate.forecast(change, insistence(accepted, now - since));
+  const insists = insistence(accepted, now - since);
+  // A task that has begun and then loses its right to see the pods is set back by that. It is no news about them.
+  const hasLostSight: Insistence = (resource, error) =>
+    !!record.forecast && resource === "pods" && hasTrouble(error, "denied") && !acceptsUnread(resource, accepted);
+  const { forecast, joining } = await gate.forecast(change, (...read) => insists(...read) || hasLostSight(...read));
   const { verdict, completes, findings, pods, nodes } = forecast;
   const unaccepted = stopping(findings, accepted);
   if (unaccepted.length > 0) {

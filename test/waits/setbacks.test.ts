@@ -24,7 +24,7 @@ function outage(world, from, fault, ms = Infinity) {
     remove = world.inject(fault);
   });
   world.clock.sleep = async (wait) => {
-    world.pass(world.clock.now() < end ? Math.max(wait, 15_000) : wait);
+    world.pass(world.clock.now() < end ? Math.max(wait, 16_000) : wait);
     if (world.clock.now() >= end) remove();
   };
   return () => {
