@@ -1,6 +1,7 @@
 import { type Clock, systemClock } from "../model/clock.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { Cloud } from "./cloud/cloud.ts";
+import { gatherStacks } from "./cloudformation/stacks.ts";
 import type { AddedInsight } from "./eks/records.ts";
 import type { Fault } from "./faults.ts";
 import { type Access, kubeconfig } from "./kubernetes/access.ts";
@@ -86,6 +87,7 @@ async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sa
   const cloud = new Cloud(account, options.clock ?? systemClock, options.updateTimeMs ?? 1000);
   const hosting = await hostKubernetes(cloud, options, onClose);
   for (const file of options.clusters) seedCluster(cloud, file, await hosting.start(file.region, file.name));
+  for (const region of cloud.regions) gatherStacks(cloud, region);
   addSecurityGroups(cloud, options.securityGroups ?? []);
   imposeLimits(cloud, options.limits);
   for (const { region, cluster } of cloud.clusters()) await hosting.populate(region, cluster);

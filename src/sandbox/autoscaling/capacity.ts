@@ -22,6 +22,7 @@ export function addAutoScalingGroup(
 /** Instances come and go at once, whatever runs on them. Zones are kept in balance. */
 export function resize(region: Region, group: AutoScalingGroup, sizes: Sizes, now: Date): void {
   group.sizes = sizes;
+  region.clusterIndex.forget();
   if (group.follows) group.template = findVersion(group.template.template, group.follows) ?? group.template;
   for (let left = group.instances.length - sizes.desiredSize; left > 0; left--) {
     const unprotected = group.instances.filter(({ id }) => !group.protected.includes(id));

@@ -90,7 +90,8 @@ const protocol = queryProtocol("http://autoscaling.amazonaws.com/doc/2011-01-01/
       if (names.length > MaxRecords) {
         throw validationError(`The number of group names that may be passed in is limited to ${MaxRecords}`);
       }
-      const found = [...region.autoScalingGroups.values()]
+      const found = region.clusterIndex
+        .candidates(Filters.filter(({ Name }) => Name === "tag-key").map(({ Values }) => Values))
         .filter(({ name }) => names.length === 0 || names.includes(name))
         .filter((group) => Filters.every((filter) => matches(group, filter)));
       const [groups, NextToken] = page(found, { token, size: MaxRecords });

@@ -39,6 +39,7 @@ export const taggingActions = {
         group.tags = { ...group.tags, [Key]: Value };
         group.unpropagated = PropagateAtLaunch ? others : [...others, Key];
       }
+      region.clusterIndex.forget();
       return {};
     },
   ),

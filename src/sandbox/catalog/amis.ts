@@ -91,8 +91,12 @@ export function stockAmi(type: StockAmiType, minor: number, wanted?: string): St
   return { type, family, architecture, minor, release, ...names[family] };
 }
 
-export const newestAmis = (): StockAmi[] =>
-  KNOWN_MINORS.flatMap((minor) => STOCK_AMI_TYPES.map((type) => stockAmi(type, minor))).filter(isPublished);
+/** By parameter path. */
+export const NEWEST_AMIS: ReadonlyMap<string, StockAmi> = new Map(
+  KNOWN_MINORS.flatMap((minor) => STOCK_AMI_TYPES.map((type) => stockAmi(type, minor)))
+    .filter(isPublished)
+    .map((ami) => [ami.parameterPath, ami]),
+);
 
 /** The parts of a release that only ever grow. Undefined if it is malformed, or of another minor. */
 function growingParts({ family, minor, release }: StockAmi): number[] | undefined {

@@ -53,7 +53,7 @@ export class Cloud {
 
   /** The clusters of that name in every region. Throws if there is none. */
   clustersNamed(name: string): Cluster[] {
-    const clusters = this.clusters().flatMap(({ cluster }) => (cluster.name === name ? [cluster] : []));
+    const clusters = this.regions.flatMap((region) => region.clusters.get(name) ?? []);
     if (clusters.length === 0) throw new Error(`The sandbox has no cluster named ${name}`);
     return clusters;
   }

@@ -1,5 +1,6 @@
+import { ClusterIndex } from "../autoscaling/cluster-index.ts";
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
-import { newestAmis, type StockAmi } from "../catalog/amis.ts";
+import { NEWEST_AMIS, type StockAmi } from "../catalog/amis.ts";
 import type { Stack } from "../cloudformation/records.ts";
 import type {
   GroupRule,
@@ -33,6 +34,7 @@ export class Region {
   readonly domain: string;
   readonly clusters = new Map<string, Cluster>();
   readonly autoScalingGroups = new Map<string, AutoScalingGroup>();
+  readonly clusterIndex = new ClusterIndex(this.autoScalingGroups);
   /** By name, how many instances a deleted Auto Scaling group had launched. */
   readonly launchesOfDeleted = new Map<string, number>();
   readonly subnets = new Map<string, Subnet>();
@@ -63,7 +65,7 @@ export class Region {
     this.account = account;
     this.partition = special?.partition ?? "aws";
     this.domain = special?.domain ?? "amazonaws.com";
-    for (const ami of newestAmis()) this.publish(ami);
+    for (const ami of NEWEST_AMIS.values()) this.publish(ami);
   }
 
   get callerArn(): string {

@@ -43,20 +43,17 @@ export function gatherStacks(cloud: Cloud, region: Region): void {
   for (const { id, name, tags } of region.securityGroups.values()) {
     gather(tags, "AWS::EC2::SecurityGroup", name.replace(/^.*-/, ""), id);
   }
-  // Roles are global, and clusters of one name in two regions have stacks of one name.
-  const claimed = new Set(
-    cloud.regions.flatMap(({ stacks }) => [...stacks.values()].flatMap((stack) => stack.resources.map(({ id }) => id))),
-  );
   for (const { name: cluster, accessEntries } of region.clusters.values()) {
     for (const { principalArn, tags } of accessEntries.values()) {
       gather(tags, "AWS::EKS::AccessEntry", "AccessEntry", `${principalArn}|${cluster}`);
     }
   }
-  for (const { name, tags } of cloud.instanceProfiles.values()) {
-    if (!claimed.has(name)) gather(tags, "AWS::IAM::InstanceProfile", "NodeInstanceProfile", name);
+  // Roles are global, and clusters of one name in two regions have stacks of one name.
+  for (const { name, tags, seededIn } of cloud.instanceProfiles.values()) {
+    if (seededIn === region.name) gather(tags, "AWS::IAM::InstanceProfile", "NodeInstanceProfile", name);
   }
-  for (const { name, tags, trustPolicy } of cloud.roles.values()) {
-    if (claimed.has(name)) continue;
+  for (const { name, tags, trustPolicy, seededIn } of cloud.roles.values()) {
+    if (seededIn !== region.name) continue;
     gather(tags, "AWS::IAM::Role", trustPolicy.includes("ec2.") ? "NodeInstanceRole" : "ServiceRole", name);
   }
 }

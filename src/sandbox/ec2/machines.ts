@@ -160,7 +160,9 @@ export const machineHandlers: Handlers = {
 
   DescribeInstances: handler(listing().extend({ InstanceId: names }), (input, call) => {
     const { region } = call;
-    const all = region.instances;
+    const tagKeys = input.Filter.filter(({ Name }) => Name === "tag-key").map(({ Value }) => Value);
+    const groups = region.clusterIndex.candidates(input.InstanceId.length > 0 ? [] : tagKeys);
+    const all = groups.flatMap((group) => group.instances);
     const [instances, NextToken] = search(input, call, {
       among: all,
       named: lookUp(

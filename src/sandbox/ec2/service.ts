@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { AwsError } from "../wire/aws-error.ts";
 import { formDecoder } from "../wire/form-decoder.ts";
 import type { Service } from "../wire/service.ts";
-import { toElements, type XmlDialect, xmlReply } from "../wire/xml.ts";
+import { type XmlDialect, xmlReply } from "../wire/xml.ts";
 import { launchTemplateHandlers } from "./launch-templates.ts";
 import { machineHandlers } from "./machines.ts";
 import { networkHandlers } from "./network.ts";
@@ -40,11 +40,24 @@ const ELEMENT_NAMES: Readonly<Record<string, string>> = {
   Tags: "tagSet",
 };
 
+const namespace = "http://ec2.amazonaws.com/doc/2016-11-15/";
+
+/** By parent and member, since a large reply asks for the same few names many thousand times. */
+const knownNames = new Map<string, Map<string, string>>();
+
+function elementName(member: string, parent: string): string {
+  const known = knownNames.get(parent)?.get(member);
+  if (known) return known;
+  const name =
+    ELEMENT_NAMES[`${parent}.${member}`] ?? ELEMENT_NAMES[member] ?? member.charAt(0).toLowerCase() + member.slice(1);
+  knownNames.set(parent, (knownNames.get(parent) ?? new Map<string, string>()).set(member, name));
+  return name;
+}
+
 const dialect: XmlDialect = {
   // A launch template lists an interface's security groups by id alone.
   itemName: (member, item) => (member === "Groups" && typeof item === "string" ? "groupId" : "item"),
-  elementName: (member, parent) =>
-    ELEMENT_NAMES[`${parent}.${member}`] ?? ELEMENT_NAMES[member] ?? member.charAt(0).toLowerCase() + member.slice(1),
+  elementName,
 };
 
 /** EC2 speaks a variant of the query protocol that no other service shares. */
@@ -58,15 +71,13 @@ export const ec2: Service = {
     ...taggingHandlers,
   }),
   encode: (output, action) =>
-    xmlReply(200, {
-      [`${action}Response`]: {
-        "@_xmlns": "http://ec2.amazonaws.com/doc/2016-11-15/",
-        requestId: randomUUID(),
-        ...toElements(output, dialect),
-      },
-    }),
+    xmlReply(200, { root: `${action}Response`, namespace, dialect }, { RequestId: randomUUID(), ...output }),
   encodeError: ({ status, code, message }) =>
-    xmlReply(status, { Response: { Errors: { Error: { Code: code, Message: message } }, RequestID: randomUUID() } }),
+    xmlReply(
+      status,
+      { root: "Response" },
+      { Errors: { Error: { Code: code, Message: message } }, RequestID: randomUUID() },
+    ),
   errors: {
     throttled: new AwsError(503, "RequestLimitExceeded", "Request limit exceeded."),
     serverError: new AwsError(500, "InternalError", "An internal error has occurred"),

@@ -39,6 +39,7 @@ export const taggingHandlers: Handlers = {
         throw new AwsError(400, "TagLimitExceeded", "The maximum number of Tags for a resource has been reached.");
       }
       for (const resource of tagged) resource.tags = { ...resource.tags, ...added };
+      region.clusterIndex.forget();
       return { Return: true };
     },
   ),

@@ -14,10 +14,10 @@ function describeVersions(catalog: AddonCatalog, name: string, minors: readonly 
     byDefault: catalog.defaultVersion(name, minor),
   }));
   // EKS promises no order, so give none that a client could come to rely on.
-  const shuffled = [...new Set(offers.flatMap(({ versions }) => versions))].sort((a, b) =>
-    hexId(8, a).localeCompare(hexId(8, b)),
-  );
-  return shuffled.map((addonVersion) => ({
+  const shuffled = [...new Set(offers.flatMap(({ versions }) => versions))]
+    .map((addonVersion) => ({ addonVersion, lot: hexId(8, addonVersion) }))
+    .sort((a, b) => a.lot.localeCompare(b.lot));
+  return shuffled.map(({ addonVersion }) => ({
     addonVersion,
     architecture: ["amd64", "arm64"],
     computeTypes: ["ec2"],
@@ -58,6 +58,7 @@ export const addonVersionRoutes: Routes = {
     (input, { cloud: { addonCatalog }, page }) => {
       const { kubernetesVersion, types, owners, publishers } = input;
       const found = [...addonCatalog.listings]
+        .filter(([addonName]) => addonName === (input.addonName ?? addonName))
         .map(([addonName, { type, owner = "aws" }]) => ({
           addonName,
           type,
@@ -67,7 +68,7 @@ export const addonVersionRoutes: Routes = {
             .minors(addonName)
             .filter((m) => !kubernetesVersion || versionOf(m) === kubernetesVersion),
         }))
-        .filter(({ addonName, minors }) => minors.length > 0 && addonName === (input.addonName ?? addonName))
+        .filter(({ minors }) => minors.length > 0)
         .filter(({ type }) => types?.includes(type) ?? true)
         .filter(({ owner }) => owners?.includes(owner) ?? true)
         .filter(({ publisher }) => publishers?.includes(publisher) ?? true);

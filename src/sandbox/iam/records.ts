@@ -15,6 +15,8 @@ export interface Role {
   readonly createdAt: Date;
   /** When other services first see it, as IAM is eventually consistent. */
   readonly visibleAt: Date;
+  /** The region of the cluster file that made it, if one did. */
+  readonly seededIn?: string;
 }
 
 export interface InstanceProfile {
@@ -23,6 +25,8 @@ export interface InstanceProfile {
   readonly tags: TextMap;
   readonly createdAt: Date;
   readonly visibleAt: Date;
+  /** The region of the cluster file that made it, if one did. */
+  readonly seededIn?: string;
   role?: Role;
 }
 

@@ -67,7 +67,7 @@ export async function hostKubernetes(cloud: Cloud, options: Options, onClose: On
   const certificate = await loopbackCertificate();
   const token = randomUUID();
   const clusterAt = (region: string, name: string): Cluster | undefined =>
-    cloud.clusters().find((each) => each.region.name === region && each.cluster.name === name)?.cluster;
+    cloud.regions.find((each) => each.name === region)?.clusters.get(name);
 
   function catchUp(region: Region, cluster: Cluster): void {
     cloud.timeline.settle();

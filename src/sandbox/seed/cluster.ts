@@ -4,7 +4,6 @@ import { LAST_AL2_MINOR } from "../catalog/amis.ts";
 import { DEFAULT_MINOR, NEWEST_MINOR, parseMinor } from "../catalog/kubernetes-versions.ts";
 import type { Cloud } from "../cloud/cloud.ts";
 import { hexId } from "../cloud/ids.ts";
-import { gatherStacks } from "../cloudformation/stacks.ts";
 import { addAddon } from "../eks/addons.ts";
 import { type Cluster, newResource } from "../eks/records.ts";
 import { seedKey } from "../kms/keys.ts";
@@ -27,7 +26,6 @@ export function seedCluster(cloud: Cloud, file: DesiredCluster, kubernetes: Kube
   const cluster = controlPlane(seed, network, kubernetes);
   region.clusters.set(file.name, cluster);
   for (const group of file.nodeGroups) seedNodeGroup(seed, cluster, network, group);
-  gatherStacks(cloud, region);
   seedCredentials(seed, cluster);
 
   const url = cluster.oidcIssuer.replace("https://", "");

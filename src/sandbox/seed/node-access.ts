@@ -19,6 +19,7 @@ export function seedNodeAccess(seed: Seed, cluster: Cluster, group: DesiredNodeG
     tags: given ? {} : stackTags(seed, group),
     createdAt: now,
     visibleAt: now,
+    seededIn: region.name,
   };
   cloud.instanceProfiles.set(name, profile);
 

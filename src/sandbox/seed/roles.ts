@@ -43,7 +43,12 @@ function generatedArn({ region }: Seed, stack: string, logicalId: string): strin
 }
 
 /** Makes the role unless it exists, and returns its ARN. */
-export function seedRole({ cloud, now }: Seed, arn: string, trust: object, details: Partial<Role> = {}): string {
+export function seedRole(
+  { cloud, region, now }: Seed,
+  arn: string,
+  trust: object,
+  details: Partial<Role> = {},
+): string {
   const [, path = "/", name = arn] = /:role(\/(?:.*\/)?)([^/]+)$/.exec(arn) ?? [];
   const bare: Role = {
     arn,
@@ -55,6 +60,7 @@ export function seedRole({ cloud, now }: Seed, arn: string, trust: object, detai
     tags: {},
     createdAt: now,
     visibleAt: now,
+    seededIn: region.name,
   };
   if (!cloud.roles.has(arn)) cloud.roles.set(arn, { ...bare, ...details });
   return arn;

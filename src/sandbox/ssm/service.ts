@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { newestAmis, type StockAmi } from "../catalog/amis.ts";
+import { NEWEST_AMIS, type StockAmi } from "../catalog/amis.ts";
 import type { Region } from "../cloud/region.ts";
 import { AwsError } from "../wire/aws-error.ts";
 import { JSON_ERRORS, jsonProtocol } from "../wire/json.ts";
@@ -19,7 +19,7 @@ function parametersOf(ami: StockAmi, image_id: string): Map<string, string> {
 }
 
 function findParameter(name: string, region: Region): object | undefined {
-  const ami = newestAmis().find(({ parameterPath }) => `${name}/`.startsWith(`${parameterPath}/`));
+  const ami = NEWEST_AMIS.get(name) ?? NEWEST_AMIS.get(name.slice(0, name.lastIndexOf("/")));
   const value = ami && parametersOf(ami, region.publish(ami)).get(name);
   if (value === undefined) return undefined;
   return {

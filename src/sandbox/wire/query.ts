@@ -2,11 +2,9 @@ import { randomUUID } from "node:crypto";
 import { AwsError, EXPIRED_TOKEN } from "./aws-error.ts";
 import { formDecoder } from "./form-decoder.ts";
 import type { GeneralErrors, Handlers, Service } from "./service.ts";
-import { toElements, type XmlDialect, xmlReply } from "./xml.ts";
+import { xmlReply } from "./xml.ts";
 
 export const validationError = (message: string): AwsError => new AwsError(400, "ValidationError", message);
-
-const dialect: XmlDialect = { itemName: () => "member", elementName: (member) => member };
 
 const errors: GeneralErrors = {
   throttled: new AwsError(400, "Throttling", "Rate exceeded"),
@@ -24,20 +22,19 @@ export function queryProtocol(namespace: string, handlers: Handlers): Omit<Servi
     errors,
     decode: formDecoder(handlers),
     encode: (output, action) =>
-      xmlReply(200, {
-        [`${action}Response`]: {
-          "@_xmlns": namespace,
-          [`${action}Result`]: toElements(output, dialect),
-          ResponseMetadata: { RequestId: randomUUID() },
-        },
-      }),
+      xmlReply(
+        200,
+        { root: `${action}Response`, namespace },
+        { [`${action}Result`]: output, ResponseMetadata: { RequestId: randomUUID() } },
+      ),
     encodeError: ({ status, code, message }) =>
-      xmlReply(status, {
-        ErrorResponse: {
-          "@_xmlns": namespace,
+      xmlReply(
+        status,
+        { root: "ErrorResponse", namespace },
+        {
           Error: { Type: status < 500 ? "Sender" : "Receiver", Code: code, Message: message },
           RequestId: randomUUID(),
         },
-      }),
+      ),
   };
 }

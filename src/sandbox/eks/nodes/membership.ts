@@ -66,6 +66,12 @@ function ofSelfManaged(
   return { labels: { ...told.labels, ...own }, taints: told.taints, minor, capsPods: false };
 }
 
+/** Whether it runs as another cluster's file made it, so that its user data need not be read. */
+function belongsElsewhere(region: Region, cluster: Cluster, { kubelet, instances }: AutoScalingGroup): boolean {
+  const other = kubelet && kubelet.cluster !== cluster.name && region.clusters.get(kubelet.cluster);
+  return !!other && instances.every(({ launchedFrom }) => isSeeded(other, launchedFrom));
+}
+
 /** Every instance that should be a Node of the cluster. Those of a group that failed to start never joined. */
 export function* membersOf(region: Region, cluster: Cluster): Work<[Instance, Membership][]> {
   const managed = [...cluster.nodeGroups.values()]
@@ -77,7 +83,8 @@ export function* membersOf(region: Region, cluster: Cluster): Work<[Instance, Me
         )
         .map((instance): [Instance, Membership] => [instance, ofManaged(group, instance)]),
     );
-  const applicants = [...region.autoScalingGroups.values()].flatMap((group) =>
+  const groups = region.clusterIndex.selfManaged().filter((group) => !belongsElsewhere(region, cluster, group));
+  const applicants = groups.flatMap((group) =>
     group.instances.flatMap((instance) => {
       const role = profileIn(cluster, instance.launchedFrom.data)?.role;
       const membership = role && ofSelfManaged(region, cluster, group, instance);
