@@ -210,6 +210,7 @@ program
   .option("--workloads <file>", "run these Kubernetes manifests in every cluster; repeatable", repeated)
   .option("--kubernetes <kind>", "memory (default), real, or real:CLUSTER for only some; real needs etcd and kube-*")
   .option("--latency <ms>", "delay each reply, and use AWS's page sizes", wholeNumber(0, DAY_MS))
+  .option("--rate-limit <n>", "throttle each service in each region above n calls a second", wholeNumber(1, 1_000_000))
   .option("--update-time <ms>", "how long an update takes (default: 1000)", wholeNumber(0, DAY_MS))
   .option("--port <n>", "the port on 127.0.0.1 (default: any free one)", wholeNumber(0, 65_535))
   .option("--log <file>", "append a JSON line for each request")

@@ -28,6 +28,8 @@ export interface SandboxOptions {
   readonly limits?: Limits;
   /** When given, each reply is delayed and pages have AWS's sizes. Otherwise pages are tiny, so paging always runs. */
   readonly latencyMs?: number;
+  /** Calls a second by the clock, for each AWS service in each region, with a burst of as many. */
+  readonly rateLimit?: number;
   /** How long an update or creation takes. By default, a second. */
   readonly updateTimeMs?: number;
   /** On 127.0.0.1. By default, any free one. */

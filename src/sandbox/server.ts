@@ -10,6 +10,7 @@ import { ec2 } from "./ec2/service.ts";
 import { eks } from "./eks/service.ts";
 import { iam } from "./iam/service.ts";
 import { kms } from "./kms/service.ts";
+import { RateLimit } from "./rate-limit.ts";
 import { serviceQuotas } from "./servicequotas/service.ts";
 import { ssm } from "./ssm/service.ts";
 import { sts } from "./sts/service.ts";
@@ -27,6 +28,7 @@ export interface RequestSummary {
 
 interface ServerOptions {
   readonly port?: number;
+  readonly rateLimit?: number;
   readonly latencyMs?: number;
   readonly onRequest?: (request: RequestSummary) => void;
 }
@@ -39,8 +41,10 @@ const READING_ACTION = /^(Describe|List|Get|GET |AssumeRole$)/;
 /** Serves every service on one port. A request's signature is not checked; its scope names the service and region. */
 export async function serve(
   cloud: Cloud,
-  { port = 0, latencyMs, onRequest }: ServerOptions,
+  { port = 0, rateLimit, latencyMs, onRequest }: ServerOptions,
 ): Promise<{ endpoint: string; close(): Promise<void> }> {
+  const rate = rateLimit === undefined ? undefined : new RateLimit(rateLimit);
+
   async function respond(incoming: IncomingMessage): Promise<Reply | "hang" | "disconnect"> {
     const { method = "GET", url = "/", headers } = incoming;
     const body = await text(incoming);
@@ -53,7 +57,8 @@ export async function serve(
 
     const request = service.decode({ method, url: new URL(url, "http://127.0.0.1"), headers, body });
     onRequest?.({ service: service.name, action: request.action, mutating: !READING_ACTION.test(request.action) });
-    const fault = cloud.faults.strikeRequest(request.action)?.kind;
+    const isTooFast = rate?.refuses(service.name, region, cloud.timeline.now());
+    const fault = isTooFast ? "throttle" : cloud.faults.strikeRequest(request.action)?.kind;
     if (latencyMs) await setTimeout(latencyMs, undefined, { ref: false });
     if (fault === "hang") return "hang";
     if (fault === "drop") return "disconnect";

@@ -1,5 +1,6 @@
+import { EKS } from "@aws-sdk/client-eks";
 import { expect, test } from "vitest";
-import { sandboxOf, tagsOf } from "./harness.ts";
+import { refusal, sandboxOf, tagsOf } from "./harness.ts";
 import { cluster, managed, selfManaged } from "./seeds.ts";
 
 const one = { desiredCapacity: 1, minSize: 0, maxSize: 2 };
@@ -43,4 +44,23 @@ test("clusters of one name in two regions each have their own roles in their sta
 
   expect(roles.map(({ length }) => length)).toEqual([1, 1]);
   expect(roles[0][0].id).not.toBe(roles[1][0].id);
+});
+
+test("a rate limit lets a burst through, refills with time, and is kept for each service and region", async () => {
+  const { eks, ec2, config, pass } = await sandboxOf(cluster(), { rateLimit: 2 });
+  const thrice = async (call) => {
+    const answers = await Promise.all([call(), call(), call()].map(refusal));
+    return answers.map((text) => text.split(":")[0]).sort();
+  };
+  const list = () => eks.listClusters({});
+  const throttled = "429 TooManyRequestsException";
+  const burst = [throttled, "accepted", "accepted"];
+
+  expect(await thrice(list)).toEqual(burst);
+  expect(await thrice(() => ec2.describeSubnets({}))).toEqual(["503 RequestLimitExceeded", "accepted", "accepted"]);
+  expect(await thrice(() => new EKS({ ...config, region: "eu-west-1" }).listClusters({}))).toEqual(burst);
+  pass(500);
+  expect(await thrice(list)).toEqual([throttled, throttled, "accepted"]);
+  pass(60_000);
+  expect(await thrice(list)).toEqual(burst);
 });

@@ -26,6 +26,7 @@ interface Flags extends GlobalFlags {
   readonly workloads?: readonly string[];
   readonly kubernetes?: string;
   readonly latency?: number;
+  readonly rateLimit?: number;
   readonly updateTime?: number;
   readonly port?: number;
   readonly log?: string;
@@ -103,6 +104,7 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
       limits,
       workloads: [...places.keys()],
       latencyMs: flags.latency,
+      rateLimit: flags.rateLimit,
       updateTimeMs: flags.updateTime,
       port: flags.port,
       // Written at once, so that a line is there by the time its request is answered.
