@@ -1,3 +1,4 @@
+import { EC2 } from "@aws-sdk/client-ec2";
 import { EKS } from "@aws-sdk/client-eks";
 import { expect, test } from "vitest";
 import { refusal, sandboxOf, tagsOf } from "./harness.ts";
@@ -63,4 +64,18 @@ test("a rate limit lets a burst through, refills with time, and is kept for each
   expect(await thrice(list)).toEqual([throttled, throttled, "accepted"]);
   pass(60_000);
   expect(await thrice(list)).toEqual(burst);
+});
+
+test("the enabled regions are the partition's default ones, and those with a cluster", async () => {
+  const { ec2, config } = await sandboxOf(
+    ["us-west-2", "af-south-1", "cn-north-1"].map((region) => cluster({ region })),
+  );
+  const Filters = [{ Name: "opt-in-status", Values: ["opted-in"] }];
+
+  expect((await ec2.describeRegions({})).Regions).toHaveLength(18);
+  expect((await ec2.describeRegions({ Filters })).Regions).toEqual([
+    { RegionName: "af-south-1", Endpoint: "ec2.af-south-1.amazonaws.com", OptInStatus: "opted-in" },
+  ]);
+  const { Regions } = await new EC2({ ...config, region: "cn-north-1" }).describeRegions({});
+  expect(Regions.map(({ RegionName }) => RegionName)).toEqual(["cn-north-1", "cn-northwest-1"]);
 });

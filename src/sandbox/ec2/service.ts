@@ -6,6 +6,7 @@ import { type XmlDialect, xmlReply } from "../wire/xml.ts";
 import { launchTemplateHandlers } from "./launch-templates.ts";
 import { machineHandlers } from "./machines.ts";
 import { networkHandlers } from "./network.ts";
+import { regionHandlers } from "./regions.ts";
 import { routingHandlers } from "./routing.ts";
 import { taggingHandlers } from "./tagging.ts";
 
@@ -32,6 +33,8 @@ const ELEMENT_NAMES: Readonly<Record<string, string>> = {
   RouteTables: "routeTableSet",
   "RouteTables.Associations": "associationSet",
   "RouteTables.Routes": "routeSet",
+  Regions: "regionInfo",
+  "Regions.Endpoint": "regionEndpoint",
   Reservations: "reservationSet",
   SecurityGroups: "securityGroupInfo",
   "SecurityGroups.Description": "groupDescription",
@@ -65,6 +68,7 @@ export const ec2: Service = {
   name: "ec2",
   decode: formDecoder({
     ...networkHandlers,
+    ...regionHandlers,
     ...routingHandlers,
     ...machineHandlers,
     ...launchTemplateHandlers,
