@@ -2,6 +2,7 @@ import { type Clock, systemClock } from "../model/clock.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { Cloud } from "./cloud/cloud.ts";
 import { gatherStacks } from "./cloudformation/stacks.ts";
+import { halfRoll } from "./eks/nodes/half-roll.ts";
 import type { AddedInsight } from "./eks/records.ts";
 import type { Fault } from "./faults.ts";
 import { type Access, kubeconfig } from "./kubernetes/access.ts";
@@ -54,6 +55,8 @@ export interface Sandbox {
   addInsight(insight: AddedInsight & { readonly cluster: string }): () => void;
   /** As if someone had edited the add-on's objects by hand, which makes `resolveConflicts` matter. */
   editAddon(cluster: string, addon: string): void;
+  /** Puts half of a managed group's nodes on the newest release, as a roll that failed would have. */
+  halfRoll(cluster: string, group: string): void;
   /** From now on the sandbox's user can only assume roles, and sees nothing without one. */
   confineUser(): void;
   close(): Promise<void>;
@@ -115,6 +118,7 @@ async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sa
         for (const cluster of clusters) cluster.addedInsights.delete(insight);
       };
     },
+    halfRoll: (cluster, group) => halfRoll(cloud, cluster, group),
     confineUser() {
       cloud.sessions.userIsConfined = true;
     },

@@ -20,6 +20,10 @@ export interface StockAmi {
 export const FIRST_AL2023_MINOR = 23;
 export const LAST_AL2_MINOR = 32;
 
+/** Its releases hold no date, so they are put at even steps before the newest. */
+const BOTTLEROCKET = { newestMinor: 62, newestAt: Date.UTC(2026, 5, 18), daysApart: 18 };
+const DAY_MS = 86_400_000;
+
 /** Each type's family, and the words that tell it from its siblings in names and paths. */
 const TYPES = {
   AL2_x86_64: ["AL2", ""],
@@ -56,7 +60,7 @@ export function isPublished({ family, minor }: StockAmi): boolean {
 }
 
 function newestRelease(family: AmiFamily, minor: number): string {
-  if (family === "Bottlerocket") return "1.62.0-49f1c7d2";
+  if (family === "Bottlerocket") return `1.${BOTTLEROCKET.newestMinor}.0-49f1c7d2`;
   if (family === "Windows") return `1.${minor}-2026.06.16`;
   return `1.${minor}.${newestPatch(minor)}-${family === "AL2" ? "20251126" : "20260618"}`;
 }
@@ -89,6 +93,17 @@ export function stockAmi(type: StockAmiType, minor: number, wanted?: string): St
     },
   };
   return { type, family, architecture, minor, release, ...names[family] };
+}
+
+/** Undefined if the release is malformed. */
+export function builtAt({ family, release }: StockAmi): Date | undefined {
+  if (family !== "Bottlerocket") {
+    const [, year, month, day] = /-(\d{4})\.?(\d\d)\.?(\d\d)$/.exec(release) ?? [];
+    return year ? new Date(Date.UTC(Number(year), Number(month) - 1, Number(day))) : undefined;
+  }
+  const [, minor, patch] = /^1\.(\d{1,3})\.(\d{1,3})-/.exec(release) ?? [];
+  const days = (Number(minor) - BOTTLEROCKET.newestMinor) * BOTTLEROCKET.daysApart + Number(patch);
+  return minor ? new Date(BOTTLEROCKET.newestAt + days * DAY_MS) : undefined;
 }
 
 /** By parameter path. */

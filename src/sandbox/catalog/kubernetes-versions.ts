@@ -6,6 +6,14 @@ export const DEFAULT_MINOR = 34;
 const PATCHES = [9, 12, 15, 17, 20, 15, 15, 14, 17, 17, 17, 16, 15, 16, 15, 15, 14, 14, 13, 11, 8, 5, 1];
 
 const END_OF_STANDARD_SUPPORT: Readonly<Record<number, string>> = {
+  23: "2023-10-11",
+  24: "2024-01-31",
+  25: "2024-05-01",
+  26: "2024-06-11",
+  27: "2024-07-24",
+  28: "2024-11-26",
+  29: "2025-03-23",
+  30: "2025-07-23",
   31: "2025-11-26",
   32: "2026-03-23",
   33: "2026-07-29",
@@ -35,10 +43,10 @@ export function supportOf(minor: number): "STANDARD_SUPPORT" | "EXTENDED_SUPPORT
   return minor >= 31 ? "EXTENDED_SUPPORT" : "UNSUPPORTED";
 }
 
-/** A version has 14 months of standard support, then 12 of extended. The older ones are put 4 months apart. */
+/** A version has 14 months of standard support, then 12 of extended. Those before 1.23 are put 4 months apart. */
 export function supportDates(minor: number): Readonly<Record<string, Date>> {
   const monthsFromEnd = (months: number): Date => {
-    const date = new Date(END_OF_STANDARD_SUPPORT[minor] ?? Date.UTC(2025, 10 - 4 * (31 - minor), 26));
+    const date = new Date(END_OF_STANDARD_SUPPORT[minor] ?? Date.UTC(2023, 9 - 4 * (23 - minor), 11));
     date.setUTCMonth(date.getUTCMonth() + months);
     return date;
   };

@@ -1,6 +1,6 @@
 import { ClusterIndex } from "../autoscaling/cluster-index.ts";
 import type { AutoScalingGroup } from "../autoscaling/records.ts";
-import { NEWEST_AMIS, type StockAmi } from "../catalog/amis.ts";
+import { builtAt, NEWEST_AMIS, type StockAmi } from "../catalog/amis.ts";
 import type { Stack } from "../cloudformation/records.ts";
 import type {
   GroupRule,
@@ -113,9 +113,17 @@ export class Region {
   }
 
   /** Makes one of AWS's own images exist here, and returns its id. */
-  publish({ imageName: name, architecture, family }: StockAmi): string {
+  publish(ami: StockAmi): string {
+    const { imageName: name, architecture, family } = ami;
     const id = this.id("ami", name);
-    this.images.set(id, { id, name, architecture, owner: "amazon", windows: family === "Windows" });
+    this.images.set(id, {
+      id,
+      name,
+      architecture,
+      owner: "amazon",
+      windows: family === "Windows",
+      createdAt: builtAt(ami),
+    });
     return id;
   }
 }

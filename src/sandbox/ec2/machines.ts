@@ -12,6 +12,7 @@ import { publicAddressOf } from "./routing.ts";
 import { securityGroupsOf } from "./template-data.ts";
 
 const EKS_AMI_ACCOUNT = "602401143452";
+const UNDATED_IMAGES_AT = new Date("2026-01-01");
 
 function describeType(type: InstanceType): object {
   const { name, architecture, vCpus, memoryMiB, gpu, neuron } = type;
@@ -107,12 +108,12 @@ export const machineHandlers: Handlers = {
 
   RegisterImage: handler(
     z.object({ Name: z.string().regex(/^[\w()[\] ./'@-]{3,128}$/), Architecture: z.enum(["x86_64", "arm64"]) }),
-    ({ Name: name, Architecture: architecture }, { region }) => {
+    ({ Name: name, Architecture: architecture }, { region, now }) => {
       const id = region.id("ami", "own", name);
       if (region.images.has(id)) {
         throw new AwsError(400, "InvalidAMIName.Duplicate", `AMI name ${name} is already in use by AMI ${id}`);
       }
-      region.images.set(id, { id, name, architecture, owner: "self", windows: false });
+      region.images.set(id, { id, name, architecture, owner: "self", windows: false, createdAt: now });
       return { ImageId: id };
     },
   ),
@@ -146,6 +147,7 @@ export const machineHandlers: Handlers = {
         ImageId: image.id,
         Name: image.name,
         State: "available",
+        CreationDate: image.createdAt ?? UNDATED_IMAGES_AT,
         Architecture: image.architecture,
         OwnerId: ownerId(image),
         ImageOwnerAlias: image.owner === "amazon" ? "amazon" : undefined,

@@ -41,6 +41,8 @@ export interface Image {
   readonly architecture: Architecture;
   readonly owner: "amazon" | "self";
   readonly windows: boolean;
+  /** Missing where nothing tells it, as for an image that a file only names. */
+  readonly createdAt?: Date;
 }
 
 export interface LaunchTemplate {

@@ -38,8 +38,9 @@ function describeCluster(cluster: Cluster): object {
     identity: { oidc: { issuer: cluster.oidcIssuer } },
     encryptionConfig: kmsKeyArn && [{ resources: ["secrets"], provider: { keyArn: kmsKeyArn } }],
     accessConfig: { authenticationMode: cluster.authenticationMode },
-    upgradePolicy: { supportType: "EXTENDED" },
-    health: { issues: [] },
+    upgradePolicy: { supportType: cluster.supportType },
+    computeConfig: cluster.computeConfig,
+    health: { issues: cluster.issues },
   };
 }
 

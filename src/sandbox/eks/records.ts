@@ -2,11 +2,14 @@ import type {
   AddonStatus,
   AuthenticationMode,
   CapacityTypes,
+  ClusterIssueCode,
+  ComputeConfigResponse,
   InsightStatusValue,
   InsightsRefreshStatus,
   NodegroupStatus,
   NodegroupUpdateConfig,
   RemoteAccessConfig,
+  SupportType,
   TaintEffect,
   Update,
 } from "@aws-sdk/client-eks";
@@ -71,6 +74,7 @@ export interface NodeGroup extends Resource {
   taints: readonly Taint[];
   updateConfig: NodegroupUpdateConfig;
   nodeRepairConfig?: NodeRepairConfig;
+  /** With any, a group that is otherwise `ACTIVE` is described as `DEGRADED`. */
   issues: readonly Failure[];
 }
 
@@ -145,6 +149,10 @@ export interface Cluster extends Resource {
   readonly editedAddons: Set<string>;
   readonly addedInsights: Set<AddedInsight>;
   minor: number;
+  issues: readonly Failure<ClusterIssueCode>[];
+  supportType: SupportType;
+  /** Auto Mode. It is only reported, and launches nothing. */
+  computeConfig?: ComputeConfigResponse;
   insightsRefresh: { readonly status: InsightsRefreshStatus; readonly startedAt: Date; readonly endedAt?: Date };
   insightsRefreshedAt: Date;
 }

@@ -30,7 +30,7 @@ function amiTypeFor(family: string, { architecture, gpu, neuron }: InstanceType)
 export function seedImage(seed: Seed, group: DesiredNodeGroup, clusterMinor: number, type: string): SeededImage {
   const { region } = seed;
   const release = group.releaseVersion === "latest" ? undefined : group.releaseVersion;
-  const releaseMinor = parseMinor(/^(1\.\d+)\.\d+-20\d{6}$/.exec(release ?? "")?.[1]);
+  const releaseMinor = parseMinor(/^(1\.\d+)(\.\d+-20\d{6}|-20\d\d\.\d\d\.\d\d)$/.exec(release ?? "")?.[1]);
   const isBottlerocket = group.amiFamily?.toLowerCase().startsWith("bottlerocket");
   const minor = parseMinor(group.version) ?? (isBottlerocket ? undefined : releaseMinor) ?? clusterMinor;
   const family = group.amiFamily?.toLowerCase() ?? (minor < FIRST_AL2023_MINOR ? "amazonlinux2" : "amazonlinux2023");

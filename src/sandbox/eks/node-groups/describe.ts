@@ -9,11 +9,12 @@ export function describeNodeGroup(cluster: Cluster, group: NodeGroup): object {
   const { image, autoScalingGroup, status, surge } = group;
   const { minSize, maxSize, desiredSize } = autoScalingGroup.sizes;
   const shortage = status === "ACTIVE" && surge === 0 ? autoScalingGroup.launchFailure : undefined;
+  const issues = shortage ? [...group.issues, shortage] : group.issues;
   return {
     nodegroupName: group.name,
     nodegroupArn: group.arn,
     clusterName: cluster.name,
-    status: shortage ? "DEGRADED" : status,
+    status: status === "ACTIVE" && issues.length > 0 ? "DEGRADED" : status,
     createdAt: group.createdAt,
     modifiedAt: group.modifiedAt,
     version: versionOf(image.minor),
@@ -36,7 +37,7 @@ export function describeNodeGroup(cluster: Cluster, group: NodeGroup): object {
     updateConfig: group.updateConfig,
     nodeRepairConfig: group.nodeRepairConfig,
     resources: status === "CREATING" ? undefined : { autoScalingGroups: [{ name: autoScalingGroup.name }] },
-    health: { issues: shortage ? [shortage] : group.issues },
+    health: { issues },
     tags: group.tags,
   };
 }

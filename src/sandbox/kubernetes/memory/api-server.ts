@@ -2,7 +2,7 @@ import { z } from "zod";
 import { APPLY_PATCH, type ApiReply, type ApiRequest, contentTypeOf } from "../api.ts";
 import { SCALABLE_KINDS } from "../kinds.ts";
 import { isMap, merged } from "../merge-patch.ts";
-import { type KubeObject, podSchema, replicatedSchema } from "../schemas.ts";
+import { type KubeObject, nodeSchema, podSchema, replicatedSchema } from "../schemas.ts";
 import { noSuchPath, notFound, StatusError } from "../status.ts";
 import { actionOf, type Target, targetOf } from "../target.ts";
 import { addBuiltIns } from "./admission.ts";
@@ -104,6 +104,12 @@ function answerForPart(write: Write, item: KubeObject, request: ApiRequest): Api
     }
     remove(write, item, body.deleteOptions, () => checkEviction(store, podSchema.parse(item)));
     return { status: 201, body: { ...SUCCESS, code: 201 } };
+  }
+  if (actionOf(target) === "patch nodes/status") {
+    const { data } = nodeSchema.safeParse(rewritten(item, request));
+    if (!data) throw new StatusError(400, "the patch does not leave a valid Node");
+    const node = { ...item, status: data.status };
+    return ok(target.dryRun ? node : store.put(node));
   }
   if (target.subresource !== "scale" || !SCALABLE_KINDS.some((kind) => kind === item.kind)) throw unserved(target);
   if (target.verb === "get") return ok(scaleOf(item));
