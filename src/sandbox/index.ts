@@ -51,7 +51,7 @@ export interface Sandbox {
   kubernetesOf(cluster: string): Access;
   /** Returns what removes the fault. */
   inject(fault: Fault): () => void;
-  /** Adds an upgrade insight, listed while its version is the cluster's next minor. Returns what removes it. */
+  /** Adds an insight, listed while its version, if any, is the cluster's next minor. Returns what removes it. */
   addInsight(insight: AddedInsight & { readonly cluster: string }): () => void;
   /** As if someone had edited the add-on's objects by hand, which makes `resolveConflicts` matter. */
   editAddon(cluster: string, addon: string): void;

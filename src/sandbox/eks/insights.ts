@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { AddonCatalog } from "../catalog/addons.ts";
 import { NEWEST_MINOR, versionOf } from "../catalog/kubernetes-versions.ts";
 import { uuid } from "../cloud/ids.ts";
 import { type Routes, route } from "../wire/rest-json.ts";
@@ -7,19 +8,17 @@ import type { AddedInsight, Cluster } from "./records.ts";
 import { clusterNamed, ofCluster, pageOf, paging } from "./requests.ts";
 
 const CATEGORY = "UPGRADE_READINESS";
-const STANDING_CHECKS = [
-  "Cluster health issues",
-  "EKS add-on version compatibility",
-  "Kubelet version skew",
-  "kube-proxy version skew",
-];
+const ADDON_CHECK = "EKS add-on version compatibility";
+const STANDING_CHECKS = ["Cluster health issues", ADDON_CHECK, "Kubelet version skew", "kube-proxy version skew"];
 
 /** EKS looks only one minor ahead. An added insight takes the place of a standing check of the same name. */
 function insightsOf(cluster: Cluster): AddedInsight[] {
-  if (cluster.minor >= NEWEST_MINOR) return [];
   const kubernetesVersion = versionOf(cluster.minor + 1);
-  const standing = STANDING_CHECKS.map((name): AddedInsight => ({ name, kubernetesVersion, status: "PASSING" }));
-  const added = [...cluster.addedInsights].filter((insight) => insight.kubernetesVersion === kubernetesVersion);
+  const checks = cluster.minor < NEWEST_MINOR ? STANDING_CHECKS : [];
+  const standing = checks.map((name): AddedInsight => ({ name, kubernetesVersion, status: "PASSING" }));
+  const added = [...cluster.addedInsights].filter(
+    (insight) => !insight.kubernetesVersion || (checks.length > 0 && insight.kubernetesVersion === kubernetesVersion),
+  );
   return [...new Map([...standing, ...added].map((insight) => [insight.name, insight])).values()];
 }
 
@@ -29,15 +28,38 @@ const idOf = (cluster: Cluster, { name, kubernetesVersion }: AddedInsight): stri
 function summarize(cluster: Cluster, insight: AddedInsight): object {
   const { name, kubernetesVersion, status } = insight;
   const reason = insight.reason ?? (status === "PASSING" ? "No issues detected." : "The check did not pass.");
+  const goal = kubernetesVersion ? `ready for Kubernetes ${kubernetesVersion}` : "set up correctly";
   return {
     id: idOf(cluster, insight),
     name,
-    category: CATEGORY,
+    category: insight.category ?? CATEGORY,
     kubernetesVersion,
-    description: `Checks whether the cluster is ready for Kubernetes ${kubernetesVersion}: ${name}.`,
+    description: insight.description ?? `Checks whether the cluster is ${goal}: ${name}.`,
     insightStatus: { status, reason },
     lastRefreshTime: cluster.insightsRefreshedAt,
     lastTransitionTime: cluster.createdAt,
+  };
+}
+
+/** For each installed add-on, its versions that run on the next minor. */
+function addonCompatibility(catalog: AddonCatalog, { addons, minor }: Cluster): object {
+  const addonCompatibilityDetails = [...addons.keys()].map((name) => ({
+    name,
+    compatibleVersions: catalog.versions(name, minor + 1),
+  }));
+  return { addonCompatibilityDetails };
+}
+
+function describe(catalog: AddonCatalog, cluster: Cluster, insight: AddedInsight): object {
+  const { name, kubernetesVersion, additionalInfo = {}, resources = [] } = insight;
+  const when = kubernetesVersion ? ` before upgrading to ${kubernetesVersion}` : "";
+  return {
+    ...summarize(cluster, insight),
+    recommendation: insight.recommendation ?? `Resolve what this check finds${when}.`,
+    additionalInfo,
+    resources,
+    categorySpecificSummary:
+      insight.categorySpecificSummary ?? (name === ADDON_CHECK ? addonCompatibility(catalog, cluster) : undefined),
   };
 }
 
@@ -60,8 +82,8 @@ export const insightRoutes: Routes = {
       const cluster = clusterNamed(call, input.clusterName);
       const { categories, kubernetesVersions, statuses } = input.filter;
       const found = insightsOf(cluster).filter(
-        ({ kubernetesVersion, status }) =>
-          allows(categories, CATEGORY) && allows(kubernetesVersions, kubernetesVersion) && allows(statuses, status),
+        ({ category = CATEGORY, kubernetesVersion = "", status }) =>
+          allows(categories, category) && allows(kubernetesVersions, kubernetesVersion) && allows(statuses, status),
       );
       const [insights, nextToken] = call.page(found, pageOf(input));
       return { insights: insights.map((insight) => summarize(cluster, insight)), nextToken };
@@ -75,8 +97,7 @@ export const insightRoutes: Routes = {
       const cluster = clusterNamed(call, clusterName);
       const insight = insightsOf(cluster).find((candidate) => idOf(cluster, candidate) === id);
       if (!insight) throw notFound(`No insight found for ID: ${id}`);
-      const recommendation = `Resolve what this check finds before upgrading to ${insight.kubernetesVersion}.`;
-      return { insight: { ...summarize(cluster, insight), recommendation, additionalInfo: {}, resources: [] } };
+      return { insight: describe(call.cloud.addonCatalog, cluster, insight) };
     },
   ),
 

@@ -4,6 +4,7 @@ import type {
   CapacityTypes,
   ClusterIssueCode,
   ComputeConfigResponse,
+  Insight,
   InsightStatusValue,
   InsightsRefreshStatus,
   NodegroupStatus,
@@ -85,8 +86,15 @@ export interface Addon extends Resource {
   issues: readonly Failure[];
 }
 
-export interface AddedInsight {
-  readonly kubernetesVersion: string;
+export interface AddedInsight
+  extends Readonly<
+    Pick<
+      Insight,
+      "category" | "description" | "recommendation" | "resources" | "additionalInfo" | "categorySpecificSummary"
+    >
+  > {
+  /** Left out of one that is about no version, such as a misconfiguration. That one is always listed. */
+  readonly kubernetesVersion?: string;
   readonly name: string;
   readonly status: InsightStatusValue;
   readonly reason?: string;
