@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { sandboxOf } from "./harness.ts";
 import { running } from "./kubernetes-harness.ts";
+import { budget, deployment, NEVER_READY } from "./manifests.ts";
 import { cluster, managed } from "./seeds.ts";
 
 const day = (date) => new Date(date).toISOString().slice(0, 10);
@@ -88,4 +89,19 @@ test("a patch of its status makes a Node NotReady", async () => {
   await send("PATCH", `/api/v1/nodes/${metadata.name}/status`, { status: { conditions } });
 
   expect((await nodes()).map(({ status }) => status.conditions[0].status)).toEqual(["False", "True"]);
+});
+
+test("lists from the cache come whole, with the counts of ready pods and budgets", async () => {
+  const { get } = await running([
+    deployment("api", 3),
+    deployment("broken", 1, { annotations: NEVER_READY }),
+    budget("api", { minAvailable: 2 }),
+  ]);
+  const cached = async (path) => (await get(`${path}?resourceVersion=0`)).items;
+
+  expect(await cached("/api/v1/pods")).toHaveLength(4);
+  expect((await cached("/apis/apps/v1/deployments")).map(({ status }) => status.readyReplicas)).toEqual([3, undefined]);
+  expect(await cached("/apis/policy/v1/poddisruptionbudgets")).toMatchObject([
+    { status: { disruptionsAllowed: 1, currentHealthy: 3, desiredHealthy: 2, expectedPods: 3 } },
+  ]);
 });

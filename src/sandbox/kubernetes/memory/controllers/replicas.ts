@@ -6,9 +6,10 @@ import { addPod, isSpent, ownedBy, REVISION_LABEL, referenceTo, report, revision
 const livePods = (store: Store, owner: Replicated): Pod[] =>
   ownedBy(store, "Pod", owner).filter((pod) => !isSpent(pod, owner));
 
-function tally(pods: readonly Pod[]): Record<string, number> {
+function tally(pods: readonly Pod[]): Record<string, number | undefined> {
   const ready = pods.filter(isReady).length;
-  return { replicas: pods.length, readyReplicas: ready, availableReplicas: ready };
+  // Kubernetes leaves `readyReplicas` out when it is zero.
+  return { replicas: pods.length, readyReplicas: ready || undefined, availableReplicas: ready };
 }
 
 /** A new template takes over at once, with no rollout. */
