@@ -9,9 +9,11 @@ const buildsOn = {
   forecast: [],
   plan: ["operations", "forecast"],
   tasksets: ["aws", "kube", "operations"],
-  engine: ["spec", "aws", "kube", "observe", "operations", "forecast", "plan", "tasksets"],
+  fleet: ["aws", "kube", "observe"],
+  engine: ["spec", "aws", "kube", "observe", "operations", "forecast", "plan", "tasksets", "fleet"],
+  library: ["engine", "fleet"],
   sandbox: ["spec"],
-  cli: ["engine", "sandbox"],
+  cli: ["engine", "fleet", "sandbox"],
 };
 
 module.exports = {

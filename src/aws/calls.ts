@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { DaytwoError } from "../model/errors.ts";
+import { remembered } from "../model/maps.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { explain, garbled, isRead } from "./errors.ts";
 import type { Keys } from "./keys.ts";
@@ -58,12 +59,28 @@ export function explaining<C extends Client>(service: string, client: C, keys?: 
 }
 
 /** Caps the calls in flight to one `place`, across all of the process. One that waits to try again holds no place. */
-export function capped<C extends Client>(client: C, place: () => string): C {
-  const middleware: Middleware = (next) => (args) => {
-    const limit = limits.get(place()) ?? pLimit(CALLS_AT_ONCE);
-    limits.set(place(), limit);
-    return limit(next, args);
-  };
+export function capped<C extends Client>(client: C, place: () => string, atOnce = CALLS_AT_ONCE): C {
+  const middleware: Middleware = (next) => (args) =>
+    remembered(limits, `${place()} ${atOnce}`, () => pLimit(atOnce))(next, args);
   client.middlewareStack.add(middleware, { step: "finalizeRequest" });
+  return client;
+}
+
+/** Tells of each attempt at a call, once it has ended. */
+export function telling<C extends Client>(service: string, client: C, tell?: (line: string) => void): C {
+  const middleware: Middleware = (next, context) => async (args) => {
+    const began = performance.now();
+    const end = (outcome: string): void =>
+      tell?.(
+        `${service}:${context.commandName?.replace(/Command$/, "")} ${outcome} in ${Math.round(performance.now() - began)} ms`,
+      );
+    const answer = next(args);
+    answer.then(
+      () => end("answered"),
+      (error: Error) => end(`failed with ${error.name}`),
+    );
+    return answer;
+  };
+  if (tell) client.middlewareStack.add(middleware, { step: "finalizeRequest" });
   return client;
 }

@@ -9,8 +9,9 @@ import { SSMClient } from "@aws-sdk/client-ssm";
 import { STSClient } from "@aws-sdk/client-sts";
 import { DaytwoError } from "../model/errors.ts";
 import type { RoleToAssume } from "../model/sign-in.ts";
-import { type Client, capped, explaining } from "./calls.ts";
+import { type Client, capped, explaining, telling } from "./calls.ts";
 import { Keys } from "./keys.ts";
+import { Patience } from "./patience.ts";
 import { assuming } from "./sign-in.ts";
 import { standardChain } from "./standard-chain.ts";
 
@@ -19,6 +20,14 @@ export interface AwsSettings {
   readonly region?: string;
   readonly profile?: string;
   readonly endpoint?: string;
+  /** The most calls in flight to one region of one account. */
+  readonly maxConcurrency?: number;
+  /** Is told of each call, in a line that holds nothing of its request or answer. */
+  readonly onCall?: (line: string) => void;
+  /** Keeps the SDK from printing its warnings. */
+  readonly silent?: boolean;
+  /** For many reads and no changes. Throttling then only slows them down. */
+  readonly surveying?: boolean;
 }
 
 /** The SDK's own clients. They differ only in what `calls.ts` adds. */
@@ -39,19 +48,25 @@ export interface Aws {
 /** The SDK's three attempts give up within a second or two of throttling. */
 const MAX_ATTEMPTS = 6;
 /** A call that hangs, before its answer or in the middle of it, is dropped after this long, and tried again. */
-const TIMEOUTS = {
+const HANDLER = {
   connectionTimeout: 10_000,
   requestTimeout: 30_000,
   socketTimeout: 30_000,
   throwOnRequestTimeout: true,
+  // The calls are capped elsewhere. The SDK's 50 sockets would be a second, lower cap.
+  httpAgent: { maxSockets: Infinity },
+  httpsAgent: { maxSockets: Infinity },
 };
 
 /** Each of `roles` is assumed with the one before it, and the first with what `settings` lead to. */
-export async function connect(settings: AwsSettings, roles: readonly RoleToAssume[] = []): Promise<Aws> {
+export async function connect(
+  { maxConcurrency, onCall, silent, surveying, ...settings }: AwsSettings,
+  roles: readonly RoleToAssume[] = [],
+): Promise<Aws> {
   const base = {
     ...settings,
     maxAttempts: process.env.AWS_MAX_ATTEMPTS ? undefined : MAX_ATTEMPTS,
-    requestHandler: TIMEOUTS,
+    requestHandler: HANDLER,
   };
   const region = await new STSClient(base).config.region().catch(() => {
     throw new DaytwoError("No valid AWS region is set. Give --region, or set AWS_REGION.");
@@ -62,11 +77,15 @@ export async function connect(settings: AwsSettings, roles: readonly RoleToAssum
   // One set of keys for all, so that a role is assumed, or a credential process run, only once.
   const keys = roles.reduce(
     (before, role) => new Keys(assuming(stsWith(before), role)),
-    new Keys(standardChain({ ...base, region })),
+    new Keys(standardChain({ ...base, region }, silent)),
   );
   const place = (): string => `${settings.endpoint} ${keys.account} ${region}`;
-  const client = <C extends Client>(service: string, Service: new (config: object) => C): C =>
-    capped(explaining(service, new Service({ ...base, region, credentials: keys.provider }), keys), place);
+  const client = <C extends Client>(service: string, Service: new (config: object) => C): C => {
+    // With cached middleware, the SDK would pass over the guards that a changing call is given.
+    const own = surveying && { cacheMiddleware: true, retryStrategy: base.maxAttempts && new Patience() };
+    const plain = new Service({ ...base, ...own, region, credentials: keys.provider });
+    return telling(service, capped(explaining(service, plain, keys), place, maxConcurrency), onCall);
+  };
   return {
     region,
     keys,

@@ -1,3 +1,4 @@
+import { untilAborted } from "../model/abort.ts";
 import type { Aws } from "./clients.ts";
 
 const READING = /^(Describe|List|Get|AssumeRole)/;
@@ -22,25 +23,32 @@ interface Client {
  * call has a place under the cap, so a check that calls AWS itself has to come at `initialize`, before the first attempt.
  */
 export function guardedAws(aws: Aws, check: (action: string) => Promise<void>, step: Step = "finalizeRequest"): Aws {
-  const guard = (client: Client): Client => {
-    const send: Client["send"] = (command, ...options) => {
-      let barred: unknown;
-      const middleware: Middleware =
-        (next, { commandName = "" }) =>
-        async (args) => {
-          if (READING.test(commandName)) return next(args);
-          await check(commandName.replace(/Command$/, "")).catch((error: unknown) => {
-            barred = error;
-            throw error;
-          });
-          return next(args);
-        };
-      command.middlewareStack.add(middleware, { step, priority: "low" });
-      return client.send(command, ...options).catch((error: unknown) => Promise.reject(barred ?? error));
-    };
-    // The SDK's paginators take only an instance of the client's class.
-    return Object.assign(Object.create(client), { send });
-  };
-  const parts = Object.entries(aws).map(([name, part]) => [name, part.send ? guard(part) : part]);
+  return sendingBy(aws, (client) => (command, ...options) => {
+    let barred: unknown;
+    const middleware: Middleware =
+      (next, { commandName = "" }) =>
+      async (args) => {
+        if (READING.test(commandName)) return next(args);
+        await check(commandName.replace(/Command$/, "")).catch((error: unknown) => {
+          barred = error;
+          throw error;
+        });
+        return next(args);
+      };
+    command.middlewareStack.add(middleware, { step, priority: "low" });
+    return client.send(command, ...options).catch((error: unknown) => Promise.reject(barred ?? error));
+  });
+}
+
+/** The same clients, whose calls end with the signal, and reject with its reason. */
+export const cancellableAws = (aws: Aws, abortSignal: AbortSignal | undefined): Aws =>
+  abortSignal
+    ? sendingBy(aws, (client) => (command) => untilAborted(abortSignal, () => client.send(command, { abortSignal })))
+    : aws;
+
+function sendingBy(aws: Aws, sendOf: (client: Client) => Client["send"]): Aws {
+  // The SDK's paginators take only an instance of the client's class.
+  const wrapped = (client: Client): Client => Object.assign(Object.create(client), { send: sendOf(client) });
+  const parts = Object.entries(aws).map(([name, part]) => [name, part.send ? wrapped(part) : part]);
   return Object.fromEntries(parts);
 }

@@ -5,10 +5,13 @@ import { hasTrouble, ServiceError } from "../model/trouble.ts";
 import { given } from "./errors.ts";
 import type { Credentials } from "./keys.ts";
 
-/** Whether the shared config or credentials file has a profile of this name. */
-export async function hasProfile(name: string): Promise<boolean> {
-  return Object.hasOwn(await parseKnownFiles({ ignoreCache: true }), name);
+/** Those in the shared config and credentials files. Their other sections come with a prefix. */
+export async function profileNames(): Promise<string[]> {
+  const sections = Object.keys(await parseKnownFiles({ ignoreCache: true }));
+  return sections.filter((name) => !/^(sso-session|services)\./.test(name));
 }
+
+export const hasProfile = async (name: string): Promise<boolean> => (await profileNames()).includes(name);
 
 /** Each call opens a session, which lasts an hour. */
 export function assuming(sts: STSClient, { arn, externalId }: RoleToAssume): () => Promise<Credentials> {

@@ -16,7 +16,7 @@ const SSO_QUIET_MS = 35_000;
 const ignore = (): void => undefined;
 
 /** Loads keys afresh each time: from the environment, the shared files, a process, SSO or the machine's role. */
-export function standardChain(config: Config): (account: string | undefined) => Promise<Credentials> {
+export function standardChain(config: Config, silent = false): (account: string | undefined) => Promise<Credentials> {
   const { region, ...clientConfig } = config;
   const { profile } = config;
   let outage: { readonly error: ServiceError; readonly at: number } | undefined;
@@ -34,6 +34,7 @@ export function standardChain(config: Config): (account: string | undefined) => 
     const chain = defaultProvider({
       profile,
       ignoreCache: true,
+      logger: silent ? { ...logger, error: ignore } : undefined,
       clientConfig: { ...clientConfig, logger },
       parentClientConfig: { region, profile },
     });

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Aws, type AwsSettings, connect } from "../aws/clients.ts";
+import { cancellableAws } from "../aws/guarded.ts";
 import { hasProfile } from "../aws/sign-in.ts";
 import type { Kube } from "../kube/client.ts";
 import { type Clock, systemClock } from "../model/clock.ts";
@@ -15,7 +16,7 @@ import { openSqlite } from "../tasksets/sqlite.ts";
 import { Store } from "../tasksets/store.ts";
 import { type Reached, reachAsNamed } from "./sign-in.ts";
 
-export interface Settings extends AwsSettings {
+export interface Settings extends Omit<AwsSettings, "surveying"> {
   /** Refuse any cluster that is not in this account. */
   readonly account?: string;
   /** Where tasksets are kept. By default `DAYTWO_HOME`, or `daytwo` in the XDG state folder. */
@@ -38,26 +39,41 @@ export interface ClusterName {
   readonly signIn?: SignIn;
 }
 
+/** What outlasts one call of a use case. */
+interface Held {
+  store?: Promise<Store>;
+  /** By region and identity, so that an apply signs in once, however often it looks at its cluster. */
+  readonly connections: Map<string, Aws>;
+}
+
 /** What the use cases share: the settings, the way to AWS, and a database that is opened only if it is needed. */
 export class Context {
   readonly #settings: Settings;
   readonly #home: string;
-  #store: Promise<Store> | undefined;
-  /** By region and identity, so that an apply signs in once, however often it looks at its cluster. */
-  readonly #connections = new Map<string, Aws>();
+  readonly #held: Held;
+  readonly #signal: AbortSignal | undefined;
   /** By identity, ARN and endpoint, since a cluster that is made again keeps its ARN. */
   readonly #kubes = new Map<string, Kube>();
   readonly sealer: Sealer;
+  readonly clock: Clock;
   readonly expiryMs: number;
   readonly via: string;
 
-  constructor(settings: Settings = {}) {
+  constructor(settings: Settings = {}, held: Held = { connections: new Map() }, signal?: AbortSignal) {
     const { DAYTWO_HOME, DAYTWO_KEY, XDG_STATE_HOME } = process.env;
     this.#settings = settings;
+    this.#held = held;
+    this.#signal = signal;
+    this.clock = settings.clock ?? systemClock;
     this.expiryMs = settings.expiry ?? EXPIRY_MS;
     this.via = settings.via ?? "library";
     this.#home = settings.home || DAYTWO_HOME || join(XDG_STATE_HOME || join(homedir(), ".local", "state"), "daytwo");
     this.sealer = new Sealer(this.#home, DAYTWO_KEY || undefined);
+  }
+
+  /** The same, but its calls end with the signal. It is for reading: a taskset is stopped by a signal of its own. */
+  until(signal: AbortSignal | undefined): Context {
+    return signal ? new Context(this.#settings, this.#held, signal) : this;
   }
 
   store(): Promise<Store> {
@@ -66,10 +82,8 @@ export class Context {
         "DAYTWO_DATABASE_URL is set, but this version keeps tasksets only in DAYTWO_HOME. Unset it.",
       );
     }
-    this.#store ??= openSqlite(this.#home).then(
-      (db) => new Store(db, this.sealer, this.#settings.clock ?? systemClock),
-    );
-    return this.#store;
+    this.#held.store ??= openSqlite(this.#home).then((db) => new Store(db, this.sealer, this.clock));
+    return this.#held.store;
   }
 
   /** The one way to a cluster, so that nothing acts on a namesake in another account or region. */
@@ -92,17 +106,18 @@ export class Context {
     const account = agreed("account");
     const region = agreed("region");
     const way = canonical({ region, signIn });
-    const aws = this.#connections.get(way) ?? (await this.#connect(region, signIn));
-    this.#connections.set(way, aws);
+    const connection = this.#held.connections.get(way) ?? (await this.#connect(region, signIn));
+    this.#held.connections.set(way, connection);
+    const aws = cancellableAws(connection, this.#signal);
     const found = await findCluster(aws, cluster.name, account);
     const key = `${canonical({ signIn })} ${found.identity.arn} ${found.described.endpoint}`;
-    const kube = this.#kubes.get(key) ?? kubeOf(aws, found, this.#settings.clock ?? systemClock);
+    const kube = this.#kubes.get(key) ?? kubeOf(aws, found, this.clock, this.#signal);
     this.#kubes.set(key, kube);
     return { aws, kube, signIn: signIn && { plannedFrom: this.#settings.profile, ...signIn }, ...found };
   }
 
   async #connect(region: string | undefined, signIn: SignIn | undefined): Promise<Aws> {
-    const { profile: asked, endpoint } = this.#settings;
+    const { profile: asked, endpoint, maxConcurrency, onCall, silent } = this.#settings;
     const own = signIn?.profile;
     if (own && asked && own !== asked) {
       throw new DaytwoError(
@@ -115,11 +130,14 @@ export class Context {
       throw new DaytwoError(`This was planned with the AWS profile ${own}, which this machine lacks. Add it.`);
     }
     const earlier = signIn?.plannedFrom && (await hasProfile(signIn.plannedFrom)) ? signIn.plannedFrom : undefined;
-    return connect({ profile: own ?? asked ?? earlier, endpoint, region }, signIn?.roles);
+    return connect(
+      { profile: own ?? asked ?? earlier, endpoint, region, maxConcurrency, onCall, silent },
+      signIn?.roles,
+    );
   }
 
   async close(): Promise<void> {
-    await this.#store?.then(
+    await this.#held.store?.then(
       (store) => store.close(),
       () => undefined,
     );

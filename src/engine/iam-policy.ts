@@ -19,11 +19,11 @@ function allow(Sid: string, actions: Record<string, string>, limits: Partial<Sta
 const READING = [
   allow("Read", {
     eks: `DescribeAccessEntry DescribeAddon DescribeAddonConfiguration DescribeAddonVersions DescribeCluster
-      DescribeClusterVersions DescribeNodegroup DescribeUpdate ListAddons ListClusters ListInsights ListNodegroups
-      ListUpdates`,
+      DescribeClusterVersions DescribeInsight DescribeNodegroup DescribeUpdate ListAddons ListClusters ListInsights
+      ListNodegroups ListUpdates`,
     ec2: `DescribeImages DescribeInstances DescribeInstanceTypeOfferings DescribeInstanceTypes DescribeLaunchTemplates
-      DescribeLaunchTemplateVersions DescribeNatGateways DescribeNetworkInterfaces DescribeRouteTables
-      DescribeSecurityGroupRules DescribeSecurityGroups DescribeSubnets DescribeVpcAttribute`,
+      DescribeLaunchTemplateVersions DescribeNatGateways DescribeNetworkInterfaces DescribeRegions
+      DescribeRouteTables DescribeSecurityGroupRules DescribeSecurityGroups DescribeSubnets DescribeVpcAttribute`,
     autoscaling: "DescribeAutoScalingGroups",
     cloudformation: "DescribeStacks ListStackResources ListStacks",
     iam: "GetInstanceProfile GetOpenIDConnectProvider GetRole ListInstanceProfilesForRole",
@@ -86,7 +86,7 @@ const CHANGING = [
   ),
 ];
 
-/** The policy of the identity that daytwo acts as. A read-only one is enough for all but `apply`. */
+/** The policy of the identity that daytwo acts as. A read-only one is enough for whatever changes nothing. */
 export const iamPolicy = (readOnly: boolean): { Version: string; Statement: Statement[] } => ({
   Version: "2012-10-17",
   Statement: readOnly ? READING : [...READING, ...CHANGING],

@@ -1,5 +1,6 @@
 import { type FileHandle, open } from "node:fs/promises";
 import type { Aws } from "../aws/clients.ts";
+import type { Kube } from "../kube/client.ts";
 import { type KubeconfigChoice, kubeFromKubeconfig } from "../kube/kubeconfig.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { Insistence } from "../model/gate.ts";
@@ -64,6 +65,15 @@ async function observeInto(sink: ObjectSink, context: Context, source: SnapshotS
 /** An EKS cluster as it is now. */
 export async function snapshotOf(context: Context, cluster: ClusterName, insists?: Insistence): Promise<Snapshot> {
   const { aws, kube, ...found } = await context.reach(cluster);
+  return observeSnapshot(aws, kube, found, insists);
+}
+
+export async function observeSnapshot(
+  aws: Aws,
+  kube: Kube,
+  found: FoundCluster,
+  insists?: Insistence,
+): Promise<Snapshot> {
   const [cloud, workloads] = await Promise.all([factsOf(aws, found), workloadsOrWhyNot(kube, insists)]);
   return { cluster: found.identity, takenAt: new Date().toISOString(), cloud, workloads };
 }

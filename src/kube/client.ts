@@ -146,6 +146,7 @@ export class KubeClient implements Kube {
     };
     const askedAt = this.#clock.now();
     const answer = await exchange(url, { ...options, method, headers }, body).catch((error: Error) => {
+      options.signal?.throwIfAborted();
       throw unanswered(url, error);
     });
     const isPrompt = this.#clock.now() - askedAt < PROMPT_MS;

@@ -36,7 +36,24 @@ async function merged(paths: readonly string[]): Promise<KubeConfig> {
   return all;
 }
 
-export async function kubeFromKubeconfig({ kubeconfig, context }: KubeconfigChoice): Promise<Kube> {
+/** By the context that leads to a cluster's own endpoint, whatever is current, so that no other cluster answers for it. */
+export async function kubeByKubeconfig(kubeconfig: string, endpoint: string, signal?: AbortSignal): Promise<Kube> {
+  const config = await merged([kubeconfig]);
+  const plain = (server = ""): string => server.toLowerCase().replace(/(:443)?\/*$/, "");
+  const names = config.contexts.flatMap(({ name, cluster }) =>
+    plain(config.getCluster(cluster)?.server) === plain(endpoint) ? name : [],
+  );
+  const context = names.find((name) => name === config.currentContext) ?? names[0];
+  if (context !== undefined) return kubeFromKubeconfig({ kubeconfig, context }, signal);
+  throw new DaytwoError(
+    `The kubeconfig ${kubeconfig} has no context for ${endpoint}, the cluster's endpoint. Add one with \`aws eks update-kubeconfig\`, or leave --kubeconfig out.`,
+  );
+}
+
+export async function kubeFromKubeconfig(
+  { kubeconfig, context }: KubeconfigChoice,
+  signal?: AbortSignal,
+): Promise<Kube> {
   const listed = process.env.KUBECONFIG || join(homedir(), ".kube", "config");
   const paths = kubeconfig ? [kubeconfig] : listed.split(delimiter).filter(Boolean);
   const config = await merged(paths);
@@ -54,7 +71,7 @@ export async function kubeFromKubeconfig({ kubeconfig, context }: KubeconfigChoi
   }
 
   return new KubeClient(async () => {
-    const options: RequestOptions = {};
+    const options: RequestOptions = { signal };
     await config.applyToHTTPSOptions(options).catch((error: unknown) => {
       // A syntax error would quote what the plugin printed, which may be a token.
       const why = error instanceof SyntaxError ? "its plugin printed no ExecCredential" : messageOf(error).trim();

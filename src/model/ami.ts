@@ -4,6 +4,7 @@ export interface Ami {
   readonly state: string;
   readonly architecture: string;
   readonly rootDevice?: string;
+  readonly createdAt?: number;
   /** Its kubelet's minor and its family, where its name tells. */
   readonly version?: string;
   readonly family?: string;
@@ -15,6 +16,10 @@ export interface Ami {
 const MINOR_IN_NAME = /(?:^amazon-eks-.*?-|^bottlerocket-aws-k8s-|EKS_Optimized-|^ubuntu-eks.*?k8s_)(1\.\d\d)\b/;
 
 export const minorInName = (name: string): string | undefined => MINOR_IN_NAME.exec(name)?.[1];
+
+/** `1.33-2026.06.16`, which is how EKS spells it too. */
+export const windowsReleaseInName = (name: string): string | undefined =>
+  /EKS_Optimized-(1\.\d+-[\d.]+)$/.exec(name)?.[1];
 
 export function familyInName(name: string): string | undefined {
   if (name.startsWith("amazon-eks-")) return name.includes("-al2023-") ? "AmazonLinux2023" : "AmazonLinux2";

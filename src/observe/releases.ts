@@ -25,11 +25,27 @@ function releaseParameter(amiType: string, minor: string): string | undefined {
   return year && `/aws/service/ami-windows-latest/${image}/image_id`;
 }
 
+/** The fewest parameters that tell the newest image's id and release. Amazon Linux has both in one, as JSON. */
+export function newestImageParameters(amiType: string, minor: string): string[] {
+  const name = releaseParameter(amiType, minor);
+  if (!name) return [];
+  if (amiType.startsWith("AL2")) return [name.replace(/\/\w+$/, "")];
+  return [...new Set([name.replace(/\w+$/, "image_id"), name])];
+}
+
+/** Values by name. A parameter that does not exist is left out. */
+export async function observeParameters({ ssm }: Aws, names: Iterable<string>): Promise<Map<string, string>> {
+  const found = await inBatches(names, NAMES_PER_CALL, async (Names) => {
+    return (await ssm.send(new GetParametersCommand({ Names }))).Parameters;
+  });
+  return new Map(found.map(({ Name = "", Value = "" }) => [Name, Value]));
+}
+
 type Wanted = readonly (readonly [amiType: string, minor: string])[];
 
-/** Parameters by `offerKey`. One that does not exist is left out. */
+/** Parameters by `offerKey`. */
 async function parametersOf(
-  { ssm }: Aws,
+  aws: Aws,
   wanted: Wanted,
   nameOf: typeof releaseParameter,
 ): Promise<[string, { name: string; value: string }][]> {
@@ -38,10 +54,8 @@ async function parametersOf(
     const name = nameOf(amiType, minor);
     if (name) keys.set(name, offerKey(amiType, minor));
   }
-  const found = await inBatches(keys.keys(), NAMES_PER_CALL, async (Names) => {
-    return (await ssm.send(new GetParametersCommand({ Names }))).Parameters;
-  });
-  return found.map(({ Name: name = "", Value: value = "" }) => [keys.get(name) ?? name, { name, value }]);
+  const found = await observeParameters(aws, keys.keys());
+  return [...found].map(([name, value]) => [keys.get(name) ?? name, { name, value }]);
 }
 
 export async function observeImages(aws: Aws, wanted: Wanted): Promise<Catalog["images"]> {

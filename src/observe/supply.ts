@@ -68,7 +68,7 @@ async function countedInstances({ ec2 }: Aws, codes: ReadonlySet<string>): Promi
   );
 }
 
-async function observeOfferings({ ec2 }: Aws, types: readonly string[]): Promise<Supply["offerings"]> {
+export async function observeOfferings({ ec2 }: Aws, types: readonly string[]): Promise<Supply["offerings"]> {
   const offers = await inBatches(types, 100, (Values) => {
     const pages = paginateDescribeInstanceTypeOfferings(
       { client: ec2 },

@@ -64,18 +64,29 @@ export async function observeAmis({ ec2 }: Aws, ids: readonly string[]): Promise
     return collect(paginateDescribeImages({ client: ec2 }, request), (page) => page.Images);
   });
   return new Map(
-    images.map(({ ImageId, Name: name = "", State, Architecture, RootDeviceName: rootDevice, ImageOwnerAlias }) => [
-      given(ImageId, "an image's id"),
-      {
-        name,
-        state: given(State, "an image's state"),
-        architecture: given(Architecture, "an image's architecture"),
-        rootDevice,
-        version: minorInName(name),
-        family: familyInName(name),
-        amiType: ImageOwnerAlias === "amazon" ? amiTypeInName(name, Architecture ?? "") : undefined,
-      },
-    ]),
+    images.map(
+      ({
+        ImageId,
+        Name: name = "",
+        State,
+        Architecture,
+        RootDeviceName: rootDevice,
+        ImageOwnerAlias,
+        CreationDate = "",
+      }) => [
+        given(ImageId, "an image's id"),
+        {
+          name,
+          state: given(State, "an image's state"),
+          architecture: given(Architecture, "an image's architecture"),
+          rootDevice,
+          createdAt: Date.parse(CreationDate) || undefined,
+          version: minorInName(name),
+          family: familyInName(name),
+          amiType: ImageOwnerAlias === "amazon" ? amiTypeInName(name, Architecture ?? "") : undefined,
+        },
+      ],
+    ),
   );
 }
 

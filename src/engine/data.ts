@@ -1,0 +1,52 @@
+import type { ForecastData, PlanData, TasksetData } from "../model/data.ts";
+import type { Forecast } from "../model/forecast.ts";
+import type { ClusterIdentity } from "../model/live.ts";
+import type { Plan } from "../model/plan.ts";
+import type { Taskset } from "../model/taskset.ts";
+
+// Results as scripts and the library get them.
+
+/** The cluster's name is `cluster`, and the rest of its identity stands beside that. */
+const clusterData = ({ name, ...rest }: ClusterIdentity): Pick<PlanData, "cluster" | "region" | "account" | "arn"> => ({
+  cluster: name,
+  ...rest,
+});
+
+export function forecastData({ expectations: _, ...rest }: Forecast): ForecastData {
+  return rest;
+}
+
+/** A step's input stays out of it, since it may hold secrets. */
+export function planData({ cluster, steps, forecast, refusals, unmanaged, notes, verdict, findings }: Plan): PlanData {
+  const shown = steps.map(({ id, operation, target, effect, reversible, disruptive, after, changes, notes }) => ({
+    id,
+    operation,
+    target,
+    effect,
+    reversible,
+    disruptive,
+    after,
+    changes,
+    notes,
+  }));
+  return {
+    ...clusterData(cluster),
+    steps: shown,
+    ...(forecast && forecastData(forecast)),
+    refusals,
+    unmanaged,
+    notes,
+    verdict,
+    findings,
+  };
+}
+
+export const tasksetData = ({ id, cluster, ...rest }: Taskset): TasksetData => ({ id, ...clusterData(cluster), ...rest });
+
+/** What stands for the taskset of a plan with no steps, which is not stored. */
+export const nothingToDo = ({ cluster }: Plan): TasksetData => ({
+  id: null,
+  ...clusterData(cluster),
+  status: "succeeded",
+  tasks: [],
+});
