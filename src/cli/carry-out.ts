@@ -1,16 +1,18 @@
 import { createInterface } from "node:readline/promises";
 import { assertApplicable, submit } from "../engine/apply.ts";
 import type { Context } from "../engine/context.ts";
+import { nothingToDo, planData } from "../engine/data.ts";
 import { refreshed } from "../engine/plan.ts";
-import { runTaskset } from "../engine/tasksets.ts";
+import { runWithin } from "../engine/tasksets.ts";
+import type { PlanData, TasksetData } from "../model/data.ts";
 import { DaytwoError } from "../model/errors.ts";
 import { waivers } from "../model/finding.ts";
 import type { Plan } from "../model/plan.ts";
 import { plural } from "../model/words.ts";
-import { reportFailure } from "./failure.ts";
+import { failure } from "./failure.ts";
 import { follow } from "./follow.ts";
-import { EXIT, type OutputFormat, printData, show } from "./output.ts";
-import { clusterData, planData, renderPlan, whereIs } from "./render/plan.ts";
+import { type Ending, EXIT, type OutputFormat, show, streamFor } from "./output.ts";
+import { renderPlan, whereIs } from "./render/plan.ts";
 
 interface Terms {
   readonly output: OutputFormat;
@@ -20,12 +22,26 @@ interface Terms {
   readonly doubt?: string;
   readonly detach?: boolean;
   readonly retryOf?: string;
+  /** Goes only as far as saying whether it would be refused. */
+  readonly dryRun?: boolean;
+  /** What stops it, whatever the plan says. */
+  readonly objection?: DaytwoError;
+  /** In milliseconds: how long the taskset may take before it is cancelled. */
+  readonly timeout?: number;
+  /** Shows no progress. */
+  readonly quiet?: boolean;
+  /** Is called as the taskset starts. */
+  readonly onStart?: () => void;
 }
 
-/** Shows a plan, asks if it has to, runs it as a taskset, and gives the exit code. */
-export async function carryOut(context: Context, made: Plan, terms: Terms): Promise<number> {
-  const { output, accept = [], asks, doubt, detach, retryOf } = terms;
-  show(output === "table" ? process.stdout : process.stderr, made, (data, colors) => `${renderPlan(data, colors)}\n`);
+/** Shows a plan, asks if it has to, and runs it as a taskset. The data is the plan's if no taskset was started. */
+export async function carryOut(
+  context: Context,
+  made: Plan,
+  terms: Terms,
+): Promise<Ending<TasksetData | (PlanData & { error?: string })>> {
+  const { output, accept = [], asks, doubt, detach, retryOf, dryRun, objection } = terms;
+  show(streamFor(output), made, (data, colors) => `${renderPlan(data, colors)}\n`);
 
   // `all` stands for the findings that were shown, and not for one that turns up while the question is open.
   const options = { accept: waivers(accept, made.findings), detach, retryOf };
@@ -33,11 +49,9 @@ export async function carryOut(context: Context, made: Plan, terms: Terms): Prom
   let id: string;
   try {
     assertApplicable(made, options);
-    if (made.steps.length === 0) {
-      if (output !== "table")
-        printData(output, { id: null, ...clusterData(made.cluster), status: "succeeded", tasks: [] });
-      return EXIT.done;
-    }
+    if (objection && made.steps.length > 0) throw objection;
+    if (dryRun) return { code: EXIT.done, data: planData(made) };
+    if (made.steps.length === 0) return { code: EXIT.done, data: nothingToDo(made) };
     if (asks) {
       await confirm(made, doubt);
       // The question may have stood open for hours.
@@ -45,9 +59,10 @@ export async function carryOut(context: Context, made: Plan, terms: Terms): Prom
     }
     id = await submit(context, current, options);
   } catch (error) {
-    return reportFailure(error, output, planData(current));
+    return failure(error, planData(current));
   }
-  return follow(output, (run) => runTaskset(context, id, { ...run, detach }));
+  terms.onStart?.();
+  return follow(output, (run) => runWithin(context, id, terms.timeout, { ...run, detach }), terms.quiet);
 }
 
 async function confirm({ cluster, steps }: Plan, doubt = ""): Promise<void> {

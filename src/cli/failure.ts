@@ -1,11 +1,11 @@
 import { DaytwoError, messageOf, StorageError } from "../model/errors.ts";
-import { EXIT, type OutputFormat, printData, show } from "./output.ts";
+import { type Ending, EXIT, end, type OutputFormat, show } from "./output.ts";
 import { renderProblems } from "./render/problems.ts";
 
 const NO_PLAN = { steps: [], unmanaged: [], notes: [], verdict: "unknown", findings: [] };
 
-/** Tells of an error without a stack trace, and gives the exit code. `known` joins it in the data for scripts. */
-export function reportFailure(error: unknown, format: OutputFormat, known: object = {}): number {
+/** Tells of an error without a stack trace. `known` joins it in the data for scripts. */
+export function failure<Known extends object>(error: unknown, known: Known): Ending<Known & { error: string }> {
   const expected = error instanceof DaytwoError;
   const { problems = [], taskset, unplanned } = expected ? error.details : {};
   let message = messageOf(error);
@@ -21,9 +21,11 @@ export function reportFailure(error: unknown, format: OutputFormat, known: objec
     const saidAlready = problems.some((problem) => message.endsWith(problem.message));
     if (!saidAlready) show(process.stderr, message, (text, { red }) => `${red("error:")} ${text}`);
   }
-  if (format !== "table") {
-    const plan = unplanned && { cluster: unplanned.cluster, ...NO_PLAN, refusals: [unplanned.refusal] };
-    printData(format, { ...plan, ...known, error: message, ...(problems.length > 0 && { problems }), taskset });
-  }
-  return expected && error.kind === "refused" ? EXIT.refused : EXIT.failed;
+  const plan = unplanned && { cluster: unplanned.cluster, ...NO_PLAN, refusals: [unplanned.refusal] };
+  return {
+    code: expected && error.kind === "refused" ? EXIT.refused : EXIT.failed,
+    data: { ...plan, ...known, error: message, ...(problems.length > 0 && { problems }), taskset },
+  };
 }
+
+export const reportFailure = (error: unknown, format: OutputFormat): number => end(format, failure(error, {}));

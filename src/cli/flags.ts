@@ -1,3 +1,4 @@
+import type { FleetSettings } from "../engine/fleet.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { OutputFormat } from "./output.ts";
 
@@ -6,8 +7,23 @@ export interface GlobalFlags {
   readonly profile?: string;
   readonly region?: string;
   readonly account?: string;
+  /** All that were given, for the commands that take several. */
+  readonly profiles?: readonly string[];
+  readonly regions?: readonly string[];
+  /** Tables as tab-separated lines. */
+  readonly plain?: boolean;
+  readonly verbose?: boolean;
+  readonly maxConcurrency?: number;
+  /** All of the command's arguments. */
+  readonly operands: readonly string[];
   /** In milliseconds. Only the commands that reap have it. */
   readonly expiry?: number;
+}
+
+/** The settings that the engine takes from the flags. */
+export function settingsOf({ profile, region, account, maxConcurrency, verbose }: GlobalFlags): FleetSettings {
+  const onCall = verbose ? (line: string) => void process.stderr.write(`${line}\n`) : undefined;
+  return { profile, region, account, maxConcurrency, onCall };
 }
 
 export interface FileFlags {

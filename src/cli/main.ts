@@ -1,9 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
+import { outputOf } from "./grammar/globals.ts";
 import { program } from "./program.ts";
-
-// The SDK is pinned and bundled, so its warning about future releases is nothing that a user could act on.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 
 // A reader that has gone, as after `| head`, must not end a taskset.
 for (const stream of [process.stdout, process.stderr]) {
@@ -16,7 +14,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   const shownHelp = error instanceof CommanderError && error.exitCode === 0;
-  if (!shownHelp) process.exitCode = (await import("./failure.ts")).reportFailure(error, program.opts().output);
+  if (!shownHelp) process.exitCode = (await import("./failure.ts")).reportFailure(error, outputOf(program));
 }
 // A call that hangs, or one left behind by Ctrl-C, would keep the process alive. Only the output has to finish.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));

@@ -31,6 +31,22 @@ export function printData(format: OutputFormat, data: unknown): void {
   process.stdout.write(format === "json" ? `${JSON.stringify(data, null, 2)}\n` : toYaml(data));
 }
 
+/** How a command, or a part of one, has ended. People have been told already. */
+export interface Ending<Data = object> {
+  readonly code: number;
+  readonly data: Data;
+}
+
+/** Prints the data for scripts, if that is what was asked for, and gives the exit code. */
+export function end(format: OutputFormat, { code, data }: Ending): number {
+  if (format !== "table") printData(format, data);
+  return code;
+}
+
+/** Where words for people go, which is never among the data. */
+export const streamFor = (format: OutputFormat): NodeJS.WriteStream =>
+  format === "table" ? process.stdout : process.stderr;
+
 /** A command's result, on standard output: drawn for people, or as `asData` gives it for scripts. */
 export function printResult<T>(
   format: OutputFormat,

@@ -1,62 +1,24 @@
-import { isIP } from "node:net";
-import { Argument, Command, InvalidArgumentError, Option } from "commander";
-import parseDuration from "parse-duration";
-import manifest from "../../package.json" with { type: "json" };
+import { Argument, Command, Option } from "commander";
+import { addFleetCommands } from "./grammar/fleet.ts";
+import { addGlobalFlags } from "./grammar/globals.ts";
+import { addNodeGroupCommands } from "./grammar/nodegroup.ts";
+import {
+  accept,
+  address,
+  clusterName,
+  expiry,
+  lazily,
+  repeated,
+  timeout,
+  wholeNumber,
+  withDrainFlags,
+} from "./grammar/parts.ts";
 import { KUBECTL_COMMAND } from "./kubectl-command.ts";
 
 // Only the command line's grammar. Each command's code is loaded when it runs, which keeps `--help` quick.
 
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-function wholeNumber(min: number, max: number): (value: string) => number {
-  return (value) => {
-    if (/^\d+$/.test(value) && Number(value) >= min && Number(value) <= max) return Number(value);
-    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
-  };
-}
-
-function matching(pattern: RegExp, otherwise: string): (value: string) => string {
-  return (value) => {
-    if (pattern.test(value)) return value;
-    throw new InvalidArgumentError(otherwise);
-  };
-}
-
-function duration(value: string): number {
-  const parsed = /^(0|(\d+(\.\d+)?(ms|s|m|h|d))+)$/.test(value) ? parseDuration(value) : null;
-  if (parsed !== null) return Math.round(parsed);
-  throw new InvalidArgumentError("Give a number with a unit, such as 90s, 15m or 2h.");
-}
-
-function timeout(value: string): number {
-  if (duration(value) > 0) return duration(value);
-  throw new InvalidArgumentError("Give more than zero, such as 90s, 15m or 2h.");
-}
-
-function address(value: string): string | undefined {
-  // A variable that is set to nothing states nothing.
-  if (value === "" || isIP(value)) return value || undefined;
-  throw new InvalidArgumentError("Give one IP address, without a prefix length.");
-}
-
-/** Runs a command with its one argument and all of its flags, and takes its exit code. */
-function lazily<Operand, Flags>(
-  load: () => Promise<(argument: Operand, flags: Flags) => Promise<number>>,
-): (this: Command) => Promise<void> {
-  return async function () {
-    process.exitCode = await (await load())(this.processedArgs[0], this.optsWithGlobals() as Flags);
-  };
-}
-
-export const program: Command = new Command("daytwo")
+export const program: Command = addGlobalFlags(new Command("daytwo"))
   .description("Plan and apply changes to running Amazon EKS clusters, from an eksctl or Rafay cluster file.")
-  .version(manifest.version)
-  .addOption(
-    new Option("-o, --output <format>", "how to print the result").choices(["table", "json", "yaml"]).default("table"),
-  )
-  .option("--profile <name>", "the AWS profile to use")
-  .option("--region <region>", "the AWS region, where no file gives it")
-  .option("--account <id>", "refuse a cluster in any other AWS account", matching(/^\d{12}$/, "Give its 12 digits."))
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError("Add --help to see the usage.")
   .exitOverride()
@@ -71,7 +33,7 @@ const withFiles = (command: Command, what: string): Command =>
     .option("-f, --file <file>", "the same, as a flag", repeated);
 
 const withPlanFlags = (command: Command): Command =>
-  command
+  withDrainFlags(command)
     .option("--upgrade-node-groups", "bring groups with no version of their own to the cluster's")
     .option("--upgrade-latest", "let `latest` and `auto` move what exists already")
     .option("--parallel <n>", "how many node groups may be disturbed at once (default: 1)", wholeNumber(1, 100))
@@ -84,17 +46,7 @@ const withPlanFlags = (command: Command): Command =>
         .env("DAYTWO_SOURCE_ADDRESS")
         .argParser(address),
     )
-    .option("--force-eviction", "delete a pod whose disruption budget does not let it go")
-    .option("--drain-timeout <duration>", "give a drain up once no pod has left for this long (default: 15m)", timeout)
     .option("--allow-replace", "make a managed group anew, by way of a bridge, for what EKS cannot change in place");
-
-const accept = (): Option =>
-  new Option("--accept <finding>", "waive a finding: CODE, CODE:OBJECT or all; repeatable").argParser(repeated);
-
-const expiry = (): Option =>
-  new Option("--expiry <duration>", "reap a taskset that has made no progress for this long (default: 5h)")
-    .env("DAYTWO_EXPIRY")
-    .argParser((value) => duration(value || "5h"));
 
 withFiles(program.command("check"), "cluster files")
   .description("find every problem in cluster files, offline")
@@ -103,7 +55,7 @@ withFiles(program.command("check"), "cluster files")
 program
   .command("import")
   .description("print a cluster file for a running cluster")
-  .argument("<cluster>", "its name", matching(/^[0-9A-Za-z][\w-]{0,99}$/, "Give the cluster's name, not its ARN."))
+  .argument("<cluster>", "its name", clusterName)
   .addOption(new Option("--format <format>", "the file's format").choices(["eksctl", "rafay"]).default("eksctl"))
   .action(lazily(async () => (await import("./commands/import.ts")).importCommand));
 
@@ -121,6 +73,9 @@ withPlanFlags(withFiles(program.command("apply"), "the cluster file, or a saved 
   .option("--no-wait", "return once AWS has every step; only if no step waits for another")
   .addOption(expiry())
   .action(lazily(async () => (await import("./commands/apply.ts")).applyCommand));
+
+addNodeGroupCommands(program);
+addFleetCommands(program);
 
 program
   .command("forecast")
@@ -163,7 +118,7 @@ program
 program
   .command("iam-policy")
   .description("print the IAM policy that daytwo needs")
-  .option("--read-only", "only what import, plan, forecast and snapshot need")
+  .option("--read-only", "only what the commands that change nothing need")
   .action(lazily(async () => (await import("./commands/iam-policy.ts")).iamPolicyCommand));
 
 const taskset = program.command("taskset").description("list, follow, resume, retry, cancel or reap applies");
@@ -200,6 +155,16 @@ program
   .option("--cluster <name>", "only this cluster's")
   .option("--since <duration>", "only tasksets that were active in the last 12h, 30d or the like", timeout)
   .action(lazily(async () => (await import("./commands/history.ts")).historyCommand));
+
+program
+  .command("completion")
+  .description("print a completion script, as in: source <(daytwo completion bash)")
+  .addArgument(new Argument("<shell>", "the shell that it is for").choices(["bash", "zsh", "fish", "powershell"]))
+  .action(async (shell: string) => (await import("./commands/completion.ts")).printScript(program, shell));
+program
+  .command("complete", { hidden: true })
+  .argument("[word...]")
+  .action(async (words: string[]) => (await import("./commands/completion.ts")).complete(program, words));
 
 const DAY_MS = 86_400_000;
 program

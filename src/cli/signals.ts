@@ -1,2 +1,17 @@
+import { DaytwoError } from "../model/errors.ts";
+
 /** Ctrl-C, a polite kill, and a terminal that closes. */
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** While the work goes on, those signals ask it to stop, and do not end the process. */
+export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const stop = new AbortController();
+  const abort = (): void => stop.abort(new DaytwoError("It was interrupted."));
+  for (const signal of STOP_SIGNALS) process.on(signal, abort);
+  try {
+    return await work(stop.signal);
+  } finally {
+    // npm and the terminal may each deliver the same Ctrl-C, so a second one must not be fatal either.
+    if (!stop.signal.aborted) for (const signal of STOP_SIGNALS) process.off(signal, abort);
+  }
+}

@@ -54,7 +54,7 @@ function heldBy({ id, cluster, status, attended, detached, ending, reason, creat
 export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptions): void {
   const refusal = (message: string): DaytwoError => new DaytwoError(`Nothing was changed. ${message}`, "refused");
   if (plan.refusals.length > 0) {
-    throw refusal("The file asks for something that daytwo refuses; see the plan's refusals.");
+    throw refusal("This asks for something that daytwo refuses; see the plan's refusals.");
   }
   // Following what EKS has begun disturbs nothing, and not following it would stop nothing.
   const isFollowing =

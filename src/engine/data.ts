@@ -41,7 +41,11 @@ export function planData({ cluster, steps, forecast, refusals, unmanaged, notes,
   };
 }
 
-export const tasksetData = ({ id, cluster, ...rest }: Taskset): TasksetData => ({ id, ...clusterData(cluster), ...rest });
+export const tasksetData = ({ id, cluster, ...rest }: Taskset): TasksetData => ({
+  id,
+  ...clusterData(cluster),
+  ...rest,
+});
 
 /** What stands for the taskset of a plan with no steps, which is not stored. */
 export const nothingToDo = ({ cluster }: Plan): TasksetData => ({

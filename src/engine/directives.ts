@@ -3,7 +3,6 @@ import { readGroups } from "../fleet/groups.ts";
 import { Gaps, type Visit } from "../fleet/site.ts";
 import { kubeByKubeconfig } from "../kube/kubeconfig.ts";
 import { type Directive, desiredBy } from "../model/directive.ts";
-import { DaytwoError } from "../model/errors.ts";
 import type { ClusterIdentity } from "../model/live.ts";
 import type { Plan, PlanOptions } from "../model/plan.ts";
 import { assertFree } from "./apply.ts";
@@ -30,7 +29,9 @@ export interface Subject extends Visit {
 export async function subjectOf(context: Context, cluster: ClusterName, kubeconfig?: string): Promise<Subject> {
   const { name, region, account } = (await context.reach(cluster)).identity;
   // As for a file, the credentials are those that the cluster records.
-  const { aws, kube, ...found } = await context.reach(desiredBy({ name, region, account, only: "size", nodeGroups: [] }));
+  const { aws, kube, ...found } = await context.reach(
+    desiredBy({ name, region, account, only: "size", nodeGroups: [] }),
+  );
   const chosen = kubeconfig === undefined ? kube : await kubeByKubeconfig(kubeconfig, found.described.endpoint ?? "");
   return {
     identity: found.identity,
@@ -45,7 +46,7 @@ export async function subjectOf(context: Context, cluster: ClusterName, kubeconf
 export async function whole<T>(read: (gaps: Gaps) => Promise<T>): Promise<T> {
   const gaps = new Gaps();
   const found = await read(gaps);
-  if (gaps.errors) throw new DaytwoError(gaps.errors.join(" "));
+  gaps.assertNone();
   return found;
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { DesiredCluster } from "../model/desired.ts";
+import { type Directive, desiredBy, directiveSchema } from "../model/directive.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { Problem } from "../model/place.ts";
 import type { PlanOptions } from "../model/plan.ts";
@@ -19,13 +20,18 @@ const optionsSchema = z.object({
 } satisfies Record<keyof PlanOptions, z.ZodType>);
 
 /** The files are kept as they were written, since every later daytwo can read those. */
-const requestSchema = z.object({
+const filesSchema = z.object({
   v: z.literal(1),
   files: z.array(z.object({ name: z.string(), text: z.string() })),
   /** By path, what the files name: a folder's entries, or a file's bytes in base64. */
   named: z.array(z.tuple([z.string(), z.union([z.array(z.string()), z.string()])])),
   options: optionsSchema,
 });
+
+const requestSchema = z.union([
+  filesSchema,
+  z.object({ v: z.literal(1), directive: directiveSchema, options: optionsSchema }),
+]);
 
 /** All that it takes to make a plan again, on any machine, whatever has become of the files. */
 export type Request = z.infer<typeof requestSchema>;
@@ -44,6 +50,8 @@ export function readRequest(
   return { ...reading, request: { v: 1, files: [...files], named: [...named], options: optionsSchema.parse(options) } };
 }
 
+export const directiveRequest = (directive: Directive, options: PlanOptions): Request => ({ v: 1, directive, options });
+
 export const sealRequest = ({ sealer }: Context, request: Request): Promise<string> => sealer.encrypt(request);
 
 export async function openRequest(
@@ -53,6 +61,7 @@ export async function openRequest(
 ): Promise<{ desired: DesiredCluster; options: PlanOptions }> {
   const request = requestSchema.safeParse(await sealer.decrypt(sealed, what)).data;
   if (!request) throw new DaytwoError(`${what} was stored by a newer daytwo. Upgrade daytwo, or apply the file again.`);
+  if ("directive" in request) return { desired: desiredBy(request.directive), options: request.options };
   const named = new Map(request.named);
   const open: Open = (path) => {
     const kept = named.get(path);

@@ -45,8 +45,7 @@ export async function planRetry(context: Context, id?: string, onScan?: (scan: S
   const strangers = made.steps.filter((step) => !wasLeftToDo(step, made, tasks)).map((step) => step.id);
   const later = await supersededBy(context, former);
   const doubts = [
-    later &&
-      `Taskset ${later.id} has applied a file to ${identity.name} since, and this would go back to the older one.`,
+    later && `Taskset ${later.id} has changed ${identity.name} since, and this may undo that.`,
     strangers.length > 0 && `Taskset ${former.id} had no such work left as ${some(strangers)}.`,
   ];
   return { former, plan: made, doubt: doubts.filter(Boolean).join(" ") || undefined };

@@ -5,7 +5,7 @@ import { isReady, nodesOf, readNodes } from "../fleet/nodes.ts";
 import { Gaps } from "../fleet/site.ts";
 import { untilAborted } from "../model/abort.ts";
 import { DaytwoError, unlessExpected } from "../model/errors.ts";
-import type { DisruptionBudget, HealthReport } from "../model/fleet.ts";
+import type { DisruptionBudget, HealthReport, ScaleReport } from "../model/fleet.ts";
 import type { Plan } from "../model/plan.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { plural } from "../model/words.ts";
@@ -62,7 +62,12 @@ function assertSizes({ desired, min, max }: ScaleOptions): void {
 }
 
 /** Plans a group's new size, and takes the looks that were asked for. It changes nothing. */
-export async function planScaling(context: Context, cluster: string, name: string, options: ScaleOptions): Promise<Scaling> {
+export async function planScaling(
+  context: Context,
+  cluster: string,
+  name: string,
+  options: ScaleOptions,
+): Promise<Scaling> {
   assertSizes(options);
   const { desired: desiredCapacity, min: minSize, max: maxSize } = options;
   const subject = await subjectOf(context, { name: cluster }, options.kubeconfig);
@@ -100,19 +105,33 @@ export interface Watching {
 }
 
 /** Once the size is set: waits for the nodes and looks at the health again, as far as that was asked for. */
-export async function aftermathOf(context: Context, scaling: Scaling, options: ScaleOptions & Watching): Promise<Aftermath> {
+export async function aftermathOf(
+  context: Context,
+  scaling: Scaling,
+  options: ScaleOptions & Watching,
+): Promise<Aftermath> {
   const { subject, name, shrinks, health: before } = scaling;
   const waited = options.wait ? await awaitNodes(context, scaling, options) : {};
   if (!before) return waited;
-  const health = await checkHealth(await subject.kube(), await groupsNamed(subject, [name]));
-  const isNew = (check: string): boolean => before.results.every((each) => each.name !== check || each.status !== "FAIL");
+  const gaps = new Gaps();
+  const groups = await gaps.or(groupsNamed(subject, [name]));
+  if (!groups)
+    return { failure: `The size is set, but the health could not be checked again. ${gaps.errors}`, ...waited };
+  const health = await checkHealth(await subject.kube(), groups);
+  const isNew = (check: string): boolean =>
+    before.results.every((each) => each.name !== check || each.status !== "FAIL");
   // Nodes that nobody has waited for are still starting, and what was wrong before is not the scaling's doing.
-  const worse = shrinks || options.wait ? health.results.filter((each) => each.status === "FAIL" && isNew(each.name)) : [];
+  const worse =
+    shrinks || options.wait ? health.results.filter((each) => each.status === "FAIL" && isNew(each.name)) : [];
   const failure = worse.map((each) => `${each.name} has got worse: ${each.message}`).join(" ");
   return { ...waited, health, failure: waited.failure ?? (failure || undefined) };
 }
 
-async function awaitNodes({ clock }: Context, { subject, name, goal }: Scaling, watching: Watching): Promise<Aftermath> {
+async function awaitNodes(
+  { clock }: Context,
+  { subject, name, goal }: Scaling,
+  watching: Watching,
+): Promise<Aftermath> {
   const { timeout = READY_WITHIN_MS, signal, onNodes } = watching;
   const kube = await subject.kube();
   const began = clock.now();
@@ -120,25 +139,44 @@ async function awaitNodes({ clock }: Context, { subject, name, goal }: Scaling, 
   for (;;) {
     let news: readonly string[] = [];
     try {
-      const [[group], all] = await untilAborted(signal, () => Promise.all([groupsNamed(subject, [name]), readNodes(kube)]));
+      const [[group], all] = await untilAborted(signal, () =>
+        Promise.all([groupsNamed(subject, [name]), readNodes(kube)]),
+      );
       const ready = group ? nodesOf(group, all).filter(isReady).length : 0;
       seen = { nodes: { ready, desired: goal } };
       onNodes?.({ ready, desired: goal });
       if (ready >= goal) return seen;
       if (group?.status === "ACTIVE" && group.desiredSize < goal) {
-        return { ...seen, failure: `Something has set the size of ${name} to ${group.desiredSize} since. If that is an autoscaler, raise --min.` };
+        return {
+          ...seen,
+          failure: `Something has set the size of ${name} to ${group.desiredSize} since. If that is an autoscaler, raise --min.`,
+        };
       }
-      news = [`${ready} of ${plural(goal, "node")} ${ready === 1 ? "is" : "are"} Ready.`, ...(group?.healthIssues ?? [])];
+      news = [
+        `${ready} of ${plural(goal, "node")} ${ready === 1 ? "is" : "are"} Ready.`,
+        ...(group?.healthIssues ?? []),
+      ];
     } catch (error) {
       unlessExpected(error);
-      if (!hasTrouble(error, "transient")) return { ...seen, failure: `The size is set, but the nodes were not seen Ready. ${error.message}` };
+      if (!hasTrouble(error, "transient"))
+        return { ...seen, failure: `The size is set, but the nodes were not seen Ready. ${error.message}` };
       news = [error.message];
     }
     const waited = clock.now() - began;
     if (waited >= timeout) {
       const lead = `The size is set, but the wait for the nodes has ended after ${prettyMs(waited, { verbose: true, unitCount: 1 })}.`;
-      return { ...seen, failure: [lead, ...news, `See \`daytwo nodegroup describe ${subject.cluster} ${name}\`.`].join(" ") };
+      return {
+        ...seen,
+        failure: [lead, ...news, `See \`daytwo nodegroup describe ${subject.cluster} ${name}\`.`].join(" "),
+      };
     }
     await clock.sleep(Math.min(timeout - waited, MAX_POLL_MS, Math.max(MIN_POLL_MS, waited / 8)));
   }
 }
+
+/** What scripts and the library get besides the plan or the taskset. */
+export const scaleData = ({ budgets, health }: Scaling, after: Aftermath = {}): ScaleReport => ({
+  budgets,
+  health: health && { before: health, after: after.health },
+  readiness: after.nodes,
+});

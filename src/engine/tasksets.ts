@@ -78,6 +78,24 @@ export async function runTaskset(
   return findTaskset(context, taskset.id);
 }
 
+/** The same, but once `timeoutMs` has passed it cancels the taskset, which gives its nodes back and frees the cluster. */
+export async function runWithin(
+  context: Context,
+  id: string,
+  timeoutMs: number | undefined,
+  options: RunOptions,
+): Promise<Taskset> {
+  if (timeoutMs === undefined) return runTaskset(context, id, options);
+  const deadline = AbortSignal.timeout(Math.max(0, Math.ceil(timeoutMs)));
+  const signal = AbortSignal.any([deadline, options.signal ?? []].flat());
+  const taskset = await runTaskset(context, id, { ...options, signal });
+  if (!deadline.aborted || !isMoving(taskset.status) || taskset.detached) return taskset;
+  return {
+    ...(await cancelTaskset(context, id)),
+    reason: "It was cancelled, since it had not ended within the timeout.",
+  };
+}
+
 /** Follows a taskset without changing the cluster, until it pauses or ends, or nobody is working on it. */
 export async function watchTaskset(
   context: Context,

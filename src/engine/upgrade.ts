@@ -1,8 +1,10 @@
+import { readGroups } from "../fleet/groups.ts";
 import { checkHealth } from "../fleet/health.ts";
-import { type Surveyed, survey } from "../fleet/survey.ts";
+import { Gaps, type Visit } from "../fleet/site.ts";
 import { labelsOf } from "../fleet/status.ts";
+import { type Surveyed, survey } from "../fleet/survey.ts";
 import type { Directive } from "../model/directive.ts";
-import { DaytwoError } from "../model/errors.ts";
+import { DaytwoError, messageOf } from "../model/errors.ts";
 import type { HealthReport } from "../model/fleet.ts";
 import { CUSTOM_AMI } from "../model/images.ts";
 import { isWrecked } from "../model/live.ts";
@@ -55,21 +57,40 @@ export function assertUpgradable({ names, release, ami }: UpgradeOptions): void 
   }
 }
 
-/** The clusters of a fleet, in order. One that cannot be read might be among them, so that stops it all. */
-export async function clustersIn(fleet: Fleet, scope: Scope): Promise<ClusterName[]> {
+/**
+ * The clusters of a fleet, in order, or those of them that have a group of one of the `names`. One that cannot be read
+ * might be among them, so that stops it all.
+ */
+export async function clustersIn(fleet: Fleet, scope: Scope, names?: readonly string[]): Promise<ClusterName[]> {
+  const seen = new Set<string>();
+  const look = async ({ site, cluster, found }: Visit): Promise<ClusterName[]> => {
+    const { identity, described } = await found;
+    if (scope.selector && !matches(scope.selector, labelsOf(described))) return [];
+    if (!names) return [identity];
+    const { groups } = await whole((gaps) => readGroups(site.aws, cluster, gaps));
+    for (const { name } of groups) seen.add(name);
+    return groups.some(({ name }) => names.includes(name)) ? [identity] : [];
+  };
   const found = (await listClusters(fleet, scope)).map(async ({ name, region, error }) => {
-    if (error) throw new DaytwoError(`Nothing was changed, since the clusters of ${region ?? "the account"} could not be listed. ${error}`);
-    const { identity, described } = await fleet.visit(name, ({ found }) => found, { region });
-    return !scope.selector || matches(scope.selector, labelsOf(described)) ? [identity] : [];
+    const stop = (why: string): never => {
+      throw new DaytwoError(`Nothing was changed, since ${name || region || "the account"} could not be read. ${why}`);
+    };
+    return error ? stop(error) : fleet.visit(name, look, { region }).catch((failure) => stop(messageOf(failure)));
   });
   const clusters = (await Promise.all(found)).flat();
+  const unknown = names?.find((name) => !seen.has(name));
+  if (unknown !== undefined) throw new DaytwoError(`No cluster that matches has a group ${unknown}. Correct the name.`);
   if (clusters.length === 0) throw new DaytwoError("No cluster matches. `daytwo status` shows each one's labels.");
   return clusters;
 }
 
 const isCustom = ({ amiType = CUSTOM_AMI }: Surveyed): boolean => amiType === CUSTOM_AMI;
 
-function wishFor(group: Surveyed, version: string | undefined, { release, ami }: UpgradeOptions): Directive["nodeGroups"][number] {
+function wishFor(
+  group: Surveyed,
+  version: string | undefined,
+  { release, ami }: UpgradeOptions,
+): Directive["nodeGroups"][number] {
   const { name, kind, amiType, releaseVersion: present, newest } = group;
   if (ami) return { name, kind, version, ami };
   // AWS publishes no release for Windows, so the planner is told the one that the newest image's name holds.
@@ -83,7 +104,9 @@ export async function planUpgrade(context: Context, cluster: ClusterName, option
   const { names, whereFound, skipHealthCheck, requireHealthy } = options;
   const subject = await subjectOf(context, cluster, options.kubeconfig);
   const version = options.version === "cluster" ? (await subject.found).described.version : options.version;
-  const { groups: all } = await whole((gaps) => survey(subject.site, cluster.name, gaps, whereFound ? undefined : names));
+  const { groups: all } = await whole((gaps) =>
+    survey(subject.site, cluster.name, gaps, whereFound ? undefined : names),
+  );
   const groups = all.filter(({ name }) => names?.includes(name) ?? true);
   const isFit = (group: Surveyed): boolean =>
     !isCustom(group) &&
@@ -95,7 +118,9 @@ export async function planUpgrade(context: Context, cluster: ClusterName, option
   const plan = await planDirective(context, subject, { only: "image", nodeGroups }, options);
   const rolling = groups.filter(({ name }) => plan.steps.some(({ target }) => target === name));
   const resting = groups.filter((group) => !rolling.includes(group));
-  const health = skipHealthCheck ? undefined : await checkHealth(await subject.kube(), rolling.length > 0 ? rolling : groups);
+  const health = skipHealthCheck
+    ? undefined
+    : await checkHealth(await subject.kube(), rolling.length > 0 ? rolling : groups);
   const complaints = [health?.errors ?? [], (requireHealthy && health?.warnings) || []].flat();
   const namesOf = (some: readonly Surveyed[]): string[] => some.map(({ name }) => name);
   return {
@@ -107,14 +132,19 @@ export async function planUpgrade(context: Context, cluster: ClusterName, option
     health,
     objection:
       complaints.length > 0
-        ? new DaytwoError(`Nothing was changed. ${complaints.join(" ")} Mend that, or add --skip-health-check.`, "refused")
+        ? new DaytwoError(
+            `Nothing was changed. ${complaints.join(" ")} Mend that, or add --skip-health-check.`,
+            "refused",
+          )
         : undefined,
   };
 }
 
 /** After the rolls. The taskset has held the pods to the forecast already. */
 export async function verifyUpgrade({ subject, rolling, health: before }: Upgrade): Promise<Verification> {
-  const groups = await groupsNamed(subject, rolling);
+  const gaps = new Gaps();
+  const groups = await gaps.or(groupsNamed(subject, rolling));
+  if (!groups) return { issues: gaps.errors };
   const { results } = await checkHealth(await subject.kube(), groups);
   const images = groups.map(({ name, instances = [] }) => {
     const { size } = new Set(instances.flatMap(({ ImageId }) => ImageId ?? []));

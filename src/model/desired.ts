@@ -139,6 +139,8 @@ export interface NamedSubnet {
 export interface DesiredCluster {
   readonly source: Source;
   readonly format: Format;
+  /** Set by a command that changes just this about its groups. Nothing else is planned then. */
+  readonly only?: "size" | "image";
   readonly name: string;
   readonly region: string;
   /** From the annotation `daytwo.io/account`. */

@@ -21,7 +21,7 @@ export function wrecksInTheWay(
   desired: DesiredCluster,
   live: LiveCluster,
 ): { wrecks: [DesiredNodeGroup, LiveManagedGroup][]; cleared: LiveCluster } {
-  const groups = managedGroupsOf(live);
+  const groups = desired.only ? [] : managedGroupsOf(live);
   const wrecks = groups.flatMap((present): [DesiredNodeGroup, LiveManagedGroup][] => {
     const { name, status, tags } = present;
     const wanted = desired.nodeGroups.find((group) => group.name === name && group.kind === "managed");

@@ -99,7 +99,7 @@ function completed(wanted: DesiredNodeGroup, like: LiveManagedGroup): DesiredNod
 
 /** In the order of their names. With `--prune`, the bridge of a group that the file leaves out is left as it is. */
 export function replacementsOf(desired: DesiredCluster, live: LiveCluster, options: PlanOptions): Replacement[] {
-  const groups = managedGroupsOf(live);
+  const groups = desired.only ? [] : managedGroupsOf(live);
   const names = new Set(groups.map(({ name, tags }) => tags[BRIDGE_TAG] ?? name));
   return [...names].sort().flatMap((name): Replacement[] => {
     const entry = desired.nodeGroups.find((group) => group.name === name);

@@ -56,13 +56,14 @@ export const isOwnedOrInherited =
 /**
  * Whether the group's live size stands against the file's. The autoscaler's tag says so outright. Its IAM policy, or
  * its running at all, shows only that it may manage this group: reason enough not to take nodes away, but not to
- * withhold them.
+ * withhold them. `nodegroup scale` always sets the size.
  */
 export function autoscalerOwnsSize(
   wanted: DesiredNodeGroup,
   present: LiveNodeGroup,
-  { autoscalerRuns }: Situation,
+  { autoscalerRuns, desired }: Situation,
 ): boolean {
+  if (desired.only === "size") return false;
   const grown = present.desiredCapacity > (wanted.desiredCapacity ?? Infinity);
   // EKS makes every managed group known to Cluster Autoscaler, but one with no room between its bounds is not scaled.
   const discovered = autoscalerRuns && present.kind === "managed" && present.minSize < present.maxSize;

@@ -61,6 +61,7 @@ export const nodegroupRoll = operation({
     for (const present of unreplacedGroups(situation)) {
       const { name } = present;
       const wanted = desired.nodeGroups.find((group) => group.name === name && group.kind === "managed");
+      if (desired.only && !wanted) continue;
       const pruned = prunedGroups(situation).includes(present);
       if (pruned && departureStage(situation) === live.version) continue;
 

@@ -13,6 +13,7 @@ import { OPERATIONS } from "../operations/index.ts";
 import { clearAway } from "../operations/new-group/earlier-attempt.ts";
 import { type Link, replacementSteps } from "../operations/replacement/steps.ts";
 import { basisOf } from "./basis.ts";
+import { mayUse, restOfDirective } from "./directed.ts";
 import { driftNotes } from "./drift.ts";
 import { order, type Planned, withCompany } from "./order.ts";
 import { restOfCluster } from "./rest-of-cluster.ts";
@@ -63,8 +64,8 @@ export function makePlan(
   for (const [index, each] of replacements.entries()) {
     take("", replacementSteps(each, `replacement ${index % (options.parallel ?? 1)}`, situation));
   }
-  for (const { id, diff } of OPERATIONS) take(id, diff(situation));
-  take("", [...restOfCluster(situation), ...restOfGroups(situation)]);
+  for (const { id, diff } of OPERATIONS) if (mayUse(desired, id)) take(id, diff(situation));
+  take("", [...restOfCluster(situation), ...(desired.only ? restOfDirective : restOfGroups)(situation)]);
   take("", driftNotes(drafts, evidence));
 
   const opening = Object.values(OPENING).filter((stage) => drafts.some((draft) => draft.stage === stage));

@@ -8,7 +8,7 @@ import { DaytwoError } from "../../model/errors.ts";
 import type { Plan, PlanOptions } from "../../model/plan.ts";
 import { carryOut } from "../carry-out.ts";
 import { type FileFlags, type GlobalFlags, pathsOf } from "../flags.ts";
-import { show } from "../output.ts";
+import { end, show } from "../output.ts";
 import { renderProblems } from "../render/problems.ts";
 import { tellScan } from "../tell-scan.ts";
 import { withContext } from "../with-context.ts";
@@ -23,7 +23,10 @@ export async function applyCommand(paths: readonly string[], flags: Flags): Prom
   const files = await load(pathsOf(paths, flags));
   const { output, accept, yes, wait } = flags;
   return withContext(flags, async (context) =>
-    carryOut(context, await planFrom(context, files, flags), { output, accept, asks: !yes, detach: !wait }),
+    end(
+      output,
+      await carryOut(context, await planFrom(context, files, flags), { output, accept, asks: !yes, detach: !wait }),
+    ),
   );
 }
 

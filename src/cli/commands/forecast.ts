@@ -1,3 +1,4 @@
+import { forecastData } from "../../engine/data.ts";
 import { forecastOne, type Question } from "../../engine/forecast.ts";
 import { loadSnapshot, takeSnapshot } from "../../engine/snapshot.ts";
 import { DaytwoError } from "../../model/errors.ts";
@@ -6,7 +7,7 @@ import { parseSelector } from "../../model/parse-selector.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { GlobalFlags } from "../flags.ts";
 import { EXIT, printResult } from "../output.ts";
-import { forecastData, renderForecast } from "../render/forecast.ts";
+import { renderForecast } from "../render/forecast.ts";
 import { withContext } from "../with-context.ts";
 import { type SourceFlags, sourceOf } from "./snapshot.ts";
 

@@ -1,8 +1,8 @@
+import { tasksetData } from "../../engine/data.ts";
 import { listTasksets } from "../../engine/tasksets.ts";
 import type { GlobalFlags } from "../flags.ts";
 import { EXIT, printResult } from "../output.ts";
 import { renderHistory } from "../render/history.ts";
-import { tasksetData } from "../render/taskset.ts";
 import { withContext } from "../with-context.ts";
 
 interface Flags extends GlobalFlags {

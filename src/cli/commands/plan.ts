@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { planData } from "../../engine/data.ts";
 import { load } from "../../engine/files.ts";
 import { plan } from "../../engine/plan.ts";
 import { readRequest, sealRequest } from "../../engine/request.ts";
@@ -8,7 +9,7 @@ import { stopping, waivers } from "../../model/finding.ts";
 import type { PlanOptions } from "../../model/plan.ts";
 import { type FileFlags, type GlobalFlags, pathsOf } from "../flags.ts";
 import { EXIT, printResult, show } from "../output.ts";
-import { planData, renderPlan } from "../render/plan.ts";
+import { renderPlan } from "../render/plan.ts";
 import { renderProblems } from "../render/problems.ts";
 import { withContext } from "../with-context.ts";
 

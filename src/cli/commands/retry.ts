@@ -1,8 +1,9 @@
+import { tasksetData } from "../../engine/data.ts";
 import { planRetry } from "../../engine/retry.ts";
 import { carryOut } from "../carry-out.ts";
 import type { GlobalFlags } from "../flags.ts";
-import { EXIT, printResult, show } from "../output.ts";
-import { renderTaskset, tasksetData } from "../render/taskset.ts";
+import { EXIT, end, printResult, show } from "../output.ts";
+import { renderTaskset } from "../render/taskset.ts";
 import { tellScan } from "../tell-scan.ts";
 import { withContext } from "../with-context.ts";
 
@@ -21,6 +22,6 @@ export function retryCommand(id: string | undefined, flags: Flags): Promise<numb
       return EXIT.done;
     }
     const terms = { accept: [...former.accepted, ...accept], asks: !!doubt && !yes, doubt, retryOf: former.id };
-    return carryOut(context, plan, { output, ...terms });
+    return end(output, await carryOut(context, plan, { output, ...terms }));
   });
 }

@@ -1,4 +1,5 @@
 import prettyMs from "pretty-ms";
+import { tasksetData } from "../../engine/data.ts";
 import { reapTasksets } from "../../engine/reaper.ts";
 import {
   cancelTaskset,
@@ -11,8 +12,8 @@ import {
 import type { Taskset } from "../../model/taskset.ts";
 import type { GlobalFlags } from "../flags.ts";
 import { follow } from "../follow.ts";
-import { EXIT, printResult, type Render } from "../output.ts";
-import { renderTaskset, renderTasksets, tasksetData } from "../render/taskset.ts";
+import { EXIT, end, printResult, type Render } from "../output.ts";
+import { renderTaskset, renderTasksets } from "../render/taskset.ts";
 import { tellScan } from "../tell-scan.ts";
 import { withContext } from "../with-context.ts";
 
@@ -57,7 +58,10 @@ export function reapCommand(_: undefined, flags: GlobalFlags): Promise<number> {
 }
 
 export function watchCommand(id: string | undefined, flags: GlobalFlags): Promise<number> {
-  return withContext(flags, (context) => follow(flags.output, (run) => watchTaskset(context, id, run)));
+  const { output } = flags;
+  return withContext(flags, async (context) =>
+    end(output, await follow(output, (run) => watchTaskset(context, id, run))),
+  );
 }
 
 export function resumeCommand(
@@ -68,6 +72,6 @@ export function resumeCommand(
   return withContext(flags, async (context) => {
     const { id: chosen } = await findTaskset(context, id);
     tellScan(await reapTasksets(context, { except: chosen }));
-    return follow(output, (run) => runTaskset(context, chosen, { ...run, accept }));
+    return end(output, await follow(output, (run) => runTaskset(context, chosen, { ...run, accept })));
   });
 }

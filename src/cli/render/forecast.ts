@@ -2,7 +2,8 @@ import { type Finding, stops, waiverFor } from "../../model/finding.ts";
 import { countFates, type Fate, type Forecast } from "../../model/forecast.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
-import { columns, paragraphs } from "./columns.ts";
+import { paragraphs } from "./columns.ts";
+import { table } from "./table.ts";
 
 const MAX_FINDINGS_SHOWN = 50;
 
@@ -13,10 +14,6 @@ const FATE_WORDS: readonly (readonly [Fate, string, string])[] = [
   ["pending", "is left Pending", "are left Pending"],
   ["lost", "is lost", "are lost"],
 ];
-
-export function forecastData({ expectations: _, ...rest }: Forecast): object {
-  return rest;
-}
 
 export function renderFinding(finding: Finding, { dim, red, yellow }: Colors): string[] {
   const { severity, code, message, fix } = finding;
@@ -66,7 +63,7 @@ export function renderForecast(forecast: Forecast, colors: Colors, showPods: boo
   ]);
   return paragraphs(
     verdictLines(forecast, colors),
-    showPods && rows.length > 0 ? columns([["POD", "FATE", "NODE", "WHY"].map(colors.bold), ...rows]) : [],
+    showPods && rows.length > 0 ? table(["POD", "FATE", "NODE", "WHY"], rows, colors) : [],
     assumptionLines(forecast, colors, true),
   );
 }

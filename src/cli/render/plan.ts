@@ -4,35 +4,7 @@ import type { Change, Plan, Step } from "../../model/plan.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
 import { columns, paragraphs } from "./columns.ts";
-import { assumptionLines, forecastData, verdictLines } from "./forecast.ts";
-
-/** Scripts get the cluster's name as `cluster`, and the rest of its identity beside it. */
-export const clusterData = ({ name, ...rest }: ClusterIdentity): object => ({ cluster: name, ...rest });
-
-/** The plan for scripts. A step's input stays out of it, since it may hold secrets. */
-export function planData({ cluster, steps, forecast, refusals, unmanaged, notes, verdict, findings }: Plan): object {
-  const shown = steps.map(({ id, operation, target, effect, reversible, disruptive, after, changes, notes }) => ({
-    id,
-    operation,
-    target,
-    effect,
-    reversible,
-    disruptive,
-    after,
-    changes,
-    notes,
-  }));
-  return {
-    ...clusterData(cluster),
-    steps: shown,
-    ...(forecast && forecastData(forecast)),
-    refusals,
-    unmanaged,
-    notes,
-    verdict,
-    findings,
-  };
-}
+import { assumptionLines, verdictLines } from "./forecast.ts";
 
 export const whereIs = ({ name, account, region }: ClusterIdentity): string =>
   `${name} (account ${account}, ${region})`;
@@ -55,7 +27,7 @@ export function renderPlan(plan: Plan, colors: Colors): string {
     refusals.length > 0 ? plural(refusals.length, "refusal") : [],
     steps.length > 0 ? plural(steps.length, "step") : [],
   ].flat();
-  const place = ({ file, line, path }: Remark): string => `${file}:${line}: ${path}`;
+  const place = ({ file, line, path }: Remark): string => (file ? `${file}:${line}: ${path}` : path);
   return paragraphs(
     [bold(`${whereIs(plan.cluster)}: ${counts.join(", ") || "no changes"}`)],
     refusals.length === 0

@@ -6,9 +6,8 @@ import { plural, some } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
 import { columns, paragraphs } from "./columns.ts";
 import { renderFinding } from "./forecast.ts";
-import { clusterData, subjectOf, whereIs } from "./plan.ts";
-
-export const tasksetData = ({ id, cluster, ...rest }: Taskset): object => ({ id, ...clusterData(cluster), ...rest });
+import { subjectOf, whereIs } from "./plan.ts";
+import { table } from "./table.ts";
 
 const MARKS: Readonly<Record<TaskStatus, readonly [string, "green" | "red" | "yellow" | "cyan" | "dim"]>> = {
   pending: ["·", "dim"],
@@ -117,7 +116,7 @@ function nextStep({ id, status, attended, detached, ending, findings }: Taskset)
     return `Once that is fixed, go on with: ${resume}${flags && `\nOr go ahead as it is with: ${resume}${flags}`}${orCancel}`;
   }
   if (!isMoving(status)) {
-    return `The cluster is free. Apply the file again, or do what is left with: daytwo taskset retry ${id}`;
+    return `The cluster is free. Apply the change again, or do what is left with: daytwo taskset retry ${id}`;
   }
   if (ending && !attended) return `Its process has died. Finish ending it with: daytwo taskset cancel ${id}`;
   if (attended || detached) return `Follow it with: daytwo taskset watch ${id}`;
@@ -135,7 +134,5 @@ export function renderTasksets(tasksets: readonly Taskset[], colors: Colors): st
     utc(createdAt, "minutes"),
     elapsed(createdAt, finishedAt),
   ]);
-  return columns([["ID", "CLUSTER", "REGION", "STATUS", "DONE", "STARTED", "TIME"].map(colors.bold), ...rows]).join(
-    "\n",
-  );
+  return table(["ID", "CLUSTER", "REGION", "STATUS", "DONE", "STARTED", "TIME"], rows, colors).join("\n");
 }

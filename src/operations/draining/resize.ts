@@ -33,20 +33,21 @@ export function* resize(
   if (minSize === present.minSize && maxSize === present.maxSize && (asked ?? size) === size) return undefined;
 
   const at = (field: string, message: string): Outcome => refuse(placeOf(wanted, field), message);
+  const [lower, raise] = situation.desired.only ? ["--min", "--max"] : ["minSize:", "maxSize:"];
   if (maxSize < 1 && present.kind === "managed")
     return yield at("maxSize", "EKS needs a maxSize of at least 1. Raise it.");
   if (Math.max(minSize, goal) > maxSize && wanted.maxSize === undefined) {
     const [field, value] = asked === undefined ? ["minSize", minSize] : ["desiredCapacity", asked];
     return yield at(
       field,
-      `${value} is more than the group's present maximum, ${maxSize}. Add maxSize: ${value} or more.`,
+      `${value} is more than the group's present maximum, ${maxSize}. Add ${raise} ${value} or more.`,
     );
   }
   if (Math.min(maxSize, goal) < minSize && wanted.minSize === undefined) {
     const [field, value] = asked === undefined ? ["maxSize", maxSize] : ["desiredCapacity", asked];
     return yield at(
       field,
-      `${value} is less than the group's present minimum, ${minSize}. Add minSize: ${value} or less.`,
+      `${value} is less than the group's present minimum, ${minSize}. Add ${lower} ${value} or less.`,
     );
   }
 

@@ -33,6 +33,7 @@ export const selfManagedRoll = operation({
     const { desired, live } = situation;
     for (const present of live.nodeGroups.filter((group) => group.kind === "self-managed")) {
       const wanted = desired.nodeGroups.find(({ name, kind }) => name === present.name && kind === present.kind);
+      if (desired.only && !wanted) continue;
       const pruned = prunedGroups(situation, "self-managed").includes(present);
       if (pruned && departureStage(situation) === live.version) continue;
       // A group that is about to go rolls only as far as the control plane needs.

@@ -89,7 +89,8 @@ function toStock(
   const amiType = catalog.selfManaged.amiTypes.get(name);
   // An unfinished roll to a version that the file no longer names turns back.
   const astray = !!present.roll && !!pin && pin !== (present.imageVersion ?? pin);
-  const refresh = !!amiType && (astray || (options.upgradeLatest && [wanted?.version, wanted?.ami].some(isFloating)));
+  const floats = [wanted?.version, wanted?.ami, wanted?.releaseVersion].some(isFloating);
+  const refresh = !!amiType && (astray || (options.upgradeLatest && floats));
   const follows = !!amiType && (options.upgradeNodeGroups || (options.upgradeLatest && isFloating(wanted?.version)));
   const end = pin ?? (follows ? finalVersion : undefined);
   if (pin && start && minorOf(pin) < minorOf(start)) {

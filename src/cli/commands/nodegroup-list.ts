@@ -1,0 +1,56 @@
+import { setTimeout } from "node:timers/promises";
+import { anyOf } from "../../engine/fleet.ts";
+import { type ListOptions, lister } from "../../fleet/list.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import { reportFailure } from "../failure.ts";
+import { EXIT } from "../output.ts";
+import { fleetFor, inTime, type ReadingFlags, report } from "../reading.ts";
+import { renderList } from "../render/nodegroups.ts";
+import { interruptibly } from "../signals.ts";
+import { type TargetFlags, targetsOf } from "../targets.ts";
+
+interface Flags extends ReadingFlags, TargetFlags, Omit<ListOptions, "filters"> {
+  readonly filter?: readonly string[];
+  readonly watch?: boolean;
+  readonly watchInterval?: number;
+}
+
+const WATCH_INTERVAL_MS = 10_000;
+
+export async function listCommand(_: unknown, flags: Flags): Promise<number> {
+  const { output, watch, watchInterval = WATCH_INTERVAL_MS } = flags;
+  const [cluster] = targetsOf(flags, 0);
+  const look = lister({ ...flags, filters: flags.filter });
+  const fleet = fleetFor(flags);
+  const round = async (stop?: AbortSignal): Promise<number> => {
+    const list = await inTime(flags, (late) => fleet.visit(cluster, look, { signal: anyOf(late, stop) }));
+    stop?.throwIfAborted();
+    if (watch) turnPage(flags);
+    return report(flags, list, renderList, list.errors);
+  };
+  if (!watch) return round();
+
+  return interruptibly(async (signal) => {
+    // What is wrong from the start, such as the cluster's name, is not going to pass.
+    let code = await round(signal);
+    while (await setTimeout(watchInterval, true, { signal }).catch(() => false)) {
+      code = await round(signal).catch((error: unknown) => {
+        if (!(error instanceof DaytwoError)) throw error;
+        if (signal.aborted) return EXIT.done;
+        turnPage(flags);
+        return reportFailure(error, output);
+      });
+    }
+    return code;
+  });
+}
+
+function turnPage({ output, plain }: Flags): void {
+  if (output === "yaml") process.stdout.write("---\n");
+  if (output !== "table" || plain) return;
+  // It does nothing but on a terminal.
+  console.clear();
+  process.stdout.write(
+    `${process.stdout.isTTY ? "" : "\n"}At ${new Date().toISOString().slice(11, 19)} UTC. Ctrl-C ends this.\n\n`,
+  );
+}

@@ -1,0 +1,47 @@
+import { type Command, Option } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import type { OutputFormat } from "../output.ts";
+import { FORMATS, matching, repeated, wholeNumber } from "./parts.ts";
+
+/** `plain` is a way of drawing tables. */
+export function outputOf(program: Command): OutputFormat {
+  const { output } = program.opts();
+  return output === "plain" ? "table" : output;
+}
+
+export function addGlobalFlags(program: Command): Command {
+  // After `nodegroup upgrade`, it is a Kubernetes version, and must not end the command as if that were done.
+  if (!process.argv.some((word) => word === "nodegroup" || word === "ng")) program.version(manifest.version);
+  return program
+    .addOption(new Option("-o, --output <format>", "how to print the result").choices(FORMATS).default("table"))
+    .addOption(new Option("--profile <name>", "the AWS profile to use").argParser(repeated))
+    .addOption(new Option("-r, --region <region>", "the AWS region, where no file gives it").argParser(repeated))
+    .option("--account <id>", "refuse a cluster in any other AWS account", matching(/^\d{12}$/, "Give its 12 digits."))
+    .option("-C, --max-concurrency <n>", "the most calls in flight to one region (default: 64)", wholeNumber(1, 1000))
+    .option("--no-color", "the same as NO_COLOR")
+    .option("--verbose", "tell of each call to AWS, on standard error")
+    .addOption(new Option("--log-level <level>").choices(["debug", "info", "warn", "error"]).hideHelp())
+    .hook("preAction", settle);
+}
+
+/** Leaves each setting in one place, whichever flag has given it. */
+function settle(program: Command, command: Command): void {
+  const { profile: profiles, region: lists, color, logLevel } = program.opts();
+  const regions = lists?.flatMap((list: string) => list.split(",").map((region) => region.trim().toLowerCase()));
+  const set = (key: string, value: unknown): unknown => program.setOptionValue(key, value);
+
+  const { format } = command.opts();
+  if (FORMATS.includes(format)) set("output", format);
+  set("plain", program.opts().output === "plain");
+  set("output", outputOf(program));
+
+  for (const [name, given] of Object.entries<string[] | undefined>({ profile: profiles, region: regions })) {
+    const takesMany = command.options.some(({ long }) => long === `--all-${name}s`);
+    if (given?.includes("")) command.error(`error: --${name} is empty. Give it a value, or leave it out.`);
+    if (new Set(given).size > 1 && !takesMany) command.error(`error: This command takes one --${name}.`);
+    set(`${name}s`, given);
+    set(name, new Set(given).size === 1 ? given?.[0] : undefined);
+  }
+  if (logLevel === "debug") set("verbose", true);
+  if (!color) Object.assign(process.env, { NO_COLOR: "1", FORCE_COLOR: "0" });
+}

@@ -1,0 +1,78 @@
+import type { FleetRow } from "../../engine/status.ts";
+import { stopping } from "../../model/finding.ts";
+import type { Support } from "../../model/fleet.ts";
+import { plural } from "../../model/words.ts";
+import type { Colors } from "../output.ts";
+import { paragraphs } from "./columns.ts";
+import { renderFinding } from "./forecast.ts";
+import { painted } from "./nodegroups.ts";
+import { type Layout, table } from "./table.ts";
+
+const HOURS_A_MONTH = 730;
+
+export function supportInWords(
+  { tier, standardUntil, extendedUntil, extraCostUsdPerHour: cost }: Support,
+  colors: Colors,
+): string {
+  const until = { standard: standardUntil, extended: extendedUntil }[tier as string]?.slice(0, 10);
+  return `${painted(tier, colors)}${until ? ` to ${until}` : ""}${cost ? `, +$${cost.toFixed(2)}/h` : ""}`;
+}
+
+/** Where a row is, as far as that tells it from the others. */
+export const rowName = ({ name, profile, region }: FleetRow): string =>
+  [profile, region, name].filter(Boolean).join("/") || "the account";
+
+function cellsOf(row: FleetRow, colors: Colors): Record<string, string> {
+  const { staleAmi, addonsBehind, errors } = row;
+  const isRead = row.version !== "";
+  const lag = ({ behind, total }: FleetRow["addonsBehind"], more = ""): string =>
+    isRead ? (behind > 0 ? colors.yellow : String)(`${behind}/${total}${more}`) : "-";
+  const age = staleAmi.oldestDays === undefined ? "" : `, ${staleAmi.oldestDays}d`;
+  return {
+    CLUSTER: row.name || "(all)",
+    PROFILE: row.profile ?? "",
+    REGION: row.region || "(all)",
+    VERSION: row.version || "-",
+    SUPPORT: isRead ? supportInWords(row.support, colors) : "-",
+    "STALE AMIS": lag(staleAmi, age + (staleAmi.unknown > 0 ? `, ${staleAmi.unknown} unknown` : "")),
+    "OLD ADD-ONS": lag(addonsBehind),
+    HEALTH: [row.health ?? [], errors ? "ERROR" : []]
+      .flat()
+      .map((word) => painted(word, colors))
+      .join(", "),
+    ROLLS: row.forecasts?.map(({ nodegroup, verdict }) => `${nodegroup}: ${painted(verdict, colors)}`).join(", ") ?? "",
+    LABELS: Object.entries(row.labels)
+      .map((pair) => pair.join("="))
+      .join(", "),
+  };
+}
+
+export function renderStatus({ clusters }: { clusters: readonly FleetRow[] }, colors: Colors, layout: Layout): string {
+  if (clusters.length === 0 && !layout.plain)
+    return "No cluster was found. --all-regions and --all-profiles look further.";
+  const cells = clusters.map((row) => cellsOf(row, colors));
+  const head = Object.keys(cells[0] ?? {}).filter((title) => layout.plain || cells.some((row) => row[title]));
+  const lines = table(
+    head,
+    cells.map((row) => head.map((title) => row[title] ?? "")),
+    colors,
+    layout,
+  );
+  if (layout.plain) return lines.join("\n");
+
+  const costs = clusters.flatMap(({ support }) => support.extraCostUsdPerHour ?? []);
+  const monthly = Math.round(costs.reduce((sum, cost) => sum + cost, 0) * HOURS_A_MONTH).toLocaleString("en");
+  return paragraphs(
+    lines,
+    clusters.flatMap((row) => row.healthIssues?.map((issue) => `${rowName(row)}: ${issue}`) ?? []),
+    clusters.flatMap((row) =>
+      (row.forecasts ?? []).flatMap(({ nodegroup, findings }) => {
+        const shown = stopping(findings).flatMap((finding) => renderFinding(finding, colors));
+        return shown.length > 0 ? [`Rolling ${nodegroup} of ${rowName(row)}:`, ...shown] : [];
+      }),
+    ),
+    costs.length > 0
+      ? [`Extended support for ${plural(costs.length, "cluster")} costs about $${monthly} a month more.`]
+      : [],
+  );
+}
