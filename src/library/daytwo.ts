@@ -1,0 +1,169 @@
+import { assertFree } from "../engine/apply.ts";
+import { Context } from "../engine/context.ts";
+import { forecastData, planData, tasksetData } from "../engine/data.ts";
+import { load } from "../engine/files.ts";
+import { anyOf, Fleet } from "../engine/fleet.ts";
+import { forecastOne } from "../engine/forecast.ts";
+import { plan, refreshed } from "../engine/plan.ts";
+import { type Request, readRequest, sealRequest } from "../engine/request.ts";
+import { aftermathOf, planScaling, scaleData } from "../engine/scale.ts";
+import { loadSnapshot, takeSnapshot } from "../engine/snapshot.ts";
+import { cancelTaskset, showTaskset } from "../engine/tasksets.ts";
+import { describeGroup, listBudgets } from "../fleet/describe.ts";
+import { lister } from "../fleet/list.ts";
+import { missingOfferings } from "../fleet/offerings.ts";
+import type { Visit } from "../fleet/site.ts";
+import { untilAborted } from "../model/abort.ts";
+import type { ForecastData, PlanData, TasksetData } from "../model/data.ts";
+import { DaytwoError } from "../model/errors.ts";
+import { waivers } from "../model/finding.ts";
+import type {
+  DisruptionBudget,
+  MissingOffering,
+  NodeGroupDetails,
+  NodeGroupList,
+  ScaleReport,
+} from "../model/fleet.ts";
+import { parseSelector } from "../model/parse-selector.ts";
+import type { Problem } from "../model/place.ts";
+import type { Plan } from "../model/plan.ts";
+import type {
+  Cancellable,
+  ClusterFile,
+  DescribeOptions,
+  ForecastQuestion,
+  GroupOptions,
+  ListOptions,
+  PlanOptions,
+  RunOptions,
+  ScaleOptions,
+  Settings,
+} from "./options.ts";
+import { carryOut, seeThrough } from "./running.ts";
+
+/** Reads and changes EKS clusters as the command line does. It prints nothing, and asks nobody. */
+export class Daytwo {
+  readonly #context: Context;
+  readonly #fleet: Fleet;
+  /** What is behind each plan that was handed out, where a caller can neither see its secrets nor edit it. */
+  readonly #plans = new WeakMap<PlanData, { readonly made: Plan; readonly request: Request }>();
+
+  constructor({ region, profile, account, endpoint, home, maxConcurrency }: Settings = {}) {
+    const settings = { region, profile, account, endpoint, home, maxConcurrency, silent: true };
+    this.#context = new Context(settings);
+    this.#fleet = new Fleet(settings);
+  }
+
+  /** Whatever could not be read is in `errors`, and hides no group. */
+  async listNodeGroups(cluster: string, options: ListOptions = {}): Promise<NodeGroupList> {
+    return this.#visit(cluster, lister(options), options);
+  }
+
+  describeNodeGroup(cluster: string, name: string, options: DescribeOptions = {}): Promise<NodeGroupDetails> {
+    return this.#visit(cluster, (visit) => describeGroup(visit, name, options), options);
+  }
+
+  /** With a `nodeGroup`, only the budgets that have pods on it. */
+  listBudgets(cluster: string, options: GroupOptions = {}): Promise<DisruptionBudget[]> {
+    return this.#visit(cluster, (visit) => listBudgets(visit, options.nodeGroup), options);
+  }
+
+  /** The instance types that EC2 does not offer in a zone of their group. Offered is not the same as in stock. */
+  checkOfferings(cluster: string, options: GroupOptions = {}): Promise<MissingOffering[]> {
+    return this.#visit(cluster, (visit) => missingOfferings(visit, options.nodeGroup), options);
+  }
+
+  /** Sets a group's size. Scaling down is forecast and drained. */
+  scaleNodeGroup(
+    cluster: string,
+    name: string,
+    options: ScaleOptions & { dryRun: true },
+  ): Promise<PlanData & ScaleReport>;
+  scaleNodeGroup(
+    cluster: string,
+    name: string,
+    options: ScaleOptions & { dryRun?: false },
+  ): Promise<TasksetData & ScaleReport>;
+  scaleNodeGroup(cluster: string, name: string, options: ScaleOptions): Promise<(PlanData | TasksetData) & ScaleReport>;
+  async scaleNodeGroup(
+    cluster: string,
+    name: string,
+    options: ScaleOptions,
+  ): Promise<(PlanData | TasksetData) & ScaleReport> {
+    const scaling = await this.#reading(options, (context) => planScaling(context, cluster, name, options));
+    if (options.dryRun) return { ...planData(scaling.plan), ...scaleData(scaling) };
+    if (scaling.objection) throw scaling.objection;
+    const taskset = await carryOut(this.#context, scaling.plan, options);
+    const after = await this.#reading(options, (context) => aftermathOf(context, scaling, options));
+    if (after.failure) throw new DaytwoError(after.failure, "failed", { taskset: taskset.id ?? undefined });
+    return { ...taskset, ...scaleData(scaling, after) };
+  }
+
+  /** What it would take to make a cluster match its files. It only reads. */
+  plan(
+    files: ClusterFile | readonly ClusterFile[],
+    options: PlanOptions = {},
+  ): Promise<PlanData & { readonly warnings: readonly Problem[] }> {
+    return this.#reading(options, async (context) => {
+      const inputs = await Promise.all([files].flat().map((file) => (typeof file === "string" ? load([file]) : file)));
+      const { desired, warnings, request } = readRequest(inputs.flat(), options);
+      const made = await plan(context, desired, request.options);
+      const shown = structuredClone({ ...planData(made), warnings });
+      this.#plans.set(shown, { made, request });
+      return shown;
+    });
+  }
+
+  /** Applies what `plan` gave, with a fresh forecast. It is refused if the cluster has moved since. */
+  async apply(shown: PlanData, options: RunOptions = {}): Promise<TasksetData> {
+    const { made, request } = this.#plans.get(shown) ?? {};
+    if (!made || !request) throw new DaytwoError("This is no plan of this instance's. Give what its `plan` has given.");
+    const current = await this.#reading(options, async (context) => {
+      await assertFree(context, { ...made.cluster, signIn: made.signIn });
+      return { ...(await refreshed(context, made)), request: await sealRequest(context, request) };
+    });
+    // `all` stands for the findings that the caller has seen.
+    return carryOut(this.#context, current, { ...options, accept: waivers(options.accept ?? [], made.findings) });
+  }
+
+  /** What a change to some nodes would do to every pod. It only reads. */
+  forecast(question: ForecastQuestion, options: Cancellable = {}): Promise<ForecastData> {
+    return this.#reading(options, async (context) => {
+      const target = "nodeGroup" in question ? question.nodeGroup : parseSelector(question.selector);
+      const change =
+        question.change === "scale" ? { kind: question.change, desired: question.desired } : { kind: question.change };
+      const snapshot = await ("snapshot" in question
+        ? loadSnapshot(question.snapshot)
+        : takeSnapshot(context, { cluster: question.cluster }));
+      return forecastData(forecastOne(snapshot, { ...change, target, force: question.forceEviction }));
+    });
+  }
+
+  async showTaskset(id: string): Promise<TasksetData> {
+    return tasksetData(await showTaskset(this.#context, id));
+  }
+
+  /** Goes on with a taskset that is paused, or whose process has died. */
+  async resumeTaskset(id: string, options: RunOptions = {}): Promise<TasksetData> {
+    options.signal?.throwIfAborted();
+    return seeThrough(this.#context, id, options);
+  }
+
+  /** Gives a taskset's nodes back, and frees its cluster. What AWS has begun goes on. */
+  async cancelTaskset(id: string): Promise<TasksetData> {
+    return tasksetData(await cancelTaskset(this.#context, id));
+  }
+
+  /** Closes the database, if it was opened. */
+  close(): Promise<void> {
+    return this.#context.close();
+  }
+
+  #visit<T>(cluster: string, look: (visit: Visit) => Promise<T>, { signal }: Cancellable): Promise<T> {
+    return untilAborted(signal, () => this.#fleet.visit(cluster, look, { signal }));
+  }
+
+  #reading<T>({ signal }: Cancellable, read: (context: Context) => Promise<T>): Promise<T> {
+    return untilAborted(signal, () => read(this.#context.until(anyOf(signal))));
+  }
+}
