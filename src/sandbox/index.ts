@@ -35,6 +35,8 @@ export interface SandboxOptions {
   readonly clock?: Clock;
   /** Called as each request arrives, before latency or faults. */
   readonly onRequest?: (request: RequestSummary) => void;
+  /** A request waits for this, and then for its latency, before it is answered. */
+  readonly hold?: (request: RequestSummary) => Promise<void>;
 }
 
 export interface Sandbox {

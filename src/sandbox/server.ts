@@ -29,6 +29,7 @@ interface ServerOptions {
   readonly port?: number;
   readonly latencyMs?: number;
   readonly onRequest?: (request: RequestSummary) => void;
+  readonly hold?: (request: RequestSummary) => Promise<void>;
 }
 
 const SERVICES: readonly Service[] = [eks, ec2, autoScaling, cloudFormation, iam, kms, serviceQuotas, ssm, sts];
@@ -39,7 +40,7 @@ const READING_ACTION = /^(Describe|List|Get|GET |AssumeRole$)/;
 /** Serves every service on one port. A request's signature is not checked; its scope names the service and region. */
 export async function serve(
   cloud: Cloud,
-  { port = 0, latencyMs, onRequest }: ServerOptions,
+  { port = 0, latencyMs, onRequest, hold }: ServerOptions,
 ): Promise<{ endpoint: string; close(): Promise<void> }> {
   async function respond(incoming: IncomingMessage): Promise<Reply | "hang" | "disconnect"> {
     const { method = "GET", url = "/", headers } = incoming;
@@ -52,8 +53,10 @@ export async function serve(
     }
 
     const request = service.decode({ method, url: new URL(url, "http://127.0.0.1"), headers, body });
-    onRequest?.({ service: service.name, action: request.action, mutating: !READING_ACTION.test(request.action) });
+    const summary = { service: service.name, action: request.action, mutating: !READING_ACTION.test(request.action) };
+    onRequest?.(summary);
     const fault = cloud.faults.strikeRequest(request.action)?.kind;
+    if (hold) await hold(summary);
     if (latencyMs) await setTimeout(latencyMs, undefined, { ref: false });
     if (fault === "hang") return "hang";
     if (fault === "drop") return "disconnect";

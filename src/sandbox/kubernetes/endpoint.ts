@@ -6,6 +6,7 @@ import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import type { Fault, Faults } from "../faults.ts";
+import type { RequestSummary } from "../server.ts";
 import type { Access } from "./access.ts";
 import type { ApiReply } from "./api.ts";
 import { EVERYTHING, type Rights, review } from "./authorization.ts";
@@ -20,7 +21,8 @@ interface Options {
   readonly faults: Faults;
   now(): Date;
   readonly latencyMs?: number;
-  readonly onRequest?: (request: { service: string; action: string; mutating: boolean }) => void;
+  readonly onRequest?: (request: RequestSummary) => void;
+  readonly hold?: (request: RequestSummary) => Promise<void>;
   /** The Kubernetes of a cluster, brought up to the present. */
   find(region: string, name: string): Kubernetes | undefined;
   /** Undefined if the cluster does not know the identity. */
@@ -41,6 +43,7 @@ export async function serveKubernetes({
   now,
   latencyMs,
   onRequest,
+  hold,
   find,
   rightsOf,
 }: Options): Promise<Endpoint> {
@@ -50,8 +53,10 @@ export async function serveKubernetes({
     const bytes = await buffer(incoming);
     const call = { method, path, body: jsonIn(bytes), contentType: headers["content-type"]?.split(";")[0] };
     const target = targetOf(call);
-    onRequest?.({ service: "kubernetes", action: actionOf(target), mutating: isMutating(target) });
+    const summary = { service: "kubernetes", action: actionOf(target), mutating: isMutating(target) };
+    onRequest?.(summary);
     const fault = faults.strikeRequest(actionOf(target))?.kind;
+    if (hold) await hold(summary);
     if (latencyMs) await setTimeout(latencyMs, undefined, { ref: false });
     if (fault === "hang") return undefined;
     if (fault === "drop") return outgoing.destroy();

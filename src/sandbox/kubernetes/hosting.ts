@@ -25,6 +25,7 @@ interface Options {
   readonly workloads?: readonly object[];
   readonly latencyMs?: number;
   readonly onRequest?: (request: RequestSummary) => void;
+  readonly hold?: (request: RequestSummary) => Promise<void>;
 }
 
 export interface Hosting {
