@@ -31,8 +31,8 @@ export async function readBelongings(
     stack,
     stack.then((each) => readDependants(aws, { own, scalingGroup }, each)),
     roleArn ? readRole(aws, clusterName, roleArn, { own, profile: profileName }) : undefined,
-    scalingGroups.then((all) => (templateId ? readTemplate(aws, templateId, all) : undefined)),
-    scalingGroups.then((all) => (profileName ? readProfile(aws, profileName, scalingGroup, all) : undefined)),
+    templateId ? readTemplate(aws, templateId, scalingGroups) : undefined,
+    profileName ? readProfile(aws, profileName, scalingGroup, scalingGroups) : undefined,
   ]);
   const sharedWith = (shareable: Shareable | undefined, uses: (group: Nodegroup) => boolean): Shareable | undefined => {
     const user = others.find(uses)?.nodegroupName;
@@ -112,9 +112,9 @@ async function readProfile(
   aws: Aws,
   name: string,
   own: string | undefined,
-  scalingGroups: readonly AutoScalingGroup[],
+  others: Promise<readonly AutoScalingGroup[]>,
 ): Promise<Shareable | undefined> {
-  const found = await instanceProfileOf(aws, name).catch(unlessDenied);
+  const [found, scalingGroups] = await Promise.all([instanceProfileOf(aws, name).catch(unlessDenied), others]);
   if (typeof found !== "object") return found === undefined ? undefined : { unread: found };
   const launchesWithIt = async (group: AutoScalingGroup): Promise<boolean> =>
     (await Promise.all(templatesOf(group).map(({ id, version }) => profileOfTemplate(aws, id, version)))).includes(
@@ -134,9 +134,10 @@ async function readProfile(
 async function readTemplate(
   { ec2 }: Aws,
   id: string,
-  scalingGroups: readonly AutoScalingGroup[],
+  others: Promise<readonly AutoScalingGroup[]>,
 ): Promise<Shareable | undefined> {
-  const reply = await unlessMissing(ec2.send(new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id] })));
+  const command = new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id] });
+  const [reply, scalingGroups] = await Promise.all([unlessMissing(ec2.send(command)), others]);
   const user = scalingGroups.find((group) => templatesOf(group).some((each) => each.id === id));
   return reply && { madeFor: fromTagList(reply.LaunchTemplates?.[0]?.Tags)[MADE_FOR_TAG], user: inWords(user) };
 }

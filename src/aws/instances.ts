@@ -1,13 +1,15 @@
 import { type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
 import type { Aws } from "./clients.ts";
-import { collect } from "./paging.ts";
+import { collect, inBatches } from "./paging.ts";
 
-/** Those of an Auto Scaling group that run or are starting. */
-export async function runningInstances({ ec2 }: Aws, scalingGroupName: string): Promise<Instance[]> {
-  const Filters = [
-    { Name: "tag:aws:autoscaling:groupName", Values: [scalingGroupName] },
-    { Name: "instance-state-name", Values: ["pending", "running"] },
-  ];
-  const pages = paginateDescribeInstances({ client: ec2 }, { Filters });
-  return (await collect(pages, (page) => page.Reservations)).flatMap(({ Instances = [] }) => Instances);
+/** Those of some Auto Scaling groups that run or are starting. */
+export function runningInstances({ ec2 }: Aws, ...scalingGroupNames: string[]): Promise<Instance[]> {
+  return inBatches(scalingGroupNames, 100, async (Values) => {
+    const Filters = [
+      { Name: "tag:aws:autoscaling:groupName", Values },
+      { Name: "instance-state-name", Values: ["pending", "running"] },
+    ];
+    const pages = paginateDescribeInstances({ client: ec2 }, { Filters });
+    return (await collect(pages, (page) => page.Reservations)).flatMap(({ Instances = [] }) => Instances);
+  });
 }

@@ -1,4 +1,5 @@
 import type { AutoScalingGroup, LaunchTemplateSpecification } from "@aws-sdk/client-auto-scaling";
+import type { Instance } from "@aws-sdk/client-ec2";
 import type { Member } from "../model/live.ts";
 import { type Mix, ROLL_TAG, rollRecordIn } from "../model/roll-record.ts";
 import type { Aws } from "./clients.ts";
@@ -9,9 +10,15 @@ import { fromTagList } from "./shapes.ts";
 
 // What a self-managed group's Auto Scaling group says, to a plan and to a task alike.
 
-/** An instance keeps the image that it was launched with, whatever the template says now. */
 export async function membersOf(aws: Aws, group: AutoScalingGroup): Promise<Member[]> {
-  const running = await runningInstances(aws, given(group.AutoScalingGroupName, "the Auto Scaling group's name"));
+  return membersAmong(
+    await runningInstances(aws, given(group.AutoScalingGroupName, "the Auto Scaling group's name")),
+    group,
+  );
+}
+
+/** An instance keeps the image that it was launched with, whatever the template says now. */
+export function membersAmong(running: readonly Instance[], group: AutoScalingGroup): Member[] {
   const [inEc2, inGroup] = [byId(running), byId(group.Instances ?? [])];
   return instancesOf(group).map((instance) => ({
     ...instance,

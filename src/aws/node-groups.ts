@@ -4,15 +4,18 @@ import type { Aws } from "./clients.ts";
 import { given } from "./errors.ts";
 import { collect } from "./paging.ts";
 
+export const listGroups = ({ eks }: Aws, clusterName: string): Promise<string[]> =>
+  collect(paginateListNodegroups({ client: eks }, { clusterName }), (page) => page.nodegroups);
+
 /** Goes on with each of a cluster's managed groups as soon as EKS has described it. The results are by name. */
 export async function withEachGroup<Result>(
-  { eks }: Aws,
+  aws: Aws,
   clusterName: string,
   then: (group: Nodegroup) => Result | Promise<Result>,
 ): Promise<Result[]> {
-  const names = await collect(paginateListNodegroups({ client: eks }, { clusterName }), (page) => page.nodegroups);
+  const names = await listGroups(aws, clusterName);
   const results = names.sort().map(async (nodegroupName) => {
-    const reply = await unlessMissing(eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName })));
+    const reply = await unlessMissing(aws.eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName })));
     return reply ? [await then(given(reply.nodegroup, "the node group"))] : [];
   });
   return (await Promise.all(results)).flat();

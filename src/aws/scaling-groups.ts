@@ -1,6 +1,7 @@
 import {
   type AutoScalingGroup,
   DescribeAutoScalingGroupsCommand,
+  paginateDescribeAutoScalingGroups,
   TerminateInstanceInAutoScalingGroupCommand,
 } from "@aws-sdk/client-auto-scaling";
 import type { Nodegroup } from "@aws-sdk/client-eks";
@@ -8,6 +9,7 @@ import type { GroupInstance } from "../model/live.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import type { Aws } from "./clients.ts";
 import { given } from "./errors.ts";
+import { collect } from "./paging.ts";
 
 export function instancesOf(group: AutoScalingGroup | undefined): GroupInstance[] {
   return (group?.Instances ?? []).flatMap(({ InstanceId: id, InstanceType: type, AvailabilityZone: zone, ...rest }) =>
@@ -18,6 +20,24 @@ export function instancesOf(group: AutoScalingGroup | undefined): GroupInstance[
 export async function describeScalingGroup({ autoscaling }: Aws, name: string): Promise<AutoScalingGroup | undefined> {
   const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [name] });
   return (await autoscaling.send(command)).AutoScalingGroups?.[0];
+}
+
+/** Those with the cluster's tag, which EKS gives to those of managed groups too. */
+export function scalingGroupsOf({ autoscaling: client }: Aws, clusterName: string): Promise<AutoScalingGroup[]> {
+  const Filters = [{ Name: "tag-key", Values: [`kubernetes.io/cluster/${clusterName}`] }];
+  const pages = paginateDescribeAutoScalingGroups({ client, pageSize: 100 }, { Filters });
+  return collect(pages, (page) => page.AutoScalingGroups);
+}
+
+/** For a plan, which has listed the cluster's already, and so needs no call unless the group has lost its tag. */
+export async function listedScalingGroup(
+  aws: Aws,
+  clusterName: string,
+  name: string | undefined,
+): Promise<AutoScalingGroup | undefined> {
+  if (!name) return undefined;
+  const listed = await scalingGroupsOf(aws, clusterName);
+  return listed.find((each) => each.AutoScalingGroupName === name) ?? describeScalingGroup(aws, name);
 }
 
 export async function scalingGroupBehind(aws: Aws, { resources }: Nodegroup): Promise<AutoScalingGroup | undefined> {

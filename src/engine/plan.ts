@@ -1,4 +1,5 @@
 import type { Aws } from "../aws/clients.ts";
+import { readingOnce } from "../aws/reading-once.ts";
 import type { Kube } from "../kube/client.ts";
 import { isClusterAutoscaler } from "../model/autoscalers.ts";
 import { courseOf } from "../model/blueprint/course.ts";
@@ -13,6 +14,7 @@ import { observeCatalog } from "../observe/catalog.ts";
 import { observeCloudFacts } from "../observe/cloud-facts.ts";
 import { observeCluster } from "../observe/cluster.ts";
 import { observeEvidence } from "../observe/evidence/evidence.ts";
+import { readAhead } from "../observe/read-ahead.ts";
 import { workloadsOrWhyNot } from "../observe/workloads/live.ts";
 import { movedSince } from "../plan/basis.ts";
 import { makePlan } from "../plan/make-plan.ts";
@@ -38,8 +40,11 @@ function observeFor(
 
 /** What it would take to make the cluster as desired, and what that would do to its pods. It only reads. */
 export async function plan(context: Context, desired: DesiredCluster, options: PlanOptions = {}): Promise<Plan> {
-  const { aws, kube, signIn, confirmed, ...found } = await context.reach(desired);
-  const live = await observeCluster(aws, found);
+  const { aws: clients, kube, signIn, confirmed, ...found } = await context.reach(desired);
+  const aws = readingOnce(clients);
+  const observing = observeCluster(aws, found);
+  const readingAhead = readAhead({ aws, found, desired, options }, observing);
+  const live = await observing;
   const course = courseOf(desired, live, options);
   const [offers, sync] = await Promise.all([observeCatalog(aws, desired, live, options), observeSync(kube, course)]);
   const catalog = { ...offers, sync };
@@ -57,6 +62,8 @@ export async function plan(context: Context, desired: DesiredCluster, options: P
       : first;
   // The evidence may have shown a roll that the first draft knew nothing of.
   const [cloud, workloads] = touchesPods(made) && !touchesPods(first) ? await observeFor(made, aws, kube, live) : seen;
+  // No call outlives the plan, not even one that was made in vain.
+  await readingAhead;
   const nodes = sync && "nodes" in sync ? sync.nodes : workloads?.nodes;
   const checked = withPlacementChecked(made, desired, course, cloud, nodes);
   return withForecast({ ...checked, signIn }, cloud, touchesPods(made) ? workloads : undefined);

@@ -1,9 +1,9 @@
-import { paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
 import { type Cluster, DescribeAddonCommand, paginateListAddons } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { hasOidcProvider as providerExists } from "../aws/oidc.ts";
 import { collect } from "../aws/paging.ts";
+import { scalingGroupsOf } from "../aws/scaling-groups.ts";
 import { type UpdateScope, updateUnderWay } from "../aws/updates.ts";
 import type { ClusterIdentity, Joining, LiveAddon, LiveCluster } from "../model/live.ts";
 import { recordedIn } from "../model/ownership.ts";
@@ -18,20 +18,25 @@ import { observeSelfManagedGroups } from "./self-managed-groups.ts";
 import { stackOf } from "./stacks.ts";
 
 /** Reads the whole cluster. Calls wait only for the calls whose answers they need. */
-export async function observeCluster(aws: Aws, { identity, described }: FoundCluster): Promise<LiveCluster> {
+export const observeCluster = (aws: Aws, found: FoundCluster): Promise<LiveCluster> => read(aws, found, false);
+
+/** What is known a round trip sooner. It lacks what groups run, so it is only good for guessing what to read next. */
+export const outlineCluster = (aws: Aws, found: FoundCluster): Promise<LiveCluster> => read(aws, found, true);
+
+export const authenticationModeOf = ({ accessConfig }: Cluster): LiveCluster["authenticationMode"] =>
+  accessConfig?.authenticationMode ?? "CONFIG_MAP";
+
+async function read(aws: Aws, { identity, described }: FoundCluster, isOutline: boolean): Promise<LiveCluster> {
   const { tags = {}, resourcesVpcConfig: network } = described;
   const vpcId = given(network?.vpcId, "the cluster's VPC");
   const stack = stackOf(tags);
-  const Filters = [{ Name: "tag-key", Values: [`kubernetes.io/cluster/${identity.name}`] }];
   const around: Surroundings = {
     clusterName: identity.name,
     clusterStack: stack,
     clusterSecurityGroupId: network?.clusterSecurityGroupId,
+    isOutline,
     securityGroups: observeSecurityGroups(aws, vpcId),
-    scalingGroups: collect(
-      paginateDescribeAutoScalingGroups({ client: aws.autoscaling, pageSize: 100 }, { Filters }),
-      (page) => page.AutoScalingGroups,
-    ),
+    scalingGroups: scalingGroupsOf(aws, identity.name),
   };
   const [managed, selfManaged, addons, vpcSubnets, securityGroups, hasOidcProvider, update] = await Promise.all([
     observeManagedGroups(aws, around),
@@ -61,7 +66,7 @@ export async function observeCluster(aws: Aws, { identity, described }: FoundClu
     hasOidcProvider,
     kmsKeyArn: described.encryptionConfig?.[0]?.provider?.keyArn,
     ipv6: described.kubernetesNetworkConfig?.ipFamily === "ipv6",
-    authenticationMode: described.accessConfig?.authenticationMode ?? "CONFIG_MAP",
+    authenticationMode: authenticationModeOf(described),
     joining: joiningOf(described),
     vpcId,
     securityGroupId: network?.clusterSecurityGroupId,

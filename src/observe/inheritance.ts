@@ -1,7 +1,7 @@
 import { DescribeNodegroupCommand } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
-import { describeScalingGroup } from "../aws/scaling-groups.ts";
+import { listedScalingGroup } from "../aws/scaling-groups.ts";
 import { customAmiOf } from "../model/ami.ts";
 import type { Inheritance, Replacement } from "../model/replacement.ts";
 import { unlessMissing } from "../model/trouble.ts";
@@ -37,7 +37,7 @@ async function attachmentsOf(aws: Aws, clusterName: string, nodegroupName: strin
   const reply = await unlessMissing(aws.eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName })));
   const { remoteAccess, resources } = reply?.nodegroup ?? {};
   const name = resources?.autoScalingGroups?.[0]?.name;
-  const { TargetGroupARNs = [], LoadBalancerNames = [] } = (name && (await describeScalingGroup(aws, name))) || {};
+  const { TargetGroupARNs = [], LoadBalancerNames = [] } = (await listedScalingGroup(aws, clusterName, name)) ?? {};
   return [
     ...(remoteAccess?.ec2SshKey ? [`SSH access with the key ${remoteAccess.ec2SshKey}`] : []),
     ...TargetGroupARNs.map((arn) => `its place in the target group ${arn}`),

@@ -5,7 +5,7 @@ import type { Aws } from "../aws/clients.ts";
 import { describeGroups } from "../aws/node-groups.ts";
 import { referencesOfScalingGroup } from "../aws/references.ts";
 import { failedStacks, orphanedTemplates } from "../aws/remains.ts";
-import { describeScalingGroup } from "../aws/scaling-groups.ts";
+import { listedScalingGroup } from "../aws/scaling-groups.ts";
 import { type Belongings, type Remains, referencesOf } from "../model/belongings.ts";
 import type { Catalog } from "../model/catalog.ts";
 import type { DesiredCluster } from "../model/desired.ts";
@@ -27,8 +27,17 @@ async function belongingsOf(aws: Aws, live: LiveCluster, group: LiveNodeGroup, a
   const clusterName = live.identity.name;
   if (group.kind === "self-managed") {
     const { name, stack, scalingGroupName: scalingGroup } = group;
-    const described = await describeScalingGroup(aws, scalingGroup);
-    const references = described ? await referencesOfScalingGroup(aws, name, described) : { name, scalingGroup };
+    const described = await listedScalingGroup(aws, clusterName, scalingGroup);
+    const [references] = await Promise.all([
+      described ? referencesOfScalingGroup(aws, name, described) : { name, scalingGroup },
+      // These do not depend on the role, so they are begun while that is looked for.
+      readBelongings(
+        aws,
+        clusterName,
+        { name, scalingGroup, stack, templateId: group.launchTemplate?.id },
+        { others: all },
+      ),
+    ]);
     return readBelongings(aws, clusterName, { ...references, stack }, { others: all });
   }
   const own = all.find(({ nodegroupName }) => nodegroupName === group.name);

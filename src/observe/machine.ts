@@ -9,6 +9,8 @@ export interface Surroundings {
   readonly clusterName: string;
   readonly clusterStack?: string;
   readonly clusterSecurityGroupId?: string;
+  /** Leaves out the managed groups' templates and the others' images, which are the last to be read. */
+  readonly isOutline: boolean;
   readonly securityGroups: Promise<ReadonlyMap<string, string | undefined>>;
   readonly scalingGroups: Promise<readonly AutoScalingGroup[]>;
 }

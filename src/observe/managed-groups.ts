@@ -21,7 +21,7 @@ async function managedGroup(aws: Aws, group: Nodegroup, around: Surroundings): P
   const { launchTemplate, scalingConfig, updateConfig, tags = {} } = group;
   const amiType = given(group.amiType, "the node group's AMI type");
   const stack = stackOf(tags);
-  const found = await templateVersion(aws, launchTemplate?.id, launchTemplate?.version);
+  const found = around.isOutline ? undefined : await templateVersion(aws, launchTemplate?.id, launchTemplate?.version);
   const template = found?.LaunchTemplateData;
   const machine = await machineOf(template, { stack, bottlerocket: amiType.startsWith("BOTTLEROCKET") }, around);
 

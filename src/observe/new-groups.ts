@@ -17,19 +17,17 @@ import { observeInstanceTypes } from "./instance-types.ts";
 import { machineWith } from "./machine.ts";
 import { forbiddenIn } from "./template-changes.ts";
 
-/** Looks up what new groups refer to, so that a wrong name refuses the plan and does not fail it halfway. */
-export async function observeReferences(
+// Looks up what new groups refer to, so that a wrong name refuses the plan and does not fail it halfway.
+
+/** The launch templates and instance types that they are made from. */
+export async function observeMakings(
   aws: Aws,
   groups: readonly DesiredNodeGroup[],
   format: Format,
-  live: LiveCluster,
-): Promise<Pick<Catalog, "hardware" | "roles" | "profiles" | "templates">> {
-  const [templates, identities] = await Promise.all([
-    observeTemplates(aws, groups),
-    observeIdentities(aws, groups, live),
-  ]);
+): Promise<Pick<Catalog, "hardware" | "templates">> {
+  const templates = await observeTemplates(aws, groups);
   const types = groups.flatMap((group) => instanceTypesOfNew(group, format, templates.get(group.name)));
-  return { templates, ...identities, hardware: await observeHardware(aws, types) };
+  return { templates, hardware: await observeHardware(aws, types) };
 }
 
 async function observeTemplates(aws: Aws, groups: readonly DesiredNodeGroup[]): Promise<Catalog["templates"]> {
@@ -52,10 +50,10 @@ async function observeTemplates(aws: Aws, groups: readonly DesiredNodeGroup[]): 
   return new Map((await Promise.all(entries)).flat());
 }
 
-async function observeIdentities(
+export async function observeIdentities(
   aws: Aws,
   groups: readonly DesiredNodeGroup[],
-  { identity, authenticationMode }: LiveCluster,
+  { identity, authenticationMode }: Pick<LiveCluster, "identity" | "authenticationMode">,
 ): Promise<Pick<Catalog, "roles" | "profiles">> {
   const held = groups.map(async ({ iam }): Promise<[string, string][]> => {
     const arn = iam?.instanceProfileARN ?? "";

@@ -1,12 +1,14 @@
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import type { LaunchTemplateVersion } from "@aws-sdk/client-ec2";
 import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
+import { runningInstances } from "../aws/instances.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
-import { launchObstacle, membersOf, sizeObstacle, templateOf } from "../aws/members.ts";
+import { launchObstacle, membersAmong, sizeObstacle, templateOf } from "../aws/members.ts";
 import { fromTagList } from "../aws/shapes.ts";
-import { customAmiOf } from "../model/ami.ts";
+import { type Ami, customAmiOf } from "../model/ami.ts";
 import type { InstancesDistribution } from "../model/desired.ts";
-import type { LiveSelfManagedGroup } from "../model/live.ts";
+import type { LiveSelfManagedGroup, Member } from "../model/live.ts";
 import { GROUP_NAME_TAGS } from "../model/ownership.ts";
 import { type Mix, rollRecordIn } from "../model/roll-record.ts";
 import { compareVersions } from "../model/versions.ts";
@@ -16,41 +18,61 @@ import { stackOf } from "./stacks.ts";
 import { observeAmis } from "./template-facts.ts";
 import { familyOfUserData, registrationIn } from "./user-data.ts";
 
+interface Described {
+  readonly group: AutoScalingGroup;
+  readonly launched: LaunchTemplateVersion | undefined;
+  readonly instances: Member[];
+}
+
+const ownNameOf = (group: AutoScalingGroup): string =>
+  given(group.AutoScalingGroupName, "the Auto Scaling group's name");
+
+export function nameOfScalingGroup(group: AutoScalingGroup): string {
+  const tags = fromTagList(group.Tags);
+  return GROUP_NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? ownNameOf(group);
+}
+
+/** A template may name an SSM parameter in place of an image. */
+const imageIdsOf = ({ launched, instances }: Described): string[] =>
+  [{ ami: launched?.LaunchTemplateData?.ImageId }, ...instances].flatMap((each) => customAmiOf(each) ?? []);
+
 /** The cluster's Auto Scaling groups that no managed group owns. */
 export async function observeSelfManagedGroups(aws: Aws, around: Surroundings): Promise<LiveSelfManagedGroup[]> {
   const own = (await around.scalingGroups).filter(({ Tags }) => !("eks:nodegroup-name" in fromTagList(Tags)));
-  const groups = await Promise.all(own.map((group) => selfManagedGroup(aws, group, around)));
+  const [running, templates] = await Promise.all([
+    runningInstances(aws, ...own.map(ownNameOf)),
+    Promise.all(own.map(templateOf).map((each) => templateVersion(aws, each?.LaunchTemplateId, each?.Version))),
+  ]);
+  const described = own.map((group, at) => ({
+    group,
+    launched: templates[at],
+    instances: membersAmong(running, group),
+  }));
+  const amis = await observeAmis(aws, around.isOutline ? [] : described.flatMap(imageIdsOf));
+  const groups = await Promise.all(described.map((each) => selfManagedGroup(each, amis, around)));
   return groups.sort((a, b) => compareVersions(a.name, b.name));
 }
 
 async function selfManagedGroup(
-  aws: Aws,
-  group: AutoScalingGroup,
+  described: Described,
+  amis: ReadonlyMap<string, Ami>,
   around: Surroundings,
 ): Promise<LiveSelfManagedGroup> {
-  const scalingGroupName = given(group.AutoScalingGroupName, "the Auto Scaling group's name");
+  const { group, launched, instances } = described;
   const tags = fromTagList(group.Tags);
   const stack = stackOf(tags);
-  const reference = templateOf(group);
-  const [launched, instances] = await Promise.all([
-    templateVersion(aws, reference?.LaunchTemplateId, reference?.Version),
-    membersOf(aws, group),
-  ]);
   const template = launched?.LaunchTemplateData;
-  // A template may name an SSM parameter in place of an image.
-  const ids = [{ ami: template?.ImageId }, ...instances].flatMap((each) => customAmiOf(each) ?? []);
-  const amis = await observeAmis(aws, ids);
-  const minors = ids.map((id) => amis.get(id)?.version);
+  const minors = imageIdsOf(described).map((id) => amis.get(id)?.version);
   const image = amis.get(template?.ImageId ?? "");
   const amiFamily = image?.family;
   const desired = given(group.DesiredCapacity, "the Auto Scaling group's size");
   const roll = rollRecordIn(tags, desired);
   const instancesDistribution = distributionOf(group, roll?.mix);
-  const { Version: asked = "$Default" } = reference ?? {};
+  const { Version: asked = "$Default" } = templateOf(group) ?? {};
   return {
     kind: "self-managed",
-    name: GROUP_NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? scalingGroupName,
-    scalingGroupName,
+    name: nameOfScalingGroup(group),
+    scalingGroupName: ownNameOf(group),
     createdAt: group.CreatedTime?.toISOString(),
     launchTemplate: launched?.LaunchTemplateId
       ? {

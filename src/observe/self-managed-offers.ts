@@ -42,27 +42,24 @@ export async function observeSelfManagedOffers(
     ...newTypes,
     ...(amis.length > 0 || leavesCustom ? present.instanceTypes : []),
   ]);
-  const [hardware, amis] = await Promise.all([
-    observeHardware(aws, types),
-    observeAmis(
-      aws,
-      groups.flatMap((group) => group.amis),
-    ),
-  ]);
-
+  const hardware = observeHardware(aws, types);
   const amiTypes = new Map<string, string>();
-  for (const { present, wanted, leavesCustom } of groups) {
-    const [family, first] = [present.userDataFamily ?? wanted?.amiFamily, hardware.get(present.instanceTypes[0] ?? "")];
-    // Ubuntu is bootstrapped much as Amazon Linux 2 is, so the file has to agree with the user data.
-    const agreed =
-      leavesCustom && family && first && (wanted?.amiFamily ?? present.amiFamily)?.replace(/Fips$/, "") === family;
-    const amiType = agreed ? amiTypeOf(wanted?.amiFamily ?? family, first) : present.amiType;
-    if (amiType) amiTypes.set(present.name, amiType);
+  async function newestImages(): Promise<Map<string, string>> {
+    const wantedImages: [amiType: string, minor: string][] = [];
+    for (const { present, wanted, leavesCustom, minors } of groups) {
+      const family = present.userDataFamily ?? wanted?.amiFamily;
+      const first = leavesCustom && (await hardware).get(present.instanceTypes[0] ?? "");
+      // Ubuntu is bootstrapped much as Amazon Linux 2 is, so the file has to agree with the user data.
+      const agreed = family && first && (wanted?.amiFamily ?? present.amiFamily)?.replace(/Fips$/, "") === family;
+      const amiType = agreed ? amiTypeOf(wanted?.amiFamily ?? family, first) : present.amiType;
+      if (!amiType) continue;
+      amiTypes.set(present.name, amiType);
+      for (const minor of minors) wantedImages.push([amiType, minor]);
+    }
+    return observeImageIds(aws, wantedImages);
   }
-  const wantedImages = groups.flatMap(({ present, minors }) => {
-    const amiType = amiTypes.get(present.name);
-    return amiType ? minors.map((minor) => [amiType, minor] as const) : [];
-  });
-  const architectures = new Map([...hardware].map(([type, each]) => [type, architectureOf(each)] as const));
-  return { amis, architectures, amiTypes, imageIds: await observeImageIds(aws, wantedImages) };
+  const customIds = groups.flatMap((group) => group.amis);
+  const [known, amis, imageIds] = await Promise.all([hardware, observeAmis(aws, customIds), newestImages()]);
+  const architectures = new Map([...known].map(([type, each]) => [type, architectureOf(each)] as const));
+  return { amis, architectures, amiTypes, imageIds };
 }

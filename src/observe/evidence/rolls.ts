@@ -3,7 +3,7 @@ import type { Aws } from "../../aws/clients.ts";
 import { given } from "../../aws/errors.ts";
 import { templateVersion } from "../../aws/launch-templates.ts";
 import { unfinishedRoll } from "../../aws/rolls.ts";
-import { scalingGroupBehind } from "../../aws/scaling-groups.ts";
+import { listedScalingGroup } from "../../aws/scaling-groups.ts";
 import { isUnderWay, type UnfinishedRoll } from "../../model/updates.ts";
 
 export async function observeRoll(
@@ -13,7 +13,8 @@ export async function observeRoll(
 ): Promise<UnfinishedRoll | undefined> {
   const { nodegroup } = await aws.eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName }));
   const group = given(nodegroup, "the node group");
-  const roll = await unfinishedRoll(aws, group, await scalingGroupBehind(aws, group));
+  const scalingGroup = await listedScalingGroup(aws, clusterName, group.resources?.autoScalingGroups?.[0]?.name);
+  const roll = await unfinishedRoll(aws, group, scalingGroup);
   const [present, next] = [group.launchTemplate, roll?.params.LaunchTemplateVersion];
   if (!roll || !isUnderWay(roll) || !next) return roll;
   const [from, to] = await Promise.all([present?.version, next].map((each) => templateVersion(aws, present?.id, each)));
