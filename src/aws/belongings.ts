@@ -1,28 +1,35 @@
 import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
-import { DescribeLaunchTemplatesCommand, type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
+import { type Instance, type LaunchTemplate, paginateDescribeInstances } from "@aws-sdk/client-ec2";
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import { GetRoleCommand, paginateListInstanceProfilesForRole } from "@aws-sdk/client-iam";
 import { type Belongings, type GroupReferences, roleNameOf, type Shareable } from "../model/belongings.ts";
 import { isSameRole } from "../model/live.ts";
 import { MADE_FOR_TAG } from "../model/ownership.ts";
-import { hasTrouble, unlessMissing } from "../model/trouble.ts";
+import { hasTrouble } from "../model/trouble.ts";
 import type { Aws } from "./clients.ts";
 import { readDependants } from "./dependants.ts";
 import { instanceProfileOf } from "./instance-profiles.ts";
+import { describeTemplates } from "./launch-templates.ts";
 import { collect } from "./paging.ts";
 import { profileOfTemplate, templatesOf, unlessDenied } from "./references.ts";
 import { fromTagList } from "./shapes.ts";
 import { readStack } from "./stacks.ts";
 
-/**
- * `own` is a managed group itself, unless it is gone, and `others` are the cluster's other managed groups. Whatever
- * `references.scalingGroup` uses is not counted as in use.
- */
+export interface Company {
+  /** A managed group itself, unless it is gone. */
+  readonly own?: Nodegroup;
+  /** The cluster's other managed groups. */
+  readonly others: readonly Nodegroup[];
+  /** Those that are being read for several groups at once. One that is not among them is asked for by itself. */
+  readonly templates?: Promise<readonly LaunchTemplate[]>;
+}
+
+/** Whatever `references.scalingGroup` uses is not counted as in use. */
 export async function readBelongings(
   aws: Aws,
   clusterName: string,
   references: GroupReferences,
-  { own, others }: { own?: Nodegroup; others: readonly Nodegroup[] },
+  { own, others, templates }: Company,
 ): Promise<Belongings> {
   const { roleArn, templateId, profile: profileName, scalingGroup } = references;
   const stack = references.stack ? readStack(aws, references.stack) : Promise.resolve(undefined);
@@ -31,7 +38,7 @@ export async function readBelongings(
     stack,
     stack.then((each) => readDependants(aws, { own, scalingGroup }, each)),
     roleArn ? readRole(aws, clusterName, roleArn, { own, profile: profileName }) : undefined,
-    templateId ? readTemplate(aws, templateId, scalingGroups) : undefined,
+    templateId ? readTemplate(aws, templateId, scalingGroups, templates) : undefined,
     profileName ? readProfile(aws, profileName, scalingGroup, scalingGroups) : undefined,
   ]);
   const sharedWith = (shareable: Shareable | undefined, uses: (group: Nodegroup) => boolean): Shareable | undefined => {
@@ -132,12 +139,14 @@ async function readProfile(
 }
 
 async function readTemplate(
-  { ec2 }: Aws,
+  aws: Aws,
   id: string,
   others: Promise<readonly AutoScalingGroup[]>,
+  templates: Company["templates"],
 ): Promise<Shareable | undefined> {
-  const command = new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id] });
-  const [reply, scalingGroups] = await Promise.all([unlessMissing(ec2.send(command)), others]);
+  const find = async (): Promise<LaunchTemplate | undefined> =>
+    (await templates)?.find((each) => each.LaunchTemplateId === id) ?? (await describeTemplates(aws, [id]))[0];
+  const [found, scalingGroups] = await Promise.all([find(), others]);
   const user = scalingGroups.find((group) => templatesOf(group).some((each) => each.id === id));
-  return reply && { madeFor: fromTagList(reply.LaunchTemplates?.[0]?.Tags)[MADE_FOR_TAG], user: inWords(user) };
+  return found && { madeFor: fromTagList(found.Tags)[MADE_FOR_TAG], user: inWords(user) };
 }

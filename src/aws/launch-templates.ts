@@ -1,7 +1,13 @@
 import { gunzipSync } from "node:zlib";
-import { DescribeLaunchTemplateVersionsCommand, type LaunchTemplateVersion } from "@aws-sdk/client-ec2";
+import {
+  DescribeLaunchTemplateVersionsCommand,
+  type LaunchTemplate,
+  type LaunchTemplateVersion,
+  paginateDescribeLaunchTemplates,
+} from "@aws-sdk/client-ec2";
 import { unlessMissing } from "../model/trouble.ts";
 import type { Aws } from "./clients.ts";
+import { collect, inBatches } from "./paging.ts";
 
 /** Undefined if there is no such template or version, as when it was deleted under a running group. */
 export async function templateVersion(
@@ -12,6 +18,15 @@ export async function templateVersion(
   if (!id) return undefined;
   const command = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId: id, Versions: [version] });
   return (await unlessMissing(ec2.send(command)))?.LaunchTemplateVersions?.[0];
+}
+
+/** An id that does not exist takes the others of its call with it, so only for a single id does none mean gone. */
+export function describeTemplates({ ec2: client }: Aws, ids: readonly string[]): Promise<LaunchTemplate[]> {
+  return inBatches(ids, 100, (LaunchTemplateIds) =>
+    unlessMissing(
+      collect(paginateDescribeLaunchTemplates({ client }, { LaunchTemplateIds }), (page) => page.LaunchTemplates),
+    ),
+  );
 }
 
 export const MAX_USER_DATA_BYTES = 16 * 1024;

@@ -1,7 +1,7 @@
 import { type AutoScalingGroup, paginateDescribeScalingActivities } from "@aws-sdk/client-auto-scaling";
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import { canonical } from "../model/digest.ts";
-import { isUnderWay, type Launch, type UnfinishedRoll } from "../model/updates.ts";
+import { type EksUpdate, isUnderWay, type Launch, type UnfinishedRoll } from "../model/updates.ts";
 import type { Aws } from "./clients.ts";
 import { given } from "./errors.ts";
 import { membersOf, templateOf } from "./members.ts";
@@ -60,7 +60,15 @@ export async function unfinishedRoll(
   const scope = { name: given(group.clusterName, "the group's cluster"), nodegroupName: group.nodegroupName };
   const ids = await listUpdates(aws, scope);
   if (ids.length > SHORT_HISTORY && group.status === "ACTIVE" && !isMixed(scalingGroup)) return undefined;
-  const updates = await describeUpdates(aws, scope, ids, (each) => each.type === "VersionUpdate" && isUnderWay(each));
+  const isRolling = (update: EksUpdate): boolean => update.type === "VersionUpdate" && isUnderWay(update);
+  // Only a roll that is under way ends the search early, so an idle group's history is read in one round trip.
+  const updates = await describeUpdates(
+    aws,
+    scope,
+    ids,
+    isRolling,
+    group.status === "ACTIVE" ? SHORT_HISTORY : undefined,
+  );
   const rolls = updates.filter(({ type }) => type === "VersionUpdate").sort((a, b) => b.startedAt - a.startedAt);
   const latest = rolls.find(isUnderWay) ?? rolls[0];
   if (!latest || latest.status === "Successful") return undefined;

@@ -34,16 +34,17 @@ export function fromEksUpdate(update: Update | undefined): DescribedUpdate {
 export const describeUpdate = async ({ eks }: Aws, scope: UpdateScope, updateId: string): Promise<DescribedUpdate> =>
   fromEksUpdate((await eks.send(new DescribeUpdateCommand({ ...scope, updateId }))).update);
 
-/** Describes a few at a time, and no more once one is `enough`. */
+/** Describes `atOnce` at a time, and no more once one is `enough`. */
 export async function describeUpdates(
   aws: Aws,
   scope: UpdateScope,
   ids: readonly string[],
   enough: (update: EksUpdate) => boolean = () => false,
+  atOnce = AT_ONCE,
 ): Promise<DescribedUpdate[]> {
   const updates: DescribedUpdate[] = [];
-  for (let at = 0; at < ids.length && !updates.some(enough); at += AT_ONCE) {
-    updates.push(...(await Promise.all(ids.slice(at, at + AT_ONCE).map((id) => describeUpdate(aws, scope, id)))));
+  for (let at = 0; at < ids.length && !updates.some(enough); at += atOnce) {
+    updates.push(...(await Promise.all(ids.slice(at, at + atOnce).map((id) => describeUpdate(aws, scope, id)))));
   }
   return updates;
 }

@@ -3,8 +3,8 @@ import type { Aws } from "../aws/clients.ts";
 import { upgradeInsights } from "../aws/insights.ts";
 import { collect } from "../aws/paging.ts";
 import { type Catalog, type Offer, upgradePath } from "../model/catalog.ts";
-import { comingsAndGoings } from "../model/comings-and-goings.ts";
-import type { DesiredCluster, DesiredNodeGroup } from "../model/desired.ts";
+import { type ComingsAndGoings, comingsAndGoings } from "../model/comings-and-goings.ts";
+import type { DesiredCluster } from "../model/desired.ts";
 import { minorOfRelease } from "../model/images.ts";
 import { type LiveCluster, managedGroupsOf } from "../model/live.ts";
 import { isUnfinished } from "../model/new-groups.ts";
@@ -28,31 +28,47 @@ export async function observeCatalog(
   observed: LiveCluster,
   options: PlanOptions,
 ): Promise<Catalog> {
-  const { live, replacements, coming, going } = comingsAndGoings(desired, observed, options);
-  const [offers, identities, belongings, remains, inheritances] = await Promise.all([
-    observeOffers(aws, desired, live, options, coming),
+  const turnover = comingsAndGoings(desired, observed, options);
+  const { live, replacements, coming, going } = turnover;
+  const clusterVersions = await observeClusterVersions(aws, desired, live.version, options);
+  const path = upgradePath(desired, live, clusterVersions, options);
+  const anyMayMove = path.length > 1 || !!options.upgradeNodeGroups || !!options.upgradeLatest;
+  const settled = { ...live, nodeGroups: live.nodeGroups.filter((group) => !isUnfinished(group)) };
+  const [offers, templateFacts, selfManaged, identities, belongings, remains, inheritances] = await Promise.all([
+    observeOffers(aws, desired, turnover, options, path),
+    observeTemplateFacts(aws, desired, settled, anyMayMove),
+    observeSelfManagedOffers(aws, desired, live, options, path),
     observeIdentities(aws, coming, live),
     observeBelongings(aws, live, going),
     options.prune ? observeRemains(aws, desired, live) : { found: [], unread: [] },
     observeInheritances(aws, live.identity.name, replacements),
   ]);
-  return { ...offers, ...identities, belongings, remains, inheritances };
+  return {
+    ...offers,
+    ...templateFacts,
+    ...identities,
+    clusterVersions,
+    selfManaged,
+    belongings,
+    remains,
+    inheritances,
+  };
 }
 
-/** The part that depends on which versions the control plane passes through. */
-async function observeOffers(
+type Offers = "hardware" | "templates" | "newImageIds" | "insights" | "images" | "addonVersions" | "leftBehind";
+
+/** The part that needs no group's launch template or image, and so can be read from an outline of the cluster. */
+export async function observeOffers(
   aws: Aws,
   desired: DesiredCluster,
-  live: LiveCluster,
+  { live, coming }: ComingsAndGoings,
   options: PlanOptions,
-  coming: readonly DesiredNodeGroup[],
-): Promise<Omit<Catalog, "roles" | "profiles" | "belongings" | "remains" | "inheritances">> {
-  const [clusterVersions, makings, leftBehind] = await Promise.all([
-    observeClusterVersions(aws, desired, live.version, options),
+  path: readonly string[],
+): Promise<Pick<Catalog, Offers>> {
+  const [makings, leftBehind] = await Promise.all([
     observeMakings(aws, coming, desired.format),
     observeLeftBehind(aws, desired, live),
   ]);
-  const path = upgradePath(desired, live, clusterVersions, options);
   const upgrading = path.length > 1;
 
   const addons = new Set([
@@ -74,27 +90,14 @@ async function observeOffers(
     return [version, own, ...path].map((minor) => [amiType, minor] as const);
   });
   const ofNew = imagesForNew(coming, "managed", makings.hardware, path);
-  const settled = { ...live, nodeGroups: live.nodeGroups.filter((group) => !isUnfinished(group)) };
 
-  const [selfManaged, newImageIds, templateFacts, insights, images, addonVersions] = await Promise.all([
-    observeSelfManagedOffers(aws, desired, live, options, path),
+  const [newImageIds, insights, images, addonVersions] = await Promise.all([
     observeImageIds(aws, imagesForNew(coming, "self-managed", makings.hardware, path)),
-    observeTemplateFacts(aws, desired, settled, upgrading || !!options.upgradeNodeGroups || !!options.upgradeLatest),
     upgrading ? upgradeInsights(aws, live.identity.name) : [],
     observeImages(aws, [...ofExisting, ...ofNew]),
     Promise.all([...addons].flatMap((name) => path.map((minor) => observeAddonVersions(aws, name, minor)))),
   ]);
-  return {
-    ...makings,
-    ...templateFacts,
-    selfManaged,
-    newImageIds,
-    clusterVersions,
-    insights,
-    images,
-    addonVersions: new Map(addonVersions),
-    leftBehind,
-  };
+  return { ...makings, newImageIds, insights, images, addonVersions: new Map(addonVersions), leftBehind };
 }
 
 /** None, unless the file may move the control plane from its `present` version. */

@@ -1,7 +1,7 @@
-import type { Nodegroup } from "@aws-sdk/client-eks";
 import { accessEntryOf } from "../aws/access-entries.ts";
-import { readBelongings } from "../aws/belongings.ts";
+import { type Company, readBelongings } from "../aws/belongings.ts";
 import type { Aws } from "../aws/clients.ts";
+import { describeTemplates } from "../aws/launch-templates.ts";
 import { describeGroups } from "../aws/node-groups.ts";
 import { referencesOfScalingGroup } from "../aws/references.ts";
 import { failedStacks, orphanedTemplates } from "../aws/remains.ts";
@@ -19,32 +19,31 @@ export async function observeBelongings(
   leaving: readonly LiveNodeGroup[],
 ): Promise<Catalog["belongings"]> {
   const all = leaving.length > 0 ? await describeGroups(aws, live.identity.name) : [];
-  const entries = leaving.map(async (group) => [group.name, await belongingsOf(aws, live, group, all)] as const);
+  const templates = describeTemplates(
+    aws,
+    leaving.flatMap(({ launchTemplate }) => launchTemplate?.id ?? []),
+  );
+  const entries = leaving.map(
+    async (group) => [group.name, await belongingsOf(aws, live, group, { others: all, templates })] as const,
+  );
   return new Map(await Promise.all(entries));
 }
 
-async function belongingsOf(aws: Aws, live: LiveCluster, group: LiveNodeGroup, all: Nodegroup[]): Promise<Belongings> {
+async function belongingsOf(aws: Aws, live: LiveCluster, group: LiveNodeGroup, company: Company): Promise<Belongings> {
   const clusterName = live.identity.name;
   if (group.kind === "self-managed") {
-    const { name, stack, scalingGroupName: scalingGroup } = group;
-    const described = await listedScalingGroup(aws, clusterName, scalingGroup);
+    const { name, stack, scalingGroupName: scalingGroup, launchTemplate } = group;
+    const described = listedScalingGroup(aws, clusterName, scalingGroup);
     const [references] = await Promise.all([
-      described ? referencesOfScalingGroup(aws, name, described) : { name, scalingGroup },
-      // These do not depend on the role, so they are begun while that is looked for.
-      readBelongings(
-        aws,
-        clusterName,
-        { name, scalingGroup, stack, templateId: group.launchTemplate?.id },
-        { others: all },
-      ),
+      described.then((each) => (each ? referencesOfScalingGroup(aws, name, each) : { name, scalingGroup })),
+      // What does not depend on the role is begun while that is looked for. A plan reads nothing twice.
+      readBelongings(aws, clusterName, { name, scalingGroup, stack, templateId: launchTemplate?.id }, company),
     ]);
-    return readBelongings(aws, clusterName, { ...references, stack }, { others: all });
+    return readBelongings(aws, clusterName, { ...references, stack }, company);
   }
-  const own = all.find(({ nodegroupName }) => nodegroupName === group.name);
-  const found = await readBelongings(aws, clusterName, referencesOf(group), {
-    own,
-    others: all.filter((each) => each !== own),
-  });
+  const own = company.others.find(({ nodegroupName }) => nodegroupName === group.name);
+  const others = company.others.filter((each) => each !== own);
+  const found = await readBelongings(aws, clusterName, referencesOf(group), { ...company, own, others });
   if (found.selfManagedNodes.length === 0 || live.authenticationMode === "CONFIG_MAP") return found;
   const entry = await accessEntryOf(aws, clusterName, found.role?.arn ?? group.roleArn).catch((error) => {
     if (!hasTrouble(error, "denied")) throw error;

@@ -3,23 +3,20 @@ import { templateVersion } from "../aws/launch-templates.ts";
 import { listGroups } from "../aws/node-groups.ts";
 import { failedStacks, orphanedTemplates } from "../aws/remains.ts";
 import { scalingGroupsOf } from "../aws/scaling-groups.ts";
-import { customAmiOf } from "../model/ami.ts";
-import { type Catalog, offerKey, upgradePath } from "../model/catalog.ts";
+import { type Catalog, upgradePath } from "../model/catalog.ts";
 import { comingsAndGoings } from "../model/comings-and-goings.ts";
 import type { DesiredCluster, DesiredNodeGroup } from "../model/desired.ts";
-import { type LiveCluster, type LiveManagedGroup, type LiveNodeGroup, managedGroupsOf } from "../model/live.ts";
+import { isLikelyToRoll, isMidRoll, isResizedOrLabelled } from "../model/likely-changes.ts";
+import { type LiveCluster, type LiveNodeGroup, managedGroupsOf } from "../model/live.ts";
 import type { PlanOptions } from "../model/plan.ts";
-import { securityGroupsAfter } from "../model/security-groups.ts";
-import { isFloating, pinned } from "../model/versions.ts";
-import { observeLeftBehind } from "./addon-versions.ts";
-import { observeClusterVersions } from "./catalog.ts";
+import { observeClusterVersions, observeOffers } from "./catalog.ts";
 import { observeCloudFacts } from "./cloud-facts.ts";
 import { authenticationModeOf, outlineCluster } from "./cluster.ts";
+import { observeStackStatus } from "./evidence/evidence.ts";
 import { observeRoll } from "./evidence/rolls.ts";
 import type { FoundCluster } from "./find-cluster.ts";
 import { observeBelongings, observeRemains } from "./leaving-groups.ts";
 import { observeIdentities, observeMakings } from "./new-groups.ts";
-import { observeImages } from "./releases.ts";
 import { nameOfScalingGroup } from "./self-managed-groups.ts";
 
 // A plan reads the cluster, then what AWS offers, and then what its draft asks about. So that those round trips do not
@@ -36,13 +33,7 @@ interface Planning {
 
 /** Ends when its calls have, and never fails. */
 export function readAhead(planning: Planning, live: Promise<LiveCluster>): Promise<unknown> {
-  const outline = outlineCluster(planning.aws, planning.found);
-  return Promise.allSettled([
-    fromFile(planning),
-    fromNames(planning),
-    outline.then((cluster) => fromOutline(planning, cluster)),
-    forDraft(planning, outline, live),
-  ]);
+  return Promise.allSettled([fromFile(planning), fromNames(planning), fromOutline(planning, live)]);
 }
 
 function fromFile({ aws, found: { identity, described }, desired, options }: Planning): Promise<unknown> {
@@ -68,90 +59,46 @@ async function fromNames({ aws, found: { identity, described }, desired }: Plann
   ]);
 }
 
-function fromOutline({ aws, desired, options }: Planning, outline: LiveCluster): Promise<unknown> {
-  const { live, coming, going } = comingsAndGoings(desired, outline, options);
+async function fromOutline(planning: Planning, whole: Promise<LiveCluster>): Promise<unknown> {
+  const { aws, found, desired, options } = planning;
+  const [outline, versions] = await Promise.all([
+    outlineCluster(aws, found),
+    observeClusterVersions(aws, desired, found.described.version, options),
+  ]);
+  const turnover = comingsAndGoings(desired, outline, options);
+  const { live, going } = turnover;
+  const path = upgradePath(desired, live, versions, options);
+  const offers = observeOffers(aws, desired, turnover, options, path);
+  // Only a roll to the latest release has to wait for the offers to be foreseen.
+  const images = options.upgradeLatest ? offers.then((each) => each.images) : new Map();
   return Promise.allSettled([
-    observeMakings(aws, coming, desired.format),
+    offers,
     observeBelongings(aws, live, going),
     options.prune && observeRemains(aws, desired, live),
-    observeLeftBehind(aws, desired, live),
     ...managedGroupsOf(live).map((group) => isMidRoll(group) && observeRoll(aws, live.identity.name, group.name)),
+    Promise.all([whole, images]).then(([observed, known]) => fromCluster(planning, observed, path, known)),
   ]);
 }
 
-/** The past rolls of the groups that are likely to roll, and whether EC2 has room if any node is likely to change. */
-async function forDraft(
-  planning: Planning,
-  outline: Promise<LiveCluster>,
-  whole: Promise<LiveCluster>,
+/** The past rolls and the stacks of the groups that are likely to roll, and EC2's room if any node is likely to change. */
+function fromCluster(
+  { aws, desired, options }: Planning,
+  observed: LiveCluster,
+  path: readonly string[],
+  images: Catalog["images"],
 ): Promise<unknown> {
-  const { aws, found, desired, options } = planning;
-  const [observed, versions, images] = await Promise.all([
-    whole,
-    observeClusterVersions(aws, desired, found.described.version, options),
-    outline.then((cluster) => latestImages(planning, cluster)),
-  ]);
   const { live, coming, going } = comingsAndGoings(desired, observed, options);
-  const path = upgradePath(desired, live, versions, options);
-  const goal = { live, version: path.at(-1), images, options };
+  const entryOf = ({ name }: LiveNodeGroup): DesiredNodeGroup | undefined =>
+    desired.nodeGroups.find((group) => group.name === name);
   const staying = live.nodeGroups.filter((group) => !going.includes(group));
-  const rolling = staying.filter((group) => isLikelyToRoll(entryOf(desired, group), group, goal));
+  const rolling = staying.filter((group) => isLikelyToRoll(entryOf(group), group, { live, options, path, images }));
   const touchesNodes =
     path.length > 1 ||
     [coming, going, rolling].some((groups) => groups.length > 0) ||
-    staying.some((group) => isResizedOrLabelled(entryOf(desired, group), group));
+    staying.some((group) => isResizedOrLabelled(entryOf(group), group));
   return Promise.allSettled([
     touchesNodes && observeCloudFacts(aws, observed, []),
     ...rolling.map(({ kind, name }) => kind === "managed" && observeRoll(aws, live.identity.name, name)),
+    ...rolling.map(({ stack }) => stack && observeStackStatus(aws, stack)),
   ]);
-}
-
-function latestImages({ aws, desired, options }: Planning, outline: LiveCluster): Promise<Catalog["images"]> {
-  const floating = managedGroupsOf(outline).filter(
-    (group) => options.upgradeLatest && isFloating(entryOf(desired, group)?.releaseVersion),
-  );
-  return observeImages(
-    aws,
-    floating.map(({ amiType, version }) => [amiType, version]),
-  );
-}
-
-const entryOf = ({ nodeGroups }: DesiredCluster, { name }: LiveNodeGroup): DesiredNodeGroup | undefined =>
-  nodeGroups.find((group) => group.name === name);
-
-const differs = <T>(wanted: T | undefined, present: T | undefined): boolean =>
-  wanted !== undefined && wanted !== present;
-
-const isMidRoll = ({ mixed, status }: LiveManagedGroup): boolean => mixed || status === "UPDATING";
-
-function isLikelyToRoll(
-  wanted: DesiredNodeGroup | undefined,
-  present: LiveNodeGroup,
-  {
-    live,
-    version,
-    images,
-    options,
-  }: { live: LiveCluster; version?: string; images: Catalog["images"]; options: PlanOptions },
-): boolean {
-  const follows = options.upgradeNodeGroups || (options.upgradeLatest && isFloating(wanted?.version));
-  const minor = pinned(wanted?.version) ?? (follows ? version : undefined);
-  if (differs(minor, present.version) || differs(customAmiOf(wanted ?? {}), present.machine.ami)) return true;
-  if (present.kind !== "managed") return false;
-  const latest = images.get(offerKey(present.amiType, present.version))?.release;
-  return (
-    isMidRoll(present) ||
-    differs(isFloating(wanted?.releaseVersion) ? latest : wanted?.releaseVersion, present.releaseVersion) ||
-    differs(wanted?.launchTemplate?.version, present.launchTemplate?.version) ||
-    !!securityGroupsAfter(wanted?.securityGroups?.attachIDs, present, live)
-  );
-}
-
-function isResizedOrLabelled(wanted: DesiredNodeGroup | undefined, present: LiveNodeGroup): boolean {
-  return (
-    differs(wanted?.desiredCapacity, present.desiredCapacity) ||
-    Object.entries(wanted?.labels ?? {}).some(
-      ([key, value]) => present.kind === "managed" && present.labels[key] !== value,
-    )
-  );
 }

@@ -29,13 +29,15 @@ export async function observeSupply(
     groups.flatMap((group) => group.instanceTypes.flatMap((type) => quotaOf(type, group.spot)?.code ?? [])),
   );
 
-  const [counted = [], offerings = {}, limits] = await Promise.all([
-    attempt("instances", countedInstances(aws, codes)),
+  const counting = attempt("instances", countedInstances(aws, codes));
+  const [counted = [], instanceTypes = {}, offerings = {}, limits] = await Promise.all([
+    counting,
+    counting.then((all = []) =>
+      attempt("instance-types", observeInstanceTypes(aws, [...types, ...runningTypes, ...all.map(({ type }) => type)])),
+    ),
     attempt("offerings", observeOfferings(aws, types)),
     Promise.all([...codes].map(async (code) => ({ code, limit: await attempt(code, observeLimit(aws, code)) }))),
   ]);
-  const allTypes = [...types, ...runningTypes, ...counted.map(({ type }) => type)];
-  const instanceTypes = (await attempt("instance-types", observeInstanceTypes(aws, allTypes))) ?? {};
 
   const isUseKnown = !unread.some(({ what }) => what === "instances" || what === "instance-types");
   const useOf = (code: string): number =>

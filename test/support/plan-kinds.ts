@@ -1,4 +1,7 @@
-import { cluster, rafay } from "./files.ts";
+import { EKS } from "@aws-sdk/client-eks";
+import { readOne } from "../../src/engine/files.ts";
+import { startSandbox } from "../../src/sandbox/index.ts";
+import { cluster, rafay, yamlOf } from "./files.ts";
 
 // The kinds of plan that people make, for clusters of any number of groups.
 
@@ -7,8 +10,7 @@ const [SG, OTHER_SG] = ["sg-0aaaaaaaaaaaaaaaa", "sg-0bbbbbbbbbbbbbbbb"];
 const TYPES = ["m6i.large", "c7g.large", "m5.large"];
 const ADDONS = ["coredns", "kube-proxy", "vpc-cni", "aws-ebs-csi-driver", "metrics-server"];
 
-/** What the sandbox has to have besides the cluster. */
-export const EXTRAS = { securityGroups: [OTHER_SG] };
+export const KEYS = { accessKeyId: "sandbox", secretAccessKey: "sandbox" };
 
 const own = (fields = {}) => ({ selfManaged: true, ...fields });
 const baked = { ami: AMI, instanceType: TYPES[0] };
@@ -35,6 +37,7 @@ const everything = {
   edits: "stale ownDropped respotted added rebaked dropped ownBehind grown ownAdded shrunk",
   body: upgrade,
   options: { upgradeNodeGroups: true, prune: true, allowReplace: true },
+  pastUpdates: 1,
 };
 
 /** The groups take `edits` in turn. */
@@ -43,6 +46,7 @@ export const KINDS = {
   "labels and sizes": { edits: "grown" },
   "scale-down": { edits: "shrunk" },
   "latest release": { edits: "stale", options: { upgradeLatest: true } },
+  "rolled before": { edits: "stale", options: { upgradeLatest: true }, pastUpdates: 2 },
   "cluster upgrade": { edits: "same", body: upgrade, options: { upgradeNodeGroups: true } },
   "new groups": { edits: "added ownAdded same" },
   "prune a third": { edits: "dropped same same ownDropped ownSame ownSame", options: { prune: true } },
@@ -54,8 +58,20 @@ export const KINDS = {
   "all at once": { ...everything, isRafay: true },
 };
 
+const role = {
+  apiVersion: "infra.k8smgmt.io/v3",
+  kind: "Credentials",
+  metadata: { name: "ours" },
+  spec: { provider: "aws", credentials: { type: "Role", arn: "arn:aws:iam::111122223333:role/ours" } },
+};
+
+/** Those that take more round trips with 30 groups, and why. */
+export const DEEPER_KINDS = {
+  "Rafay role": { ...KINDS["Rafay upgrade"], role, why: "signing in and looking for a namesake take 2" },
+};
+
 /** The file that a sandbox is seeded from, and the file to plan. */
-export function filesOf({ edits, body = {}, isRafay = false }, count) {
+function filesOf({ edits, body = {}, isRafay = false, role = undefined }, count) {
   const turns = edits.split(" ").map((name) => EDITS[name]);
   const pairs = Array.from({ length: count }, (_, at) => {
     const [before, after] = turns[at % turns.length];
@@ -67,8 +83,31 @@ export function filesOf({ edits, body = {}, isRafay = false }, count) {
       groups.flatMap(({ selfManaged = false, ...group }) => (selfManaged === isOwn ? group : []));
     const addons = ADDONS.map((name) => ({ name }));
     const file = cluster({ addons, ...rest, managedNodeGroups: ofKind(false), nodeGroups: ofKind(true) });
-    return isRafay ? rafay(file, { cloudCredentials: "ours" }) : file;
+    return isRafay ? [rafay(file, { cloudCredentials: "ours" }), role ?? []].flat() : file;
   };
   const [before, after] = [0, 1].map((side) => pairs.flatMap((pair) => pair[side] ?? []));
   return { before: fileWith(before, {}), after: fileWith(after, body) };
+}
+
+/** A sandbox that is ready for a kind of plan, and the file to plan. The caller closes it. */
+export async function stageFor(kind, count, sandboxOptions) {
+  const { before, after } = filesOf(kind, count);
+  const seed = readOne([{ name: "before.yaml", text: yamlOf(before) }]).desired;
+  const sandbox = await startSandbox({
+    clusters: [seed],
+    securityGroups: [OTHER_SG],
+    updateTimeMs: 0,
+    ...sandboxOptions,
+  });
+  const eks = new EKS({ endpoint: sandbox.endpoint, region: seed.region, credentials: KEYS });
+  const managed = seed.nodeGroups.filter((group) => group.kind === "managed");
+  const updateConfig = { maxUnavailable: 1 };
+  for (let done = 0; done < (kind.pastUpdates ?? 0); done++) {
+    await Promise.all(
+      managed.map(({ name }) =>
+        eks.updateNodegroupConfig({ clusterName: seed.name, nodegroupName: name, updateConfig }),
+      ),
+    );
+  }
+  return { sandbox, file: { name: "after.yaml", text: yamlOf(after) } };
 }

@@ -45,7 +45,7 @@ export async function observeEvidence(
     readEach(all("addonSchema"), (key) => orUnread(schemaOf(aws, key))),
     readEach(all("addonEdits"), (addon) => observeAddonEdits(kube, addon)),
     all("helmReleases").length > 0 ? orUnread(observeHelmReleases(kube)) : undefined,
-    readEach(all("stack"), (name) => statusOf(aws, name)),
+    readEach(all("stack"), (name) => observeStackStatus(aws, name)),
     readEach(all("occupants"), (name) => orUnread(occupantsOfGroup(kube, live, name))),
     readEach(all("roll"), (name) => orUnread(observeRoll(aws, live.identity.name, name))),
   ]);
@@ -68,7 +68,7 @@ async function schemaOf({ eks }: Aws, offer: string): Promise<string | undefined
   return (await eks.send(new DescribeAddonConfigurationCommand({ addonName, addonVersion }))).configurationSchema;
 }
 
-async function statusOf({ cloudformation }: Aws, StackName: string): Promise<string | undefined> {
+export async function observeStackStatus({ cloudformation }: Aws, StackName: string): Promise<string | undefined> {
   const reply = await orUnread(cloudformation.send(new DescribeStacksCommand({ StackName })));
   return isUnread(reply) ? undefined : reply.Stacks?.[0]?.StackStatus;
 }
