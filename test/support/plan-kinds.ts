@@ -40,13 +40,12 @@ const everything = {
   pastUpdates: 1,
 };
 
-/** The groups take `edits` in turn. */
+/** The groups take `edits` in turn. EKS has `pastUpdates` on record for each managed one. */
 export const KINDS = {
   "no change": { edits: "same" },
   "labels and sizes": { edits: "grown" },
   "scale-down": { edits: "shrunk" },
-  "latest release": { edits: "stale", options: { upgradeLatest: true } },
-  "rolled before": { edits: "stale", options: { upgradeLatest: true }, pastUpdates: 2 },
+  "latest release": { edits: "stale", options: { upgradeLatest: true }, pastUpdates: 1 },
   "cluster upgrade": { edits: "same", body: upgrade, options: { upgradeNodeGroups: true } },
   "new groups": { edits: "added ownAdded same" },
   "prune a third": { edits: "dropped same same ownDropped ownSame ownSame", options: { prune: true } },
@@ -65,9 +64,11 @@ const role = {
   spec: { provider: "aws", credentials: { type: "Role", arn: "arn:aws:iam::111122223333:role/ours" } },
 };
 
-/** Those that take more round trips with 30 groups, and why. */
+/** Those that take more than 6 round trips with 30 groups: how many, and why. */
 export const DEEPER_KINDS = {
-  "Rafay role": { ...KINDS["Rafay upgrade"], role, why: "signing in and looking for a namesake take 2" },
+  "Rafay role": { ...KINDS["Rafay upgrade"], role, depth: 8, why: "2 to sign in and to rule out a namesake" },
+  "5 past updates": { ...KINDS["latest release"], pastUpdates: 5, depth: 8, why: "a call for each, under the cap" },
+  "prune all": { edits: "dropped", options: { prune: true }, depth: 7, why: "4 calls for each, under the cap" },
 };
 
 /** The file that a sandbox is seeded from, and the file to plan. */
