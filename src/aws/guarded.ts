@@ -1,22 +1,8 @@
 import { untilAborted } from "../model/abort.ts";
 import type { Aws } from "./clients.ts";
+import { type Middleware, type Step, sendingBy } from "./sending.ts";
 
 const READING = /^(Describe|List|Get|AssumeRole)/;
-
-type Middleware = (
-  next: (args: unknown) => Promise<unknown>,
-  context: { commandName?: string },
-) => (args: unknown) => Promise<unknown>;
-
-type Step = "initialize" | "finalizeRequest";
-
-interface Command {
-  readonly middlewareStack: { add(middleware: Middleware, at: { step: Step; priority: "low" }): void };
-}
-
-interface Client {
-  send(command: Command, ...options: unknown[]): Promise<unknown>;
-}
 
 /**
  * The same clients, but `check` may bar each attempt at a changing call, by throwing, once that is signed. By then the
@@ -45,10 +31,3 @@ export const cancellableAws = (aws: Aws, abortSignal: AbortSignal | undefined): 
   abortSignal
     ? sendingBy(aws, (client) => (command) => untilAborted(abortSignal, () => client.send(command, { abortSignal })))
     : aws;
-
-function sendingBy(aws: Aws, sendOf: (client: Client) => Client["send"]): Aws {
-  // The SDK's paginators take only an instance of the client's class.
-  const wrapped = (client: Client): Client => Object.assign(Object.create(client), { send: sendOf(client) });
-  const parts = Object.entries(aws).map(([name, part]) => [name, part.send ? wrapped(part) : part]);
-  return Object.fromEntries(parts);
-}

@@ -11,6 +11,8 @@ import { describeUpdates, listUpdates } from "./updates.ts";
 
 /** EKS lists updates in no order. Without a sign of an unfinished roll, a longer history is not worth reading. */
 const SHORT_HISTORY = 24;
+/** Nor is one that is longer than its share of this, so that a cluster's histories take one round trip together. */
+const ALL_HISTORIES = 48;
 
 export const launchOf = ({ version, releaseVersion: release, launchTemplate }: Nodegroup): Launch => ({
   version,
@@ -56,10 +58,12 @@ export async function unfinishedRoll(
   aws: Aws,
   group: Nodegroup,
   scalingGroup: AutoScalingGroup | undefined,
+  groupCount = 1,
 ): Promise<UnfinishedRoll | undefined> {
   const scope = { name: given(group.clusterName, "the group's cluster"), nodegroupName: group.nodegroupName };
   const ids = await listUpdates(aws, scope);
-  if (ids.length > SHORT_HISTORY && group.status === "ACTIVE" && !isMixed(scalingGroup)) return undefined;
+  const isLong = ids.length > Math.min(SHORT_HISTORY, ALL_HISTORIES / groupCount);
+  if (isLong && group.status === "ACTIVE" && !isMixed(scalingGroup)) return undefined;
   const isRolling = (update: EksUpdate): boolean => update.type === "VersionUpdate" && isUnderWay(update);
   // Only a roll that is under way ends the search early, so an idle group's history is read in one round trip.
   const updates = await describeUpdates(

@@ -6,15 +6,23 @@ import {
 } from "@aws-sdk/client-auto-scaling";
 import type { Nodegroup } from "@aws-sdk/client-eks";
 import type { GroupInstance } from "../model/live.ts";
+import { GROUP_NAME_TAGS } from "../model/ownership.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import type { Aws } from "./clients.ts";
 import { given } from "./errors.ts";
 import { collect } from "./paging.ts";
+import { fromTagList } from "./shapes.ts";
 
 export function instancesOf(group: AutoScalingGroup | undefined): GroupInstance[] {
   return (group?.Instances ?? []).flatMap(({ InstanceId: id, InstanceType: type, AvailabilityZone: zone, ...rest }) =>
     id && zone && !/^(Terminat|Detach|Warmed)/.test(rest.LifecycleState ?? "") ? [{ id, type, zone }] : [],
   );
+}
+
+/** The name that a self-managed group goes by. */
+export function nameOfScalingGroup({ Tags, AutoScalingGroupName }: AutoScalingGroup): string {
+  const tags = fromTagList(Tags);
+  return GROUP_NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? given(AutoScalingGroupName, "the group's name");
 }
 
 export async function describeScalingGroup({ autoscaling }: Aws, name: string): Promise<AutoScalingGroup | undefined> {

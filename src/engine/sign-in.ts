@@ -27,16 +27,20 @@ export async function reachAsNamed(
 ): Promise<Reached> {
   if (desired.credentials === undefined) return reachAsRecorded(desired, reachAs, flags.profile);
   const signIn = await definitionOf(desired.credentials, desired);
-  const reached = await reachAs(signIn).catch(blame(desired, signIn));
-  if (desired.account ?? flags.account) return { ...reached, confirmed: true };
+  const isPinned = !!(desired.account ?? flags.account);
+  const [reached, [plain]] = await Promise.all([
+    reachAs(signIn).catch(blame(desired, signIn)),
+    Promise.allSettled(signIn && !isPinned ? [reachAs(undefined)] : []),
+  ]);
+  if (isPinned) return { ...reached, confirmed: true };
 
   // A role of another account may lead to a cluster of the same name, so those who knew the cluster before are asked.
   const recorded = recordedOn(reached);
   const former = recorded === desired.credentials ? undefined : await definitionOf(recorded, desired);
-  for (const witness of [...(former ? [former] : []), ...(signIn ? [undefined] : [])]) {
-    const seen = await reachAs(witness).catch(unlessBlind);
-    if (seen) return sameAs(desired, seen, reached);
-  }
+  const seen =
+    (former && (await reachAs(former).catch(unlessBlind))) ??
+    (plain?.status === "rejected" ? unlessBlind(plain.reason) : plain?.value);
+  if (seen) return sameAs(desired, seen, reached);
   return { ...reached, confirmed: !signIn };
 }
 

@@ -1,18 +1,19 @@
-import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import { type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
-import { DescribeNodegroupCommand, type Nodegroup, paginateListNodegroups } from "@aws-sdk/client-eks";
+import { DescribeNodegroupCommand, type Nodegroup } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws/clients.ts";
 import { runningInstances } from "../aws/instances.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
 import { templateOf } from "../aws/members.ts";
+import { listGroups } from "../aws/node-groups.ts";
 import { collect } from "../aws/paging.ts";
-import { instancesOf } from "../aws/scaling-groups.ts";
+import { instancesOf, nameOfScalingGroup, scalingGroupsOf } from "../aws/scaling-groups.ts";
 import { describeIssue, fromTagList } from "../aws/shapes.ts";
 import { customAmiOf } from "../model/ami.ts";
 import type { NodeGroupKind, TextMap } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
 import { CUSTOM_AMI } from "../model/images.ts";
-import { GROUP_NAME_TAGS, UNFINISHED_TAG } from "../model/ownership.ts";
+import { UNFINISHED_TAG } from "../model/ownership.ts";
 import { ROLL_TAG } from "../model/roll-record.ts";
 import { unlessMissing } from "../model/trouble.ts";
 import { compareVersions } from "../model/versions.ts";
@@ -60,7 +61,7 @@ export async function readGroups(
 ): Promise<{ groups: Group[]; instances?: Instance[] }> {
   const reading = readMachines(aws, clusterName, gaps);
   const isWanted = (name: string): boolean => named?.includes(name) ?? true;
-  const listing = collect(paginateListNodegroups({ client: aws.eks }, { clusterName }), (page) => page.nodegroups);
+  const listing = listGroups(aws, clusterName);
   const ownOf = ({ scalingGroups = [] }: Machines): AutoScalingGroup[] =>
     scalingGroups.filter(({ Tags }) => !("eks:nodegroup-name" in fromTagList(Tags)));
 
@@ -76,7 +77,7 @@ export async function readGroups(
   const selfManaged = reading.then((machines) =>
     Promise.all(
       ownOf(machines)
-        .filter((group) => isWanted(nameOf(group)))
+        .filter((group) => isWanted(nameOfScalingGroup(group)))
         .map((group) => selfManagedGroup(aws, group, machines, gaps)),
     ),
   );
@@ -85,7 +86,7 @@ export async function readGroups(
 
   const missing = named?.find((name) => !groups.some((group) => group.name === name));
   if (missing !== undefined) {
-    const all = [...(await listing), ...ownOf(machines).map(nameOf)].sort(compareVersions);
+    const all = [...(await listing), ...ownOf(machines).map(nameOfScalingGroup)].sort(compareVersions);
     const next = all.length > 0 ? `Its groups are: ${some(all, 30)}.` : "It has none at all.";
     const doubt = machines.scalingGroups ? [] : ["Its self-managed ones could not be read.", ...(gaps.errors ?? [])];
     throw new DaytwoError([`${clusterName} has no node group ${missing}.`, next, ...doubt].join(" "));
@@ -93,13 +94,12 @@ export async function readGroups(
   return { groups, instances: machines.instances && [...machines.instances.values()] };
 }
 
-async function readMachines({ autoscaling, ec2 }: Aws, clusterName: string, gaps: Gaps): Promise<Machines> {
+async function readMachines(aws: Aws, clusterName: string, gaps: Gaps): Promise<Machines> {
   const tagged = { Name: "tag-key", Values: [`kubernetes.io/cluster/${clusterName}`] };
   const running = { Name: "instance-state-name", Values: ["pending", "running", "stopping", "stopped"] };
-  const groupPages = paginateDescribeAutoScalingGroups({ client: autoscaling, pageSize: 100 }, { Filters: [tagged] });
-  const instancePages = paginateDescribeInstances({ client: ec2 }, { Filters: [tagged, running] });
+  const instancePages = paginateDescribeInstances({ client: aws.ec2 }, { Filters: [tagged, running] });
   const [scalingGroups, reservations] = await Promise.all([
-    gaps.or(collect(groupPages, (page) => page.AutoScalingGroups)),
+    gaps.or(scalingGroupsOf(aws, clusterName)),
     gaps.or(collect(instancePages, (page) => page.Reservations)),
   ]);
   return { scalingGroups, instances: reservations && byId(reservations.flatMap(({ Instances = [] }) => Instances)) };
@@ -107,11 +107,6 @@ async function readMachines({ autoscaling, ec2 }: Aws, clusterName: string, gaps
 
 const byId = (all: readonly Instance[]): Map<string | undefined, Instance> =>
   new Map(all.map((each) => [each.InstanceId, each]));
-
-function nameOf({ Tags, AutoScalingGroupName = "" }: AutoScalingGroup): string {
-  const tags = fromTagList(Tags);
-  return GROUP_NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? AutoScalingGroupName;
-}
 
 function membersOf(group: AutoScalingGroup | undefined, shown: Machines["instances"]): Instance[] | undefined {
   const members = instancesOf(group).map(({ id, zone }) => {
@@ -179,7 +174,7 @@ async function selfManagedGroup(aws: Aws, group: AutoScalingGroup, machines: Mac
   const template = launched?.LaunchTemplateData;
   const types = [overridesOf(group), [template?.InstanceType ?? []].flat(), typesRunIn(group)];
   return {
-    name: nameOf(group),
+    name: nameOfScalingGroup(group),
     kind: "self-managed",
     status: group.Status ? "DELETING" : UNFINISHED_TAG in tags ? "CREATING" : "ACTIVE",
     healthIssues: ROLL_TAG in tags ? ["A roll of its nodes has begun, and has not finished."] : [],

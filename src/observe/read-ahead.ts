@@ -2,7 +2,7 @@ import type { Aws } from "../aws/clients.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
 import { listGroups } from "../aws/node-groups.ts";
 import { failedStacks, orphanedTemplates } from "../aws/remains.ts";
-import { scalingGroupsOf } from "../aws/scaling-groups.ts";
+import { nameOfScalingGroup, scalingGroupsOf } from "../aws/scaling-groups.ts";
 import { type Catalog, upgradePath } from "../model/catalog.ts";
 import { comingsAndGoings } from "../model/comings-and-goings.ts";
 import type { DesiredCluster, DesiredNodeGroup } from "../model/desired.ts";
@@ -17,7 +17,6 @@ import { observeRoll } from "./evidence/rolls.ts";
 import type { FoundCluster } from "./find-cluster.ts";
 import { observeBelongings, observeRemains } from "./leaving-groups.ts";
 import { observeIdentities, observeMakings } from "./new-groups.ts";
-import { nameOfScalingGroup } from "./self-managed-groups.ts";
 
 // A plan reads the cluster, then what AWS offers, and then what its draft asks about. So that those round trips do not
 // add up, the longer chains of calls are begun here, as soon as it is likely that they will be wanted. Nothing here

@@ -5,11 +5,11 @@ import { given } from "../aws/errors.ts";
 import { runningInstances } from "../aws/instances.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
 import { launchObstacle, membersAmong, sizeObstacle, templateOf } from "../aws/members.ts";
+import { nameOfScalingGroup } from "../aws/scaling-groups.ts";
 import { fromTagList } from "../aws/shapes.ts";
 import { type Ami, customAmiOf } from "../model/ami.ts";
 import type { InstancesDistribution } from "../model/desired.ts";
 import type { LiveSelfManagedGroup, Member } from "../model/live.ts";
-import { GROUP_NAME_TAGS } from "../model/ownership.ts";
 import { type Mix, rollRecordIn } from "../model/roll-record.ts";
 import { compareVersions } from "../model/versions.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
@@ -26,11 +26,6 @@ interface Described {
 
 const ownNameOf = (group: AutoScalingGroup): string =>
   given(group.AutoScalingGroupName, "the Auto Scaling group's name");
-
-export function nameOfScalingGroup(group: AutoScalingGroup): string {
-  const tags = fromTagList(group.Tags);
-  return GROUP_NAME_TAGS.map((key) => tags[key]).find(Boolean) ?? ownNameOf(group);
-}
 
 /** A template may name an SSM parameter in place of an image. */
 const imageIdsOf = ({ launched, instances }: Described): string[] =>

@@ -40,6 +40,13 @@ const everything = {
   pastUpdates: 1,
 };
 
+const role = {
+  apiVersion: "infra.k8smgmt.io/v3",
+  kind: "Credentials",
+  metadata: { name: "ours" },
+  spec: { provider: "aws", credentials: { type: "Role", arn: "arn:aws:iam::111122223333:role/ours" } },
+};
+
 /** The groups take `edits` in turn. EKS has `pastUpdates` on record for each managed one. */
 export const KINDS = {
   "no change": { edits: "same" },
@@ -54,21 +61,10 @@ export const KINDS = {
   "self-managed roll": { edits: "ownBehind", options: { upgradeNodeGroups: true } },
   "replace a third": { edits: "respotted same same", options: { allowReplace: true } },
   "Rafay upgrade": { edits: "stale grown", body: upgrade, options: { upgradeNodeGroups: true }, isRafay: true },
+  "Rafay role": { edits: "stale grown", body: upgrade, options: { upgradeNodeGroups: true }, isRafay: true, role },
+  "20 past updates": { edits: "stale", options: { upgradeLatest: true }, pastUpdates: 20 },
+  "prune all": { edits: "dropped", options: { prune: true } },
   "all at once": { ...everything, isRafay: true },
-};
-
-const role = {
-  apiVersion: "infra.k8smgmt.io/v3",
-  kind: "Credentials",
-  metadata: { name: "ours" },
-  spec: { provider: "aws", credentials: { type: "Role", arn: "arn:aws:iam::111122223333:role/ours" } },
-};
-
-/** Those that take more than 6 round trips with 30 groups: how many, and why. */
-export const DEEPER_KINDS = {
-  "Rafay role": { ...KINDS["Rafay upgrade"], role, depth: 8, why: "2 to sign in and to rule out a namesake" },
-  "5 past updates": { ...KINDS["latest release"], pastUpdates: 5, depth: 8, why: "a call for each, under the cap" },
-  "prune all": { edits: "dropped", options: { prune: true }, depth: 7, why: "4 calls for each, under the cap" },
 };
 
 /** The file that a sandbox is seeded from, and the file to plan. */

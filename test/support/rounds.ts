@@ -50,7 +50,8 @@ function lockstep(quietMs, kubernetes) {
 
   function hold({ service, action }) {
     quiet = 0;
-    if (service === "kubernetes" && !kubernetes) return undefined;
+    // Signing in is no read, and most ways of doing that never come here.
+    if ((service === "kubernetes" && !kubernetes) || action === "AssumeRole") return undefined;
     if (!release) waves.push([]);
     waves.at(-1).push({ service, action });
     release ??= untilQuiet();
