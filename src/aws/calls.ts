@@ -26,6 +26,7 @@ export interface Client {
   readonly middlewareStack: {
     add(middleware: Middleware, at: { step: "initialize" }): void;
     add(middleware: Middleware, at: { step: "finalizeRequest" }): void;
+    add(middleware: Middleware, at: { step: "deserialize"; priority: "low" }): void;
   };
 }
 
@@ -58,11 +59,15 @@ export function explaining<C extends Client>(service: string, client: C, keys?: 
   return client;
 }
 
-/** Caps the calls in flight to one `place`, across all of the process. One that waits to try again holds no place. */
-export function capped<C extends Client>(client: C, place: () => string, atOnce = CALLS_AT_ONCE): C {
+/**
+ * Caps the calls in flight to one `place`, across all of the process. One that waits to try again holds no place. With
+ * `onWire`, nor does one that is being signed or parsed. That is only for reads, since a change has to go as it is signed.
+ */
+export function capped<C extends Client>(client: C, place: () => string, atOnce = CALLS_AT_ONCE, onWire = false): C {
   const middleware: Middleware = (next) => (args) =>
     remembered(limits, `${place()} ${atOnce}`, () => pLimit(atOnce))(next, args);
-  client.middlewareStack.add(middleware, { step: "finalizeRequest" });
+  if (onWire) client.middlewareStack.add(middleware, { step: "deserialize", priority: "low" });
+  else client.middlewareStack.add(middleware, { step: "finalizeRequest" });
   return client;
 }
 

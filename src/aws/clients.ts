@@ -79,12 +79,13 @@ export async function connect(
     (before, role) => new Keys(assuming(stsWith(before), role)),
     new Keys(standardChain({ ...base, region }, silent)),
   );
-  const place = (): string => `${settings.endpoint} ${keys.account} ${region}`;
   const client = <C extends Client>(service: string, Service: new (config: object) => C): C => {
     // With cached middleware, the SDK would pass over the guards that a changing call is given.
     const own = surveying && { cacheMiddleware: true, retryStrategy: base.maxAttempts && new Patience() };
     const plain = new Service({ ...base, ...own, region, credentials: keys.provider });
-    return telling(service, capped(explaining(service, plain, keys), place, maxConcurrency), onCall);
+    // IAM belongs to no region.
+    const place = (): string => `${settings.endpoint} ${keys.account} ${service === "iam" ? "global" : region}`;
+    return telling(service, capped(explaining(service, plain, keys), place, maxConcurrency, surveying), onCall);
   };
   return {
     region,

@@ -1,11 +1,12 @@
-import type { AutoScalingGroup, LaunchTemplateSpecification } from "@aws-sdk/client-auto-scaling";
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { Instance } from "@aws-sdk/client-ec2";
 import type { Member } from "../model/live.ts";
-import { type Mix, ROLL_TAG, rollRecordIn } from "../model/roll-record.ts";
+import { ROLL_TAG } from "../model/ownership.ts";
+import { type Mix, rollRecordIn } from "../model/roll-record.ts";
 import type { Aws } from "./clients.ts";
 import { given } from "./errors.ts";
 import { runningInstances } from "./instances.ts";
-import { instancesOf } from "./scaling-groups.ts";
+import { instancesOf, templateOf } from "./scaling-groups.ts";
 import { fromTagList } from "./shapes.ts";
 
 // What a self-managed group's Auto Scaling group says, to a plan and to a task alike.
@@ -32,9 +33,6 @@ export function membersAmong(running: readonly Instance[], group: AutoScalingGro
 
 const byId = <T extends { InstanceId?: string }>(all: readonly T[]): Map<string | undefined, T> =>
   new Map(all.map((each) => [each.InstanceId, each]));
-
-export const templateOf = (group: AutoScalingGroup): LaunchTemplateSpecification | undefined =>
-  group.LaunchTemplate ?? group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
 
 export function mixOf({ MixedInstancesPolicy: policy }: AutoScalingGroup): Mix {
   const distribution = policy?.InstancesDistribution;

@@ -4,7 +4,8 @@ import { canonical } from "../model/digest.ts";
 import { type EksUpdate, isUnderWay, type Launch, type UnfinishedRoll } from "../model/updates.ts";
 import type { Aws } from "./clients.ts";
 import { given } from "./errors.ts";
-import { membersOf, templateOf } from "./members.ts";
+import { membersOf } from "./members.ts";
+import { templateOf } from "./scaling-groups.ts";
 import { describeUpdates, listUpdates } from "./updates.ts";
 
 // EKS does not tell how far a roll has come, but the group's Auto Scaling group does.

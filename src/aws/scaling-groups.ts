@@ -1,6 +1,7 @@
 import {
   type AutoScalingGroup,
   DescribeAutoScalingGroupsCommand,
+  type LaunchTemplateSpecification,
   paginateDescribeAutoScalingGroups,
   TerminateInstanceInAutoScalingGroupCommand,
 } from "@aws-sdk/client-auto-scaling";
@@ -18,6 +19,9 @@ export function instancesOf(group: AutoScalingGroup | undefined): GroupInstance[
     id && zone && !/^(Terminat|Detach|Warmed)/.test(rest.LifecycleState ?? "") ? [{ id, type, zone }] : [],
   );
 }
+
+export const templateOf = (group: AutoScalingGroup): LaunchTemplateSpecification | undefined =>
+  group.LaunchTemplate ?? group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
 
 /** The name that a self-managed group goes by. */
 export function nameOfScalingGroup({ Tags, AutoScalingGroupName }: AutoScalingGroup): string {

@@ -28,4 +28,4 @@ export function failure<Known extends object>(error: unknown, known: Known): End
   };
 }
 
-export const reportFailure = (error: unknown, format: OutputFormat): number => end(format, failure(error, {}));
+export const reportFailure = (error: unknown, format: OutputFormat): Promise<number> => end(format, failure(error, {}));

@@ -14,7 +14,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   const shownHelp = error instanceof CommanderError && error.exitCode === 0;
-  if (!shownHelp) process.exitCode = (await import("./failure.ts")).reportFailure(error, outputOf(program));
+  if (!shownHelp) process.exitCode = await (await import("./failure.ts")).reportFailure(error, outputOf(program));
 }
 // A call that hangs, or one left behind by Ctrl-C, would keep the process alive. Only the output has to finish.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));

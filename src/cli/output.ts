@@ -1,5 +1,4 @@
 import picocolors from "picocolors";
-import { toYaml } from "../engine/files.ts";
 
 export type OutputFormat = "table" | "json" | "yaml";
 export type Colors = ReturnType<typeof picocolors.createColors>;
@@ -27,8 +26,11 @@ export function show<T>(stream: NodeJS.WriteStream, data: T, render: Render<T>):
   if (text) stream.write(`${text}\n`);
 }
 
-export function printData(format: OutputFormat, data: unknown): void {
-  process.stdout.write(format === "json" ? `${JSON.stringify(data, null, 2)}\n` : toYaml(data));
+export async function printData(format: OutputFormat, data: unknown): Promise<void> {
+  // Loading the YAML library would be a tenth of the time that a listing takes.
+  const text =
+    format === "json" ? `${JSON.stringify(data, null, 2)}\n` : (await import("../engine/files.ts")).toYaml(data);
+  process.stdout.write(text);
 }
 
 /** How a command, or a part of one, has ended. People have been told already. */
@@ -38,8 +40,8 @@ export interface Ending<Data = object> {
 }
 
 /** Prints the data for scripts, if that is what was asked for, and gives the exit code. */
-export function end(format: OutputFormat, { code, data }: Ending): number {
-  if (format !== "table") printData(format, data);
+export async function end(format: OutputFormat, { code, data }: Ending): Promise<number> {
+  if (format !== "table") await printData(format, data);
   return code;
 }
 
@@ -48,12 +50,12 @@ export const streamFor = (format: OutputFormat): NodeJS.WriteStream =>
   format === "table" ? process.stdout : process.stderr;
 
 /** A command's result, on standard output: drawn for people, or as `asData` gives it for scripts. */
-export function printResult<T>(
+export async function printResult<T>(
   format: OutputFormat,
   result: T,
   render: Render<T>,
   asData: (result: T) => unknown,
-): void {
+): Promise<void> {
   if (format === "table") show(process.stdout, result, render);
-  else printData(format, asData(result));
+  else await printData(format, asData(result));
 }

@@ -23,13 +23,13 @@ export const visit = <T>(flags: ReadingFlags, cluster: string, look: (visit: Vis
   inTime(flags, (signal) => fleetFor(flags).visit(cluster, look, { signal }));
 
 /** Prints a result and what could not be read for it, and gives the exit code. */
-export function report<T>(
+export async function report<T>(
   { output, plain }: GlobalFlags,
   result: T,
   render: (result: T, colors: Colors, layout: Layout) => string,
   errors: readonly string[] = [],
-): number {
-  printResult(
+): Promise<number> {
+  await printResult(
     output,
     result,
     (data, colors) => render(data, colors, { plain }),

@@ -2,7 +2,6 @@ import type { V1Node, V1NodeList, V1Pod, V1PodList } from "@kubernetes/client-no
 import pLimit from "p-limit";
 import { instancesOf } from "../aws/scaling-groups.ts";
 import type { Kube } from "../kube/client.ts";
-import { holding } from "../kube/health.ts";
 import { instanceIdOf } from "../model/instance-id.ts";
 import type { Group } from "./groups.ts";
 
@@ -23,7 +22,7 @@ export function nodesOf({ name, scalingGroup }: Group, all: readonly V1Node[]): 
 }
 
 export const isReady = ({ status }: V1Node | V1Pod): boolean =>
-  !!holding({ status: { conditions: status?.conditions } }, "Ready");
+  !!status?.conditions?.some((condition) => condition.type === "Ready" && condition.status === "True");
 
 export const isFinished = ({ status }: V1Pod): boolean => status?.phase === "Succeeded" || status?.phase === "Failed";
 

@@ -1,8 +1,8 @@
 import type { Instance } from "@aws-sdk/client-ec2";
 import { type Ami, windowsReleaseInName } from "../model/ami.ts";
 import { compareVersions } from "../model/versions.ts";
+import { observeAmis } from "../observe/amis.ts";
 import { newestImageParameters, observeParameters } from "../observe/releases.ts";
-import { observeAmis } from "../observe/template-facts.ts";
 import { type AmiVerdict, amiVerdictOf, imageIdsOf, type Lineage, lineageOf, type Newest } from "./ami-status.ts";
 import { type Group, readGroups } from "./groups.ts";
 import type { Gaps, Site } from "./site.ts";

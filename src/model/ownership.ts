@@ -29,6 +29,8 @@ export const madeFor = (cluster: { region: string; name: string }, group: string
 export const ROLE_TAG = "daytwo.io/role";
 /** On a node, and on a role that daytwo made. Until this time, a call that takes it away may still reach AWS. */
 export const CONDEMNED_KEY = "daytwo.io/condemned-until";
+/** On a self-managed group, while daytwo replaces its nodes. The value is a `RollRecord`. */
+export const ROLL_TAG = "daytwo.io/roll";
 /** On an Auto Scaling group that daytwo made, until its nodes have been Ready. */
 export const UNFINISHED_TAG = "daytwo.io/unfinished";
 

@@ -1,10 +1,9 @@
 import { z } from "zod";
 import type { InstancesDistribution, TextMap } from "./desired.ts";
+import { ROLL_TAG } from "./ownership.ts";
 
 // While daytwo replaces a self-managed group's nodes, a tag on the Auto Scaling group holds what has to be put back.
 // Any machine can carry on from it. A tag's value has at most 256 characters.
-
-export const ROLL_TAG = "daytwo.io/roll";
 
 /** The On-Demand base, and the On-Demand percentage above it. */
 export const mixSchema = z.tuple([z.number(), z.number()]);

@@ -5,7 +5,7 @@ import { listedScalingGroup } from "../aws/scaling-groups.ts";
 import { customAmiOf } from "../model/ami.ts";
 import type { Inheritance, Replacement } from "../model/replacement.ts";
 import { unlessMissing } from "../model/trouble.ts";
-import { observeAmis } from "./template-facts.ts";
+import { observeAmis } from "./amis.ts";
 import { textOf } from "./user-data.ts";
 
 /** Scripts, and the parts of a NodeConfig that no tool writes by itself. */

@@ -4,18 +4,18 @@ import type { Aws } from "../aws/clients.ts";
 import { given } from "../aws/errors.ts";
 import { runningInstances } from "../aws/instances.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
-import { launchObstacle, membersAmong, sizeObstacle, templateOf } from "../aws/members.ts";
-import { nameOfScalingGroup } from "../aws/scaling-groups.ts";
+import { launchObstacle, membersAmong, sizeObstacle } from "../aws/members.ts";
+import { nameOfScalingGroup, templateOf } from "../aws/scaling-groups.ts";
 import { fromTagList } from "../aws/shapes.ts";
 import { type Ami, customAmiOf } from "../model/ami.ts";
 import type { InstancesDistribution } from "../model/desired.ts";
 import type { LiveSelfManagedGroup, Member } from "../model/live.ts";
 import { type Mix, rollRecordIn } from "../model/roll-record.ts";
 import { compareVersions } from "../model/versions.ts";
+import { observeAmis } from "./amis.ts";
 import { kubeletSettingsIn } from "./kubelet-settings.ts";
 import { machineOf, type Surroundings } from "./machine.ts";
 import { stackOf } from "./stacks.ts";
-import { observeAmis } from "./template-facts.ts";
 import { familyOfUserData, registrationIn } from "./user-data.ts";
 
 interface Described {

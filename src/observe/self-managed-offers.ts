@@ -6,9 +6,9 @@ import { amiTypeOf, architectureOf } from "../model/images.ts";
 import type { LiveCluster } from "../model/live.ts";
 import type { PlanOptions } from "../model/plan.ts";
 import { pinned } from "../model/versions.ts";
+import { observeAmis } from "./amis.ts";
 import { observeHardware } from "./new-groups.ts";
 import { observeImageIds } from "./releases.ts";
-import { observeAmis } from "./template-facts.ts";
 
 /** Looks up the images and instance types that existing self-managed groups may move to, and nothing if none may. */
 export async function observeSelfManagedOffers(

@@ -1,15 +1,15 @@
-import { paginateDescribeImages, paginateDescribeSecurityGroups } from "@aws-sdk/client-ec2";
+import { paginateDescribeSecurityGroups } from "@aws-sdk/client-ec2";
 import type { Aws } from "../aws/clients.ts";
-import { given } from "../aws/errors.ts";
 import { templateVersion } from "../aws/launch-templates.ts";
-import { collect, inBatches } from "../aws/paging.ts";
-import { type Ami, customAmiOf, familyInName, minorInName } from "../model/ami.ts";
+import { collect } from "../aws/paging.ts";
+import { customAmiOf } from "../model/ami.ts";
 import type { DesiredCluster, DesiredNodeGroup } from "../model/desired.ts";
-import { amiTypeInName, architectureOf } from "../model/images.ts";
+import { architectureOf } from "../model/images.ts";
 import { type LiveCluster, type LiveManagedGroup, managedGroupsOf } from "../model/live.ts";
 import { securityGroupsAfter } from "../model/security-groups.ts";
 import type { NextVersion, TemplateFacts } from "../model/template-facts.ts";
 import { pinned } from "../model/versions.ts";
+import { observeAmis } from "./amis.ts";
 import { observeInstanceTypes } from "./instance-types.ts";
 import { machineWith } from "./machine.ts";
 import { changesBetween, forbiddenIn } from "./template-changes.ts";
@@ -54,40 +54,6 @@ export async function observeTemplateFacts(
   ]);
   const architectures = Object.entries(hardware).map(([type, each]) => [type, architectureOf(each)] as const);
   return { amis, architectures: new Map(architectures), nextVersions, taggedSecurityGroups };
-}
-
-/** By id. An image that is gone, or not shared with the account, is left out. */
-export async function observeAmis({ ec2 }: Aws, ids: readonly string[]): Promise<Map<string, Ami>> {
-  // As an id and not a filter, a missing image would fail the whole call.
-  const images = await inBatches(ids, 100, (Values) => {
-    const request = { Filters: [{ Name: "image-id", Values }], IncludeDeprecated: true };
-    return collect(paginateDescribeImages({ client: ec2 }, request), (page) => page.Images);
-  });
-  return new Map(
-    images.map(
-      ({
-        ImageId,
-        Name: name = "",
-        State,
-        Architecture,
-        RootDeviceName: rootDevice,
-        ImageOwnerAlias,
-        CreationDate = "",
-      }) => [
-        given(ImageId, "an image's id"),
-        {
-          name,
-          state: given(State, "an image's state"),
-          architecture: given(Architecture, "an image's architecture"),
-          rootDevice,
-          createdAt: Date.parse(CreationDate) || undefined,
-          version: minorInName(name),
-          family: familyInName(name),
-          amiType: ImageOwnerAlias === "amazon" ? amiTypeInName(name, Architecture ?? "") : undefined,
-        },
-      ],
-    ),
-  );
 }
 
 async function nextVersionOf(

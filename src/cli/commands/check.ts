@@ -3,7 +3,8 @@ import type { Problem } from "../../model/place.ts";
 import { plural } from "../../model/words.ts";
 import { type FileFlags, type GlobalFlags, pathsOf } from "../flags.ts";
 import { type Colors, EXIT, printResult } from "../output.ts";
-import { columns, paragraphs } from "../render/columns.ts";
+import { columns } from "../render/columns.ts";
+import { paragraphs } from "../render/paragraphs.ts";
 import { renderProblems } from "../render/problems.ts";
 
 interface Report {
@@ -31,7 +32,7 @@ export async function checkCommand(paths: readonly string[], flags: GlobalFlags 
     })),
     problems,
   };
-  printResult(flags.output, report, render, (data) => data);
+  await printResult(flags.output, report, render, (data) => data);
   return errorsIn(report) > 0 ? EXIT.failed : EXIT.done;
 }
 

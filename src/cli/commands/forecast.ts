@@ -56,7 +56,7 @@ export async function forecastCommand(kind: Question["kind"], flags: Flags): Pro
   const updateStrategy =
     flags.updateStrategy && ({ default: "DEFAULT", minimal: "MINIMAL" } as const)[flags.updateStrategy];
   const made = forecastOne(await snapshotFrom(flags), question, { updateStrategy, maxUnavailable, orders });
-  printResult(flags.output, made, (data, colors) => renderForecast(data, colors, !!flags.showPods), forecastData);
+  await printResult(flags.output, made, (data, colors) => renderForecast(data, colors, !!flags.showPods), forecastData);
 
   const accepted = waivers(accept, made.findings);
   if (stopping(made.findings, accepted).length > 0) return EXIT.refused;

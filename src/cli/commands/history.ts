@@ -15,6 +15,6 @@ export async function historyCommand(_: undefined, flags: Flags): Promise<number
   const { output, cluster, region, account } = flags;
   const since = flags.since === undefined ? undefined : Date.now() - flags.since;
   const tasksets = await withContext(flags, (context) => listTasksets(context, { cluster, region, account, since }));
-  printResult(output, tasksets, renderHistory, (all) => all.map(tasksetData));
+  await printResult(output, tasksets, renderHistory, (all) => all.map(tasksetData));
   return EXIT.done;
 }

@@ -4,6 +4,6 @@ import { EXIT, printData } from "../output.ts";
 
 /** IAM takes JSON, so that is also what people get. */
 export async function iamPolicyCommand(_: undefined, flags: GlobalFlags & { readOnly?: boolean }): Promise<number> {
-  printData(flags.output === "yaml" ? "yaml" : "json", iamPolicy(!!flags.readOnly));
+  await printData(flags.output === "yaml" ? "yaml" : "json", iamPolicy(!!flags.readOnly));
   return EXIT.done;
 }

@@ -39,7 +39,7 @@ export async function planCommand(paths: readonly string[], flags: Flags): Promi
       // Where there is no key and none can be made, a plan with no secrets is still saved, and only a retry is lost.
       await savePlan(context, { ...made, request: await sealRequest(context, request).catch(() => undefined) }, out);
     }
-    printResult(flags.output, made, renderPlan, planData);
+    await printResult(flags.output, made, renderPlan, planData);
     if (out) {
       show(process.stderr, out, (name) =>
         refused ? `\n${name} was not written.` : `\nSaved. Apply it with: daytwo apply ${name}`,

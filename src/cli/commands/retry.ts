@@ -17,7 +17,7 @@ export function retryCommand(id: string | undefined, flags: Flags): Promise<numb
   return withContext(flags, async (context) => {
     const { former, plan, doubt } = await planRetry(context, id, tellScan);
     if (!plan) {
-      printResult(output, former, renderTaskset, tasksetData);
+      await printResult(output, former, renderTaskset, tasksetData);
       show(process.stderr, former.id, (name) => `Taskset ${name} has succeeded, so there is nothing to retry.`);
       return EXIT.done;
     }

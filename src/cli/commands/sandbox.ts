@@ -153,7 +153,7 @@ async function serve(variables: Record<string, string>, { output }: Flags): Prom
   const unset = `unset $(env | sed -nE 's/^(AWS_[A-Z0-9_]*|DAYTWO_(DATABASE_URL|SERVER|TOKEN))=.*/\\1/p') AWS_PROFILE`;
   const render = (all: Record<string, string>): string =>
     [unset, ...Object.entries(all).map(([name, value]) => `export ${name}=${shellQuote(value)}`)].join("\n");
-  printResult(output, variables, render, (all) => all);
+  await printResult(output, variables, render, (all) => all);
   show(
     process.stderr,
     variables.AWS_ENDPOINT_URL,

@@ -43,6 +43,6 @@ export async function snapshotCommand(
   }
   await saveWhole("snapshot", out, pieces);
   if (output === "table") show(process.stderr, out, (path) => `Saved the snapshot as ${path}.`);
-  else printData(output, { file: out, unread });
+  else await printData(output, { file: out, unread });
   return EXIT.done;
 }

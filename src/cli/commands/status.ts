@@ -39,6 +39,6 @@ export async function statusCommand(pattern: string | undefined, flags: Flags): 
   const errors = [...groupBy(failures, ({ error }) => error)].map(
     ([error, all]) => `${some(all.map(({ where }) => where))}: ${error}`,
   );
-  const code = report(flags, { clusters }, renderStatus, errors);
+  const code = await report(flags, { clusters }, renderStatus, errors);
   return code || (detailedExitcode && clusters.some(needsWork) ? EXIT.pending : EXIT.done);
 }

@@ -18,12 +18,14 @@ import { tellScan } from "../tell-scan.ts";
 import { withContext } from "../with-context.ts";
 
 export async function listCommand(_: undefined, flags: GlobalFlags): Promise<number> {
-  printResult(flags.output, await withContext(flags, listTasksets), renderTasksets, (all) => all.map(tasksetData));
+  await printResult(flags.output, await withContext(flags, listTasksets), renderTasksets, (all) =>
+    all.map(tasksetData),
+  );
   return EXIT.done;
 }
 
 export async function showCommand(id: string | undefined, flags: GlobalFlags): Promise<number> {
-  printResult(
+  await printResult(
     flags.output,
     await withContext(flags, (context) => showTaskset(context, id)),
     renderTaskset,
@@ -37,7 +39,7 @@ export function cancelCommand(id: string | undefined, flags: GlobalFlags): Promi
     const cancelled = await cancelTaskset(context, id);
     // Stopping a taskset is urgent, so for once the reaper comes second.
     tellScan(await reapTasksets(context));
-    printResult(flags.output, cancelled, renderTaskset, tasksetData);
+    await printResult(flags.output, cancelled, renderTaskset, tasksetData);
     return EXIT.done;
   });
 }
@@ -51,7 +53,7 @@ export function reapCommand(_: undefined, flags: GlobalFlags): Promise<number> {
         : `No taskset has gone ${prettyMs(context.expiryMs, { verbose: true })} without progress.`;
     const render: Render<readonly Taskset[]> = (all, colors) =>
       all.map((taskset) => renderTaskset(taskset, colors)).join("\n\n") || none;
-    printResult(flags.output, reaped, render, (all) => all.map(tasksetData));
+    await printResult(flags.output, reaped, render, (all) => all.map(tasksetData));
     tellScan({ reaped: [], problems });
     return problems.length > 0 ? EXIT.failed : EXIT.done;
   });

@@ -22,6 +22,7 @@ export async function upgradeCheckCommand(_: unknown, flags: Flags): Promise<num
   }
   const check = await visit(flags, cluster, (at) => checkUpgrade(at, flags, Date.now()));
   return (
-    report(flags, check, renderCheck, check.errors) || (detailedExitcode && !check.ready ? EXIT.pending : EXIT.done)
+    (await report(flags, check, renderCheck, check.errors)) ||
+    (detailedExitcode && !check.ready ? EXIT.pending : EXIT.done)
   );
 }

@@ -2,7 +2,7 @@ import { type Finding, stops, waiverFor } from "../../model/finding.ts";
 import { countFates, type Fate, type Forecast } from "../../model/forecast.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
-import { paragraphs } from "./columns.ts";
+import { paragraphs } from "./paragraphs.ts";
 import { table } from "./table.ts";
 
 const MAX_FINDINGS_SHOWN = 50;

@@ -1,6 +1,7 @@
 import type { Taskset } from "../../model/taskset.ts";
 import type { Colors } from "../output.ts";
-import { columns, paragraphs } from "./columns.ts";
+import { columns } from "./columns.ts";
+import { paragraphs } from "./paragraphs.ts";
 import { subjectOf } from "./plan.ts";
 import { headingOf, outcomeOf, summaryOf, utc } from "./taskset.ts";
 

@@ -8,7 +8,7 @@ import type {
 } from "../../model/fleet.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
-import { paragraphs } from "./columns.ts";
+import { paragraphs } from "./paragraphs.ts";
 import { type Layout, table } from "./table.ts";
 
 /** Green for what is well, red for what is broken, and yellow for the rest. */

@@ -3,8 +3,9 @@ import type { Remark } from "../../model/place.ts";
 import type { Change, Plan, Step } from "../../model/plan.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
-import { columns, paragraphs } from "./columns.ts";
+import { columns } from "./columns.ts";
 import { assumptionLines, verdictLines } from "./forecast.ts";
+import { paragraphs } from "./paragraphs.ts";
 
 export const whereIs = ({ name, account, region }: ClusterIdentity): string =>
   `${name} (account ${account}, ${region})`;

@@ -3,9 +3,9 @@ import { stopping } from "../../model/finding.ts";
 import type { Support } from "../../model/fleet.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
-import { paragraphs } from "./columns.ts";
 import { renderFinding } from "./forecast.ts";
 import { painted } from "./nodegroups.ts";
+import { paragraphs } from "./paragraphs.ts";
 import { type Layout, table } from "./table.ts";
 
 const HOURS_A_MONTH = 730;

@@ -4,8 +4,9 @@ import type { ReapingRecord } from "../../model/history.ts";
 import { isMoving, type Task, type TaskStatus, type Taskset } from "../../model/taskset.ts";
 import { plural, some } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
-import { columns, paragraphs } from "./columns.ts";
+import { columns } from "./columns.ts";
 import { renderFinding } from "./forecast.ts";
+import { paragraphs } from "./paragraphs.ts";
 import { subjectOf, whereIs } from "./plan.ts";
 import { table } from "./table.ts";
 

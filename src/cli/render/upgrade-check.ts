@@ -2,8 +2,8 @@ import type { InsightDetails } from "../../fleet/insights.ts";
 import type { UpgradeCheck } from "../../fleet/upgrade-check.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
-import { paragraphs } from "./columns.ts";
 import { painted } from "./nodegroups.ts";
+import { paragraphs } from "./paragraphs.ts";
 import { supportInWords } from "./status.ts";
 import { type Layout, table } from "./table.ts";
 

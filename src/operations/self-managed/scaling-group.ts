@@ -10,11 +10,12 @@ import {
 } from "@aws-sdk/client-auto-scaling";
 import { z } from "zod";
 import { given } from "../../aws/errors.ts";
-import { mixOf, templateOf } from "../../aws/members.ts";
-import { describeScalingGroup } from "../../aws/scaling-groups.ts";
+import { mixOf } from "../../aws/members.ts";
+import { describeScalingGroup, templateOf } from "../../aws/scaling-groups.ts";
 import { fromTagList } from "../../aws/shapes.ts";
 import type { LiveSelfManagedGroup } from "../../model/live.ts";
-import { type Mix, ROLL_TAG, type RollRecord, rollRecordIn } from "../../model/roll-record.ts";
+import { ROLL_TAG } from "../../model/ownership.ts";
+import { type Mix, type RollRecord, rollRecordIn } from "../../model/roll-record.ts";
 import { type GroupReach, unlessMadeAnew, whichGroupSchema } from "../draining/group-nodes.ts";
 import { selfManagedInput } from "../framework/both-kinds.ts";
 import { failed, type Move, type Reach } from "../framework/task.ts";

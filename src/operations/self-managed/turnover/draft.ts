@@ -1,9 +1,9 @@
 import type { DesiredNodeGroup } from "../../../model/desired.ts";
 import type { LiveSelfManagedGroup } from "../../../model/live.ts";
 import { definitionOf } from "../../../model/node-change.ts";
-import { MAX_TAGS } from "../../../model/ownership.ts";
+import { MAX_TAGS, ROLL_TAG } from "../../../model/ownership.ts";
 import { placeOf } from "../../../model/place.ts";
-import { buysBoth, type Mix, mixIn, onDemandOf, ROLL_TAG } from "../../../model/roll-record.ts";
+import { buysBoth, type Mix, mixIn, onDemandOf } from "../../../model/roll-record.ts";
 import { extentOf, mostSurge, onDemandIn, zonesOf } from "../../../model/turnover.ts";
 import { plural } from "../../../model/words.ts";
 import { drainSettingsOf, sizeOf } from "../../draining/departures.ts";

@@ -7,8 +7,9 @@ import {
 import type { LaunchTemplateVersion } from "@aws-sdk/client-ec2";
 import { given } from "../../../aws/errors.ts";
 import { templateVersion } from "../../../aws/launch-templates.ts";
-import { mixOf, suspendedIn, templateOf } from "../../../aws/members.ts";
+import { mixOf, suspendedIn } from "../../../aws/members.ts";
 import { inBatches } from "../../../aws/paging.ts";
+import { templateOf } from "../../../aws/scaling-groups.ts";
 import type { Member } from "../../../model/live.ts";
 import { buysBoth, type RollRecord } from "../../../model/roll-record.ts";
 import { gone } from "../../../model/trouble.ts";
