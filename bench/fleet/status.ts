@@ -7,6 +7,8 @@ import { daytwo, judge, LATENCY_MS, median, withSandbox } from "./program.ts";
 
 const [CLUSTERS, GROUPS, RUNS] = [200, 5, 5];
 const LIMIT = 1.5;
+/** Leaves the processor time to spare, and so tells a slow one from calls that are badly scheduled. */
+const LOW_CAP = 16;
 /** Calls a second, for each service. */
 const RATE = 100;
 
@@ -16,13 +18,13 @@ const FILES = Array.from({ length: CLUSTERS }, (_, at) =>
 );
 
 /** The sandbox runs in this process, which does nothing else meanwhile. */
-function trials(options, count) {
+function trials(options, count, flags = []) {
   let calls = 0;
   return withSandbox(FILES, { ...options, onRequest: () => calls++ }, async (sandbox) => {
     const all = [];
     while (all.length < count) {
       const [before, cpu] = [calls, process.cpuUsage()];
-      const { stdout, ms } = await daytwo(["status", "-o", "json"], sandbox);
+      const { stdout, ms } = await daytwo(["status", "-o", "json", ...flags], sandbox);
       const { user, system } = process.cpuUsage(cpu);
       const whole = JSON.parse(stdout).clusters.filter(
         ({ staleAmi }) => staleAmi.total === GROUPS && staleAmi.behind === 1,
@@ -34,23 +36,23 @@ function trials(options, count) {
   });
 }
 
-export async function status() {
-  const all = await trials({}, RUNS);
+async function againstFloor(atOnce, count, flags) {
+  const all = await trials({}, count, flags);
   const [ms, calls, cpuMs] = ["ms", "calls", "cpuMs"].map((figure) => median(all.map((each) => each[figure])));
-  const waitingMs = (calls * LATENCY_MS) / CALLS_AT_ONCE;
+  const waitingMs = (calls * LATENCY_MS) / atOnce;
   const ratio = ms / Math.max(waitingMs, cpuMs);
-  const holds = judge(
-    `status of ${CLUSTERS}`,
-    `${ratio.toFixed(2)} times the floor: ${ms.toFixed(0)} ms`,
-    ratio <= LIMIT,
-    `at most ${LIMIT}`,
-  );
-  console.log(
-    `  ${calls} calls, ${CALLS_AT_ONCE} at a time, take ${waitingMs.toFixed(0)} ms. The sandbox took ${cpuMs.toFixed(0)} ms of CPU.`,
-  );
+  const figure = `${ratio.toFixed(2)} times the floor: ${ms.toFixed(0)} ms`;
+  const holds = judge(`status of ${CLUSTERS}, ${atOnce} at a time`, figure, ratio <= LIMIT, `at most ${LIMIT}`);
+  console.log(`  ${calls} calls take ${waitingMs.toFixed(0)} ms. The sandbox took ${cpuMs.toFixed(0)} ms of CPU.`);
+  return { holds, calls };
+}
+
+export async function status() {
+  const { holds, calls } = await againstFloor(CALLS_AT_ONCE, RUNS);
+  const unhurried = await againstFloor(LOW_CAP, 1, ["--max-concurrency", String(LOW_CAP)]);
 
   const [throttled] = await trials({ rateLimit: RATE }, 1);
   const refused = throttled.calls - calls;
   const figure = `whole in ${(throttled.ms / 1000).toFixed(1)} s, with ${refused} calls refused`;
-  return [holds, judge(`status at ${RATE} calls a second`, figure, refused > 0, "completes")];
+  return [holds, unhurried.holds, judge(`status at ${RATE} calls a second`, figure, refused > 0, "completes")];
 }
