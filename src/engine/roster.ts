@@ -26,42 +26,54 @@ export interface Listed extends Whereabouts {
 /** Where to ask for the regions, if none is set. */
 const HOME_REGION = "us-east-1";
 
-async function orFailure(where: Whereabouts, listing: () => Promise<Listed[]>): Promise<Listed[]> {
-  return listing().catch((error: unknown) => {
+const failureAt =
+  (where: Whereabouts) =>
+  (error: unknown): Listed[] => {
     unlessExpected(error);
     return [{ ...where, name: "", error: error.message }];
-  });
-}
+  };
 
 /** By profile, region and name. The labels are not looked at. */
-export async function listClusters(fleet: Fleet, scope: Scope, signal?: AbortSignal): Promise<Listed[]> {
+export const listClusters = (fleet: Fleet, scope: Scope, signal?: AbortSignal): Promise<Listed[]> =>
+  byRegion(fleet, scope, async (listed) => listed, signal);
+
+/** Hands on each region's clusters as soon as they are listed, so that one which does not answer holds up no other. */
+export async function byRegion<T>(
+  fleet: Fleet,
+  scope: Scope,
+  each: (listed: Listed[]) => Promise<T[]>,
+  signal?: AbortSignal,
+): Promise<T[]> {
   const known = scope.profiles && (await profileNames());
   const profiles = (scope.profiles === "all" ? known : scope.profiles) ?? [fleet.settings.profile];
   if (profiles.length === 0) throw new DaytwoError("There are no AWS profiles. Leave --all-profiles out.");
 
-  const inRegion = (profile: string | undefined, asked: string | undefined): Promise<Listed[]> =>
-    orFailure({ profile, region: asked }, async () => {
-      const { eks, region } = cancellableAws(await fleet.connect({ profile, region: asked }), signal);
-      return orFailure({ profile, region }, async () => {
-        const names = await collect(paginateListClusters({ client: eks, pageSize: 100 }, {}), (page) => page.clusters);
-        const wanted = names.filter((name) => name.toLowerCase().includes(scope.pattern?.toLowerCase() ?? ""));
-        return wanted.sort().map((name) => ({ profile, region, name }));
-      });
-    });
-  const inAccount = (profile: string | undefined): Promise<Listed[]> =>
-    orFailure({ profile }, async () => {
-      // The SDK would go on to the machine's own role, and show its clusters under this name.
-      if (profile && known?.includes(profile) === false) {
-        throw new DaytwoError(
-          `There is no AWS profile ${profile}. Correct the name, or add it with \`aws configure\`.`,
-        );
-      }
-      const regions = scope.regions === "all" ? await enabledRegions(fleet, profile, signal) : scope.regions;
-      return (
-        await Promise.all([...new Set(regions ?? [undefined])].map((region) => inRegion(profile, region)))
-      ).flat();
-    });
-  return (await Promise.all([...new Set(profiles)].map(inAccount))).flat();
+  const inRegion = async (profile: string | undefined, asked: string | undefined): Promise<Listed[]> => {
+    const { eks, region } = cancellableAws(await fleet.connect({ profile, region: asked }), signal);
+    const isWanted = (name: string): boolean => name.toLowerCase().includes(scope.pattern?.toLowerCase() ?? "");
+    return collect(paginateListClusters({ client: eks, pageSize: 100 }, {}), (page) => page.clusters).then(
+      (names) => names.sort().flatMap((name) => (isWanted(name) ? { profile, region, name } : [])),
+      failureAt({ profile, region }),
+    );
+  };
+  const regionsOf = async (profile: string | undefined): Promise<readonly (string | undefined)[]> => {
+    // The SDK would go on to the machine's own role, and show its clusters under this name.
+    if (profile && known?.includes(profile) === false) {
+      throw new DaytwoError(`There is no AWS profile ${profile}. Correct the name, or add it with \`aws configure\`.`);
+    }
+    return scope.regions === "all"
+      ? enabledRegions(fleet, profile, signal)
+      : [...new Set(scope.regions ?? [undefined])];
+  };
+  const inAccount = (profile: string | undefined): Promise<T[][]> =>
+    regionsOf(profile).then(
+      (regions) =>
+        Promise.all(
+          regions.map((region) => inRegion(profile, region).catch(failureAt({ profile, region })).then(each)),
+        ),
+      async (error: unknown) => [await each(failureAt({ profile })(error))],
+    );
+  return (await Promise.all([...new Set(profiles)].map(inAccount))).flat().flat();
 }
 
 async function enabledRegions(fleet: Fleet, profile: string | undefined, signal?: AbortSignal): Promise<string[]> {

@@ -8,7 +8,7 @@ import { matches } from "../model/selectors.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { anyOf, type Fleet } from "./fleet.ts";
 import type { RollForecast } from "./roll-forecasts.ts";
-import { type Listed, listClusters, type Scope } from "./roster.ts";
+import { byRegion, type Listed, type Scope } from "./roster.ts";
 
 export type FleetRow = ClusterStatus & { readonly forecasts?: readonly RollForecast[] };
 
@@ -50,13 +50,10 @@ export async function fleetStatus(fleet: Fleet, options: StatusOptions): Promise
     return rows.map((row) => ({ ...row, profile: where.profile }));
   };
 
-  const listed = await listClusters(fleet, options, signal);
   // Enough clusters to keep a region's calls at their cap. More would only have more calls wait out each throttling.
-  const regions = [...groupBy(listed, ({ profile, region }) => `${profile} ${region}`).values()];
-  const rows = await Promise.all(
-    regions.map((clusters) => pLimit(fleet.settings.maxConcurrency ?? CALLS_AT_ONCE).map(clusters, rowsOf)),
-  );
-  return onceEach(rows.flat(2));
+  const inRegion = (listed: Listed[]): Promise<FleetRow[][]> =>
+    pLimit(fleet.settings.maxConcurrency ?? CALLS_AT_ONCE).map(listed, rowsOf);
+  return onceEach((await byRegion(fleet, options, inRegion, signal)).flat());
 }
 
 /** Several profiles may reach one cluster. The one that has seen most of it speaks for it. */
