@@ -96,7 +96,7 @@ export async function statusOf(site: Site, { identity, described }: FoundCluster
     account,
     status,
     version,
-    support: supportOf(version, calendar, now),
+    support: supportOf(described, calendar, now),
     compute: computeOf(described, surveyed),
     nodegroupCount: groups.length,
     staleAmi: {
@@ -118,7 +118,9 @@ async function ageOfOldest(site: Site, stale: readonly Surveyed[], now: number):
   return times.length > 0 ? Math.floor((now - Math.min(...times)) / DAY_MS) : undefined;
 }
 
-const isKarpenters = ({ Tags }: Instance): boolean => !!Tags?.some(({ Key }) => Key?.startsWith("karpenter.sh/"));
+/** `karpenter.sh/discovery` proves nothing: a cluster file's tags put it on every instance. */
+const isKarpenters = ({ Tags }: Instance): boolean =>
+  !!Tags?.some(({ Key = "" }) => /^karpenter\.sh\/(nodepool|provisioner-name)$/.test(Key));
 
 function computeOf({ computeConfig }: Cluster, surveyed: Survey | undefined): ClusterStatus["compute"] {
   if (computeConfig?.enabled) return "auto-mode";

@@ -1,4 +1,4 @@
-import { type ClusterVersionInformation, paginateDescribeClusterVersions } from "@aws-sdk/client-eks";
+import { type Cluster, type ClusterVersionInformation, paginateDescribeClusterVersions } from "@aws-sdk/client-eks";
 import { collect } from "../aws/paging.ts";
 import type { Support } from "../model/fleet.ts";
 import type { Site } from "./site.ts";
@@ -16,7 +16,11 @@ export async function readCalendar(site: Site): Promise<ClusterVersionInformatio
   return found.get("") ?? [];
 }
 
-export function supportOf(version: string, calendar: readonly ClusterVersionInformation[], now: number): Support {
+export function supportOf(
+  { version, upgradePolicy }: Cluster,
+  calendar: readonly ClusterVersionInformation[],
+  now: number,
+): Support {
   const entry = calendar.find(({ clusterVersion }) => clusterVersion === version);
   const { endOfStandardSupportDate: standard, endOfExtendedSupportDate: extended } = entry ?? {};
   if (!standard || !extended) return { tier: "unknown" };
@@ -24,5 +28,7 @@ export function supportOf(version: string, calendar: readonly ClusterVersionInfo
   const daysUntil = (end: Date): number => Math.floor((end.getTime() - now) / DAY_MS);
   if (now < standard.getTime()) return { tier: "standard", ...dates, daysRemaining: daysUntil(standard) };
   if (now >= extended.getTime()) return { tier: "unsupported", ...dates };
+  // A cluster that has opted out of extended support pays nothing more. EKS upgrades it instead, at any time now.
+  if (upgradePolicy?.supportType === "STANDARD") return { tier: "unsupported", standardUntil: dates.standardUntil };
   return { tier: "extended", ...dates, daysRemaining: daysUntil(extended), extraCostUsdPerHour: EXTRA_USD_PER_HOUR };
 }

@@ -90,7 +90,7 @@ export async function checkUpgrade(
     cluster,
     nextVersion: next,
     ready: !gaps.errors && !isFailing && issues.length === 0 && !remarks.some(([isObstacle]) => isObstacle),
-    support: supportOf(version, calendar, now),
+    support: supportOf(described, calendar, now),
     controlPlane:
       issues.length > 0
         ? resultOf("Control Plane", "FAIL", "EKS reports a health issue.", issues)
