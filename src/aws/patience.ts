@@ -5,11 +5,17 @@ const [FIRST_DELAY_MS, MAX_DELAY_MS] = [200, 5000];
 const MAX_ATTEMPTS = 4;
 
 interface Token {
+  /** Attempts that have failed for another reason than throttling. */
+  readonly failures: number;
   getRetryCount(): number;
   getRetryDelay(): number;
 }
 
-const tokenOf = (count: number, delay: number): Token => ({ getRetryCount: () => count, getRetryDelay: () => delay });
+const tokenOf = (count: number, failures: number, delay: number): Token => ({
+  failures,
+  getRetryCount: () => count,
+  getRetryDelay: () => delay,
+});
 
 /**
  * A retry strategy for reading a fleet, which throttling only slows down. The SDK's own has a budget of a hundred
@@ -20,14 +26,19 @@ export class Patience {
   #starved: { readonly since: number; readonly last: number } | undefined;
 
   async acquireInitialRetryToken(): Promise<Token> {
-    return tokenOf(0, 0);
+    return tokenOf(0, 0, 0);
   }
 
   async refreshRetryTokenForRetry(token: Token, { errorType }: { errorType: string }): Promise<Token> {
     const count = token.getRetryCount() + 1;
-    const goesOn = errorType === "THROTTLING" ? this.#hasHope() : errorType === "TRANSIENT" && count < MAX_ATTEMPTS;
+    const failures = token.failures + (errorType === "THROTTLING" ? 0 : 1);
+    const goesOn = errorType === "THROTTLING" ? this.#hasHope() : errorType === "TRANSIENT" && failures < MAX_ATTEMPTS;
     if (!goesOn) throw new Error("The SDK throws the call's own error in place of this one.");
-    return tokenOf(count, Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** (count - 1)) * (0.5 + Math.random() / 2));
+    return tokenOf(
+      count,
+      failures,
+      Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** (count - 1)) * (0.5 + Math.random() / 2),
+    );
   }
 
   recordSuccess(): void {
