@@ -31,6 +31,7 @@ export async function withImages(site: Site, groups: readonly Group[], gaps: Gap
     newestImages(
       site,
       groups.map((group) => lineageOf(group, images)),
+      gaps,
     ),
   );
 
@@ -52,6 +53,7 @@ export async function withImages(site: Site, groups: readonly Group[], gaps: Gap
 export async function newestImages(
   site: Site,
   lineages: readonly Lineage[],
+  gaps: Gaps,
 ): Promise<(lineage: Lineage) => Newest | "none"> {
   const namesOf = ({ amiType = "", version = "" }: Lineage): string[] =>
     version ? newestImageParameters(amiType, version) : [];
@@ -64,12 +66,14 @@ export async function newestImages(
   };
   // For Windows, only the image's name tells its release.
   const windows = lineages.filter(({ amiType, release }) => release && amiType?.startsWith("WINDOWS_"));
-  const images = await imagesOf(
-    site,
-    windows.flatMap((lineage) => publishedFor(lineage).id ?? []),
+  const images = await gaps.or(
+    imagesOf(
+      site,
+      windows.flatMap((lineage) => publishedFor(lineage).id ?? []),
+    ),
   );
   return (lineage) => {
     const { id, release } = publishedFor(lineage);
-    return id ? { id, release: release ?? windowsReleaseInName(images.get(id)?.name ?? "") } : "none";
+    return id ? { id, release: release ?? windowsReleaseInName(images?.get(id)?.name ?? "") } : "none";
   };
 }

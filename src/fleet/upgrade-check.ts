@@ -5,6 +5,7 @@ import { familyOf } from "../model/images.ts";
 import { minorOf } from "../model/versions.ts";
 import { plural } from "../model/words.ts";
 import { type AddonStanding, offersOf, readAddons } from "./addons.ts";
+import { UNREAD } from "./groups.ts";
 import { resultOf } from "./health.ts";
 import { type InsightRow, readInsights } from "./insights.ts";
 import { Gaps, type Site, type Visit } from "./site.ts";
@@ -75,7 +76,7 @@ export async function checkUpgrade(
   const next = calendar.find((each) => each.clusterVersion === `1.${minorOf(version) + 1}`)?.clusterVersion;
   const [addons, stranded = []] = await Promise.all([
     Promise.all(installed.map((addon) => addonSkew(site, addon, next, gaps))),
-    gaps.or(withoutImages(site, groups, next)),
+    gaps.or(withoutImages(site, groups, next, gaps)),
   ]);
 
   const issues = clusterIssues(described);
@@ -115,9 +116,10 @@ function groupSkew({ name, version = "" }: Surveyed, controlPlane: string): Grou
   return { name, version, minorsBehind, blocking: minorsBehind >= MAX_SKEW };
 }
 
-function groupRemarks({ kind, amiStatus }: Surveyed, skew: GroupSkew, controlPlane: string): Remark[] {
+function groupRemarks({ kind, status, amiStatus }: Surveyed, skew: GroupSkew, controlPlane: string): Remark[] {
   const { name, version, minorsBehind, blocking } = skew;
   const behind = `${name} is ${plural(minorsBehind, "minor")} behind`;
+  if (status === UNREAD) return [[true, `${name} could not be read.`]];
   if (!version) return [[false, `The images of ${name} do not tell their version. See \`kubectl get nodes\`.`]];
   if (blocking) return [[true, `${behind}, the most that Kubernetes allows. Upgrade it first.`]];
   if (kind === "self-managed" || minorsBehind <= 0) return [];
@@ -128,11 +130,17 @@ function groupRemarks({ kind, amiStatus }: Surveyed, skew: GroupSkew, controlPla
 }
 
 /** The groups whose family ends before the next minor, as Amazon Linux 2 does. They can stay behind for a while. */
-async function withoutImages(site: Site, groups: readonly Surveyed[], version: string | undefined): Promise<Remark[]> {
+async function withoutImages(
+  site: Site,
+  groups: readonly Surveyed[],
+  version: string | undefined,
+  gaps: Gaps,
+): Promise<Remark[]> {
   const stock = version ? groups.filter(({ amiType = "" }) => familyOf(amiType)) : [];
   const newestOf = await newestImages(
     site,
     stock.map(({ amiType }) => ({ amiType, version })),
+    gaps,
   );
   return stock
     .filter(({ amiType }) => newestOf({ amiType, version }) === "none")

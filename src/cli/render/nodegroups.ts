@@ -1,3 +1,4 @@
+import { UNREAD } from "../../fleet/groups.ts";
 import type {
   DisruptionBudget,
   HealthReport,
@@ -31,7 +32,7 @@ export function renderList({ cluster, nodegroups }: NodeGroupList, colors: Color
       painted(group.status, colors),
       layout.plain && types > 1 ? group.instanceTypes.join() : group.instanceType + more(types),
       painted(group.amiStatus, colors),
-      nodesOf(group, group.desiredSize),
+      group.status === UNREAD ? "-" : nodesOf(group, group.desiredSize),
       group.version ?? "-",
       (group.currentAmi || "-") + more(images),
       group.kind,

@@ -26,7 +26,8 @@ function cellsOf(row: FleetRow, colors: Colors): Record<string, string> {
   const { staleAmi, addonsBehind, errors } = row;
   const isRead = row.version !== "";
   const lag = ({ behind, total }: FleetRow["addonsBehind"], more = ""): string =>
-    isRead ? (behind > 0 ? colors.yellow : String)(`${behind}/${total}${more}`) : "-";
+    // Beside an error, none at all may be none that could be listed.
+    total > 0 || !errors ? (behind > 0 ? colors.yellow : String)(`${behind}/${total}${more}`) : "-";
   const age = staleAmi.oldestDays === undefined ? "" : `, ${staleAmi.oldestDays}d`;
   return {
     CLUSTER: row.name || "(all)",
