@@ -86,11 +86,11 @@ export async function checkUpgrade(
     ...stranded,
     ...addons.flatMap((addon) => addonRemarks(addon, next)),
   ];
-  const isFailing = insights.some((insight) => insight.category === "UPGRADE_READINESS" && insight.status === "ERROR");
+  const isFailing = issues.length > 0 || described.status !== "ACTIVE" || insights.some((each) => stops(each, next));
   return {
     cluster,
     nextVersion: next,
-    ready: !gaps.errors && !isFailing && issues.length === 0 && !remarks.some(([isObstacle]) => isObstacle),
+    ready: !gaps.errors && !isFailing && !remarks.some(([isObstacle]) => isObstacle),
     support: supportOf(described, calendar, now),
     controlPlane:
       issues.length > 0
@@ -110,6 +110,13 @@ export async function checkUpgrade(
     errors: gaps.errors,
   };
 }
+
+/** As in an apply, which pauses at an insight that EKS could not check, and moves the add-ons itself. */
+const stops = ({ category, status, name, kubernetesVersion }: InsightRow, next: string | undefined): boolean =>
+  category === "UPGRADE_READINESS" &&
+  (kubernetesVersion ?? next) === next &&
+  (status === "ERROR" || status === "UNKNOWN") &&
+  !/add-on version compatibility/i.test(name);
 
 function groupSkew({ name, version = "" }: Surveyed, controlPlane: string): GroupSkew {
   const minorsBehind = version ? minorOf(controlPlane) - minorOf(version) : 0;

@@ -79,7 +79,7 @@ export function renderInsight(insight: InsightDetails, colors: Colors): string {
       `${usage} ends in ${stopServingVersion}.${replacedWith ? ` Use ${replacedWith}.` : ""}`,
       ...clientStats.map(
         ({ userAgent, numberOfRequestsLast30Days: count = 0, lastRequestTime }) =>
-          `  ${userAgent}: ${plural(count, "request")} in 30 days, the last at ${lastRequestTime}`,
+          `  ${userAgent}: ${plural(count, "request")} in 30 days${lastRequestTime ? `, the last at ${lastRequestTime}` : ""}`,
       ),
     ]),
     Object.entries(additionalInfo).map((pair) => colors.dim(pair.join(": "))),
