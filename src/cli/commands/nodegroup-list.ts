@@ -1,9 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { anyOf } from "../../engine/fleet.ts";
 import { type ListOptions, lister } from "../../fleet/list.ts";
-import { DaytwoError } from "../../model/errors.ts";
+import { unlessExpected } from "../../model/errors.ts";
 import { reportFailure } from "../failure.ts";
-import { EXIT } from "../output.ts";
 import { fleetFor, inTime, type ReadingFlags, report } from "../reading.ts";
 import { renderList } from "../render/nodegroups.ts";
 import { interruptibly } from "../signals.ts";
@@ -30,13 +29,18 @@ export async function listCommand(_: unknown, flags: Flags): Promise<number> {
   };
   if (!watch) return round();
 
+  // As after `| head`.
+  let hasReader = true;
+  process.stdout.once("error", () => {
+    hasReader = false;
+  });
   return interruptibly(async (signal) => {
     // What is wrong from the start, such as the cluster's name, is not going to pass.
     let code = await round(signal);
-    while (await setTimeout(watchInterval, true, { signal }).catch(() => false)) {
+    while ((await setTimeout(watchInterval, true, { signal }).catch(() => false)) && hasReader) {
       code = await round(signal).catch((error: unknown) => {
-        if (!(error instanceof DaytwoError)) throw error;
-        if (signal.aborted) return EXIT.done;
+        unlessExpected(error);
+        if (signal.aborted) return code;
         turnPage(flags);
         return reportFailure(error, output);
       });
