@@ -38,12 +38,10 @@ export function renderList({ cluster, nodegroups }: NodeGroupList, colors: Color
       group.kind,
     ];
   });
-  const lines = table(
-    ["NAME", "STATUS", "INSTANCE", "AMI", "NODES", "VERSION", "CURRENT AMI", "KIND"],
-    rows,
-    colors,
-    layout,
-  );
+  const lines = table(["NAME", "STATUS", "INSTANCE", "AMI", "NODES", "VERSION", "CURRENT AMI", "KIND"], rows, colors, {
+    ...layout,
+    spare: ["KIND", "VERSION", "CURRENT AMI"],
+  });
   const doubts = nodegroups.filter(({ amiStatus }) => amiStatus === "Unknown" && !layout.plain);
   return paragraphs(
     lines,

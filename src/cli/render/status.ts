@@ -9,6 +9,18 @@ import { paragraphs } from "./paragraphs.ts";
 import { type Layout, table } from "./table.ts";
 
 const HOURS_A_MONTH = 730;
+const TITLES = [
+  "CLUSTER",
+  "PROFILE",
+  "REGION",
+  "VERSION",
+  "SUPPORT",
+  "STALE AMIS",
+  "OLD ADD-ONS",
+  "HEALTH",
+  "ROLLS",
+  "LABELS",
+] as const;
 
 export function supportInWords(
   { tier, standardUntil, extendedUntil, extraCostUsdPerHour: cost }: Support,
@@ -22,7 +34,7 @@ export function supportInWords(
 export const rowName = ({ name, profile, region }: FleetRow): string =>
   [profile, region, name].filter(Boolean).join("/") || "the account";
 
-function cellsOf(row: FleetRow, colors: Colors): Record<string, string> {
+function cellsOf(row: FleetRow, colors: Colors): Record<(typeof TITLES)[number], string> {
   const { staleAmi, addonsBehind, errors } = row;
   const isRead = row.version !== "";
   const lag = ({ behind, total }: FleetRow["addonsBehind"], more = ""): string =>
@@ -52,12 +64,12 @@ export function renderStatus({ clusters }: { clusters: readonly FleetRow[] }, co
   if (clusters.length === 0 && !layout.plain)
     return "No cluster was found. --all-regions and --all-profiles look further.";
   const cells = clusters.map((row) => cellsOf(row, colors));
-  const head = Object.keys(cells[0] ?? {}).filter((title) => layout.plain || cells.some((row) => row[title]));
+  const head = TITLES.filter((title) => layout.plain || cells.some((row) => row[title]));
   const lines = table(
     head,
-    cells.map((row) => head.map((title) => row[title] ?? "")),
+    cells.map((row) => head.map((title) => row[title])),
     colors,
-    layout,
+    { ...layout, spare: ["LABELS"] },
   );
   if (layout.plain) return lines.join("\n");
 

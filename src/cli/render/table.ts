@@ -2,14 +2,16 @@ import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 import type { Colors } from "../output.ts";
 
-/** Narrower than this, a column is no longer worth reading down. */
-const MIN_WIDTH = 10;
+/** A word up to this long is never broken, so that an id or a version can be copied. */
+const LONGEST_WORD = 24;
 const GAP = "  ";
 
 export interface Layout {
   /** Tab-separated, for `cut` and `awk`. */
   readonly plain?: boolean;
   readonly width?: number;
+  /** The titles of the columns that may be left out for lack of room, the first to go first. */
+  readonly spare?: readonly string[];
 }
 
 const terminalWidth = (): number => process.stdout.columns || Number(process.env.COLUMNS) || Infinity;
@@ -17,41 +19,52 @@ const terminalWidth = (): number => process.stdout.columns || Number(process.env
 const wrapped = (text: string, width: number): string[] =>
   stringWidth(text) > width ? wrapAnsi(text, width, { hard: true }).split("\n") : [text];
 
-/** The widest columns give way first. Undefined if they cannot give enough. */
-function fitted(widths: readonly number[], room: number): number[] | undefined {
-  for (let most = Math.min(room, Math.max(...widths, MIN_WIDTH)); most >= MIN_WIDTH; most--) {
-    const cut = widths.map((width) => Math.min(width, most));
-    if (cut.reduce((sum, width) => sum + GAP.length + width) <= room) return cut;
+const widest = (texts: readonly string[]): number => texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+
+/** The widest columns give way first, down to their longest words. Undefined if that is not enough. */
+function fitted(columns: readonly (readonly string[])[], room: number): number[] | undefined {
+  const fits = (widths: number[]): boolean => widths.reduce((sum, width) => sum + GAP.length + width) <= room;
+  const natural = columns.map(widest);
+  if (fits(natural)) return natural;
+  const least = columns.map((cells) => Math.min(LONGEST_WORD, widest(cells.flatMap((cell) => cell.split(" ")))));
+  for (let most = room; most > 0; most--) {
+    const cut = natural.map((width, at) => Math.min(width, Math.max(most, least[at] ?? 0)));
+    if (fits(cut)) return cut;
   }
   return undefined;
 }
 
-/** Lines that fit the terminal. Nothing is cut off: long cells wrap, and where that is not enough, rows become blocks. */
+/** Lines that fit the terminal. Long cells wrap, then spare columns go, and where that is not enough, rows become blocks. */
 export function table(
   head: readonly string[],
   rows: readonly (readonly string[])[],
-  { bold }: Colors,
-  { plain, width = terminalWidth() }: Layout = {},
+  { bold, dim }: Colors,
+  { plain, width = terminalWidth(), spare = [] }: Layout = {},
 ): string[] {
   if (plain) return [head, ...rows].map((row) => row.join("\t"));
-  const natural = head.map((title, at) =>
-    rows.reduce((most, row) => Math.max(most, stringWidth(row[at] ?? "")), title.length),
-  );
-  const widths = fitted(natural, width);
-  if (!widths) {
-    const fields = (row: readonly string[]): string[] =>
-      head.flatMap((title, at) => (row[at] ? wrapped(`${bold(title)}: ${row[at]}`, width) : []));
-    return rows.flatMap((row) => ["", ...fields(row)]).slice(1);
-  }
-  return [head.map(bold), ...rows].flatMap((row) => {
-    const cells = widths.map((room, at) => wrapped(row[at] ?? "", room));
-    const padded = (text = "", at: number): string =>
-      text + " ".repeat(Math.max(0, (widths[at] ?? 0) - stringWidth(text)));
-    return Array.from({ length: Math.max(...cells.map(({ length }) => length)) }, (_, line) =>
-      cells
-        .map((cell, at) => padded(cell[line], at))
-        .join(GAP)
-        .trimEnd(),
+  const present = spare.filter((title) => head.includes(title));
+  for (let count = 0; count <= present.length; count++) {
+    const gone = present.slice(0, count);
+    const kept = [head.map(bold), ...rows].map((row) =>
+      head.flatMap((title, at) => (gone.includes(title) ? [] : (row[at] ?? ""))),
     );
-  });
+    const widths = fitted(kept[0]?.map((_, at) => kept.map((row) => row[at] ?? "")) ?? [], width);
+    const note = count > 0 ? wrapped(`No room for ${gone.join(", ")}. -o plain shows all.`, width).map(dim) : [];
+    if (widths) return [...kept.flatMap((row) => linesOf(row, widths)), ...note];
+  }
+  const fields = (row: readonly string[]): string[] =>
+    head.flatMap((title, at) => (row[at] ? wrapped(`${bold(title)}: ${row[at]}`, width) : []));
+  return rows.flatMap((row) => ["", ...fields(row)]).slice(1);
+}
+
+function linesOf(row: readonly string[], widths: readonly number[]): string[] {
+  const cells = widths.map((room, at) => wrapped(row[at] ?? "", room));
+  const padded = (text = "", at: number): string =>
+    text + " ".repeat(Math.max(0, (widths[at] ?? 0) - stringWidth(text)));
+  return Array.from({ length: Math.max(...cells.map(({ length }) => length)) }, (_, line) =>
+    cells
+      .map((cell, at) => padded(cell[line], at))
+      .join(GAP)
+      .trimEnd(),
+  );
 }
