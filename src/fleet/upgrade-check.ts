@@ -111,11 +111,11 @@ export async function checkUpgrade(
   };
 }
 
-/** As in an apply, which pauses at an insight that EKS could not check, and moves the add-ons itself. */
+/** As it would stop an apply, which moves the add-ons itself. */
 const stops = ({ category, status, name, kubernetesVersion }: InsightRow, next: string | undefined): boolean =>
   category === "UPGRADE_READINESS" &&
   (kubernetesVersion ?? next) === next &&
-  (status === "ERROR" || status === "UNKNOWN") &&
+  status === "ERROR" &&
   !/add-on version compatibility/i.test(name);
 
 function groupSkew({ name, version = "" }: Surveyed, controlPlane: string): GroupSkew {
