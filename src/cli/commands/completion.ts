@@ -32,13 +32,17 @@ export function printScript(program: Command, shell: string): void {
 
 /** What a script calls, with the words so far. The library knows neither aliases nor what is a file. */
 export function complete(program: Command, words: string[]): void {
-  const current = words.at(-1) ?? "";
+  // Bash makes three words of `--sort=name`.
+  const current = words.at(-1)?.replace(/^=$/, "") ?? "";
   let command = program;
-  const before = words.slice(0, -1).map((word) => {
-    const named = command.commands.find((each) => [each.name(), ...each.aliases()].includes(word));
-    command = named ?? command;
-    return named?.name() ?? word;
-  });
+  const before = words
+    .slice(0, -1)
+    .filter((word) => word !== "=")
+    .map((word) => {
+      const named = command.commands.find((each) => [each.name(), ...each.aliases()].includes(word));
+      command = named ?? command;
+      return named?.name() ?? word;
+    });
   const flag = [...command.options, ...program.options].find(
     ({ long, short, required }) => required && [long, short].includes(before.at(-1) ?? ""),
   );
