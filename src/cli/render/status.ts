@@ -9,6 +9,18 @@ import { paragraphs } from "./paragraphs.ts";
 import { type Layout, table } from "./table.ts";
 
 const HOURS_A_MONTH = 730;
+const TITLES = [
+  "CLUSTER",
+  "PROFILE",
+  "REGION",
+  "VERSION",
+  "SUPPORT",
+  "STALE AMIS",
+  "OLD ADD-ONS",
+  "HEALTH",
+  "ROLLS",
+  "LABELS",
+] as const;
 
 export function supportInWords(
   { tier, standardUntil, extendedUntil, extraCostUsdPerHour: cost }: Support,
@@ -22,11 +34,12 @@ export function supportInWords(
 export const rowName = ({ name, profile, region }: FleetRow): string =>
   [profile, region, name].filter(Boolean).join("/") || "the account";
 
-function cellsOf(row: FleetRow, colors: Colors): Record<string, string> {
+function cellsOf(row: FleetRow, colors: Colors): Record<(typeof TITLES)[number], string> {
   const { staleAmi, addonsBehind, errors } = row;
   const isRead = row.version !== "";
   const lag = ({ behind, total }: FleetRow["addonsBehind"], more = ""): string =>
-    isRead ? (behind > 0 ? colors.yellow : String)(`${behind}/${total}${more}`) : "-";
+    // Beside an error, none at all may be none that could be listed.
+    total > 0 || !errors ? (behind > 0 ? colors.yellow : String)(`${behind}/${total}${more}`) : "-";
   const age = staleAmi.oldestDays === undefined ? "" : `, ${staleAmi.oldestDays}d`;
   return {
     CLUSTER: row.name || "(all)",
@@ -51,12 +64,12 @@ export function renderStatus({ clusters }: { clusters: readonly FleetRow[] }, co
   if (clusters.length === 0 && !layout.plain)
     return "No cluster was found. --all-regions and --all-profiles look further.";
   const cells = clusters.map((row) => cellsOf(row, colors));
-  const head = Object.keys(cells[0] ?? {}).filter((title) => layout.plain || cells.some((row) => row[title]));
+  const head = TITLES.filter((title) => layout.plain || cells.some((row) => row[title]));
   const lines = table(
     head,
-    cells.map((row) => head.map((title) => row[title] ?? "")),
+    cells.map((row) => head.map((title) => row[title])),
     colors,
-    layout,
+    { ...layout, spare: ["LABELS"] },
   );
   if (layout.plain) return lines.join("\n");
 
