@@ -49,7 +49,7 @@ export async function carryOut(
   let id: string;
   try {
     assertApplicable(made, options);
-    if (objection && made.steps.length > 0) throw objection;
+    if (objection) throw objection;
     if (dryRun) return { code: EXIT.done, data: planData(made) };
     if (made.steps.length === 0) return { code: EXIT.done, data: nothingToDo(made) };
     if (asks) {

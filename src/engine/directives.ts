@@ -9,7 +9,7 @@ import { assertFree } from "./apply.ts";
 import type { ClusterName, Context } from "./context.ts";
 import { plan } from "./plan.ts";
 import type { Scan } from "./reaper.ts";
-import { directiveRequest, sealRequest } from "./request.ts";
+import { directiveRequest, planOptionsIn, sealRequest } from "./request.ts";
 
 // What `nodegroup scale` and `nodegroup upgrade` share on their way to the one path of plan and apply.
 
@@ -60,7 +60,7 @@ export async function planDirective(
   { dryRun, onScan, forceEviction, drainTimeout, parallel }: DirectiveOptions,
 ): Promise<Plan> {
   const directive = { name, region, account, ...wish };
-  const options = { forceEviction, drainTimeout, parallel, upgradeLatest: wish.only === "image" };
+  const options = planOptionsIn({ forceEviction, drainTimeout, parallel, upgradeLatest: wish.only === "image" });
   const desired = desiredBy(directive);
   if (dryRun) return plan(context, desired, options);
   await assertFree(context, desired, onScan);

@@ -13,11 +13,19 @@ const optionsSchema = z.object({
   allowReplace: z.boolean().optional(),
   upgradeLatest: z.boolean().optional(),
   upgradeNodeGroups: z.boolean().optional(),
-  parallel: z.number().optional(),
+  parallel: z.int().min(1).optional(),
   forceEviction: z.boolean().optional(),
-  drainTimeout: z.number().optional(),
+  drainTimeout: z.number().positive().optional(),
   sourceAddress: z.string().optional(),
 } satisfies Record<keyof PlanOptions, z.ZodType>);
+
+/** Only the plan's options, checked: a caller of the library has had no command line to do that. */
+export function planOptionsIn(given: PlanOptions): PlanOptions {
+  const { data, error } = optionsSchema.safeParse(given);
+  if (data) return data;
+  const reasons = error.issues.map(({ path, message }) => `Correct the option ${path.join(".")}. ${message}.`);
+  throw new DaytwoError(reasons.join(" "));
+}
 
 /** The files are kept as they were written, since every later daytwo can read those. */
 const filesSchema = z.object({
@@ -47,7 +55,7 @@ export function readRequest(
     return opened;
   };
   const reading = readOne(files, open);
-  return { ...reading, request: { v: 1, files: [...files], named: [...named], options: optionsSchema.parse(options) } };
+  return { ...reading, request: { v: 1, files: [...files], named: [...named], options: planOptionsIn(options) } };
 }
 
 export const directiveRequest = (directive: Directive, options: PlanOptions): Request => ({ v: 1, directive, options });

@@ -1,14 +1,10 @@
-import prettyMs from "pretty-ms";
 import { listBudgets } from "../fleet/describe.ts";
-import { checkHealth } from "../fleet/health.ts";
-import { isReady, nodesOf, readNodes } from "../fleet/nodes.ts";
+import { checkHealth, lineOf } from "../fleet/health.ts";
 import { Gaps } from "../fleet/site.ts";
-import { untilAborted } from "../model/abort.ts";
-import { DaytwoError, unlessExpected } from "../model/errors.ts";
+import { DaytwoError } from "../model/errors.ts";
 import type { DisruptionBudget, HealthReport, ScaleReport } from "../model/fleet.ts";
 import type { Plan } from "../model/plan.ts";
-import { hasTrouble } from "../model/trouble.ts";
-import { plural } from "../model/words.ts";
+import { awaitNodes, healthAfter, type Readiness, type Watching } from "./aftermath.ts";
 import type { Context } from "./context.ts";
 import { type DirectiveOptions, groupsNamed, planDirective, type Subject, subjectOf } from "./directives.ts";
 
@@ -22,7 +18,7 @@ export interface ScaleOptions extends DirectiveOptions {
   readonly wait?: boolean;
 }
 
-export interface Scaling {
+interface Scaling {
   readonly subject: Subject;
   readonly name: string;
   /** The size that it is to have. */
@@ -37,8 +33,8 @@ export interface Scaling {
   readonly objection?: DaytwoError;
 }
 
-export interface Aftermath {
-  readonly nodes?: { readonly ready: number; readonly desired: number };
+interface Aftermath {
+  readonly readiness?: Readiness;
   readonly health?: HealthReport;
   /** Why the outcome is not the one that was asked for, although the size has been set. */
   readonly failure?: string;
@@ -46,16 +42,17 @@ export interface Aftermath {
 
 /** More than Kubernetes takes in a cluster. */
 const MAX_SIZE = 5000;
-const READY_WITHIN_MS = 15 * 60_000;
-const [MIN_POLL_MS, MAX_POLL_MS] = [250, 10_000];
+
+export function assertSize(flag: string, size: number): void {
+  if (Number.isInteger(size) && size >= 0 && size <= MAX_SIZE) return;
+  throw new DaytwoError(`--${flag} cannot be ${size}. Give a whole number from 0 to ${MAX_SIZE}.`);
+}
 
 function assertSizes({ desired, min, max }: ScaleOptions): void {
   const given = Object.entries({ min, desired, max }).filter((pair): pair is [string, number] => pair[1] !== undefined);
   if (given.length === 0) throw new DaytwoError("Give a size: at least one of --desired, --min and --max.");
   for (const [index, [name, size]] of given.entries()) {
-    if (!Number.isInteger(size) || size < 0 || size > MAX_SIZE) {
-      throw new DaytwoError(`--${name} cannot be ${size}. Give a whole number from 0 to ${MAX_SIZE}.`);
-    }
+    assertSize(name, size);
     const [lesser, floor = 0] = given[index - 1] ?? [];
     if (size < floor) throw new DaytwoError(`--${lesser} ${floor} is more than --${name} ${size}. Correct either.`);
   }
@@ -97,86 +94,27 @@ export async function planScaling(
   };
 }
 
-export interface Watching {
-  /** In milliseconds: how long the nodes may still take. */
-  readonly timeout?: number;
-  readonly signal?: AbortSignal;
-  readonly onNodes?: (nodes: NonNullable<Aftermath["nodes"]>) => void;
-}
-
 /** Once the size is set: waits for the nodes and looks at the health again, as far as that was asked for. */
 export async function aftermathOf(
-  context: Context,
-  scaling: Scaling,
+  { clock }: Context,
+  { subject, name, goal, shrinks, health }: Scaling,
   options: ScaleOptions & Watching,
 ): Promise<Aftermath> {
-  const { subject, name, shrinks, health: before } = scaling;
-  const waited = options.wait ? await awaitNodes(context, scaling, options) : {};
-  if (!before) return waited;
+  const { wait, signal } = options;
+  const waited = wait ? await awaitNodes(clock, subject, name, goal, options) : {};
+  if (!health) return waited;
+  // Nodes that nobody has waited for are still starting.
+  const before = (shrinks || wait) && !waited.failure ? health : undefined;
   const gaps = new Gaps();
-  const groups = await gaps.or(groupsNamed(subject, [name]));
-  if (!groups)
-    return { failure: `The size is set, but the health could not be checked again. ${gaps.errors}`, ...waited };
-  const health = await checkHealth(await subject.kube(), groups);
-  const isNew = (check: string): boolean =>
-    before.results.every((each) => each.name !== check || each.status !== "FAIL");
-  // Nodes that nobody has waited for are still starting, and what was wrong before is not the scaling's doing.
-  const worse =
-    shrinks || options.wait ? health.results.filter((each) => each.status === "FAIL" && isNew(each.name)) : [];
-  const failure = worse.map((each) => `${each.name} has got worse: ${each.message}`).join(" ");
-  return { ...waited, health, failure: waited.failure ?? (failure || undefined) };
-}
-
-async function awaitNodes(
-  { clock }: Context,
-  { subject, name, goal }: Scaling,
-  watching: Watching,
-): Promise<Aftermath> {
-  const { timeout = READY_WITHIN_MS, signal, onNodes } = watching;
-  const kube = await subject.kube();
-  const began = clock.now();
-  let seen: Aftermath = {};
-  for (;;) {
-    let news: readonly string[] = [];
-    try {
-      const [[group], all] = await untilAborted(signal, () =>
-        Promise.all([groupsNamed(subject, [name]), readNodes(kube)]),
-      );
-      const ready = group ? nodesOf(group, all).filter(isReady).length : 0;
-      seen = { nodes: { ready, desired: goal } };
-      onNodes?.({ ready, desired: goal });
-      if (ready >= goal) return seen;
-      if (group?.status === "ACTIVE" && group.desiredSize < goal) {
-        return {
-          ...seen,
-          failure: `Something has set the size of ${name} to ${group.desiredSize} since. If that is an autoscaler, raise --min.`,
-        };
-      }
-      news = [
-        `${ready} of ${plural(goal, "node")} ${ready === 1 ? "is" : "are"} Ready.`,
-        ...(group?.healthIssues ?? []),
-      ];
-    } catch (error) {
-      unlessExpected(error);
-      if (!hasTrouble(error, "transient"))
-        return { ...seen, failure: `The size is set, but the nodes were not seen Ready. ${error.message}` };
-      news = [error.message];
-    }
-    const waited = clock.now() - began;
-    if (waited >= timeout) {
-      const lead = `The size is set, but the wait for the nodes has ended after ${prettyMs(waited, { verbose: true, unitCount: 1 })}.`;
-      return {
-        ...seen,
-        failure: [lead, ...news, `See \`daytwo nodegroup describe ${subject.cluster} ${name}\`.`].join(" "),
-      };
-    }
-    await clock.sleep(Math.min(timeout - waited, MAX_POLL_MS, Math.max(MIN_POLL_MS, waited / 8)));
-  }
+  const after = await gaps.or(healthAfter(clock, subject, [name], { before, signal }));
+  if (!after) return { failure: `The size is set, but the health was not checked again. ${gaps.errors}`, ...waited };
+  const failure = `The size is set, but the health has got worse. ${after.worse.map(lineOf).join(" ")}`;
+  return { ...waited, health: after.health, ...(after.worse.length > 0 && { failure }) };
 }
 
 /** What scripts and the library get besides the plan or the taskset. */
 export const scaleData = ({ budgets, health }: Scaling, after: Aftermath = {}): ScaleReport => ({
   budgets,
   health: health && { before: health, after: after.health },
-  readiness: after.nodes,
+  readiness: after.readiness,
 });

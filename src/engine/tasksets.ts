@@ -86,14 +86,21 @@ export async function runWithin(
   options: RunOptions,
 ): Promise<Taskset> {
   if (timeoutMs === undefined) return runTaskset(context, id, options);
-  const deadline = AbortSignal.timeout(Math.max(0, Math.ceil(timeoutMs)));
-  const signal = AbortSignal.any([deadline, options.signal ?? []].flat());
-  const taskset = await runTaskset(context, id, { ...options, signal });
-  if (!deadline.aborted || !isMoving(taskset.status) || taskset.detached) return taskset;
-  return {
-    ...(await cancelTaskset(context, id)),
-    reason: "It was cancelled, since it had not ended within the timeout.",
+  const { clock } = context;
+  const endsAt = clock.now() + timeoutMs;
+  const deadline = new AbortController();
+  // The timer ends a call that hangs. The clock counts the time for which the machine was asleep too.
+  const timer = setTimeout(() => deadline.abort(), timeoutMs);
+  const onProgress = (present: Taskset): void => {
+    options.onProgress?.(present);
+    if (clock.now() >= endsAt) deadline.abort();
   };
+  const signal = AbortSignal.any([deadline.signal, options.signal ?? []].flat());
+  const taskset = await runTaskset(context, id, { ...options, signal, onProgress }).finally(() => clearTimeout(timer));
+  if (!deadline.signal.aborted || !isMoving(taskset.status) || taskset.detached) return taskset;
+  const ended = await cancelTaskset(context, id);
+  const reason = "It was cancelled, since it had not ended within the timeout.";
+  return ended.status === "cancelled" ? { ...ended, reason } : ended;
 }
 
 /** Follows a taskset without changing the cluster, until it pauses or ends, or nobody is working on it. */

@@ -1,5 +1,5 @@
 import { readGroups } from "../fleet/groups.ts";
-import { checkHealth } from "../fleet/health.ts";
+import { checkHealth, lineOf } from "../fleet/health.ts";
 import { Gaps, type Visit } from "../fleet/site.ts";
 import { labelsOf } from "../fleet/status.ts";
 import { type Surveyed, survey } from "../fleet/survey.ts";
@@ -11,10 +11,11 @@ import { isWrecked } from "../model/live.ts";
 import { BRIDGE_TAG, UNFINISHED_TAG } from "../model/ownership.ts";
 import type { Plan } from "../model/plan.ts";
 import { matches } from "../model/selectors.ts";
-import { compareVersions } from "../model/versions.ts";
-import { plural } from "../model/words.ts";
+import { compareVersions, pinned } from "../model/versions.ts";
+import { some } from "../model/words.ts";
+import { healthAfter } from "./aftermath.ts";
 import type { ClusterName, Context } from "./context.ts";
-import { type DirectiveOptions, groupsNamed, planDirective, type Subject, subjectOf, whole } from "./directives.ts";
+import { type DirectiveOptions, planDirective, type Subject, subjectOf, whole } from "./directives.ts";
 import type { Fleet } from "./fleet.ts";
 import { listClusters, type Scope } from "./roster.ts";
 
@@ -22,12 +23,13 @@ export interface UpgradeOptions extends DirectiveOptions {
   /** By default, every group that runs EKS's images. */
   readonly names?: readonly string[];
   /** In a fleet, not every cluster has each of the names. */
-  readonly whereFound?: boolean;
+  readonly inFleet?: boolean;
   /** A minor, or `cluster` for the control plane's. By default, each group's own. */
   readonly version?: string;
   /** By default, the newest. */
   readonly release?: string;
   readonly ami?: string;
+  /** The health stops nothing. It is still read, to tell afterwards what is new. */
   readonly skipHealthCheck?: boolean;
   /** A warning stops it too. */
   readonly requireHealthy?: boolean;
@@ -40,7 +42,7 @@ export interface Upgrade {
   readonly rolling: readonly string[];
   readonly skipped: readonly string[];
   readonly custom: readonly string[];
-  readonly health?: HealthReport;
+  readonly health: HealthReport;
   /** Why it may not go ahead, whatever the plan says. */
   readonly objection?: DaytwoError;
 }
@@ -52,7 +54,7 @@ export interface Verification {
 
 export function assertUpgradable({ names, release, ami }: UpgradeOptions): void {
   if (release && ami) throw new DaytwoError("--release is for EKS's images, and --ami for others. Give one of them.");
-  if ((release || ami) && !names) {
+  if ((pinned(release) || ami) && !names) {
     throw new DaytwoError(`${ami ? "An image" : "A release"} suits only some groups. Name those that are to get it.`);
   }
 }
@@ -96,39 +98,49 @@ function wishFor(
   // AWS publishes no release for Windows, so the planner is told the one that the newest image's name holds.
   const isBehind = present && newest?.release && compareVersions(present, newest.release) < 0;
   const told = amiType?.startsWith("WINDOWS_") && isBehind && (version ?? group.version) === group.version;
-  return { name, kind, version, releaseVersion: release ?? (told ? newest.release : "latest") };
+  return { name, kind, version, releaseVersion: pinned(release) ?? (told ? newest.release : "latest") };
 }
 
 /** Plans one cluster's rolls, and looks at its health. It changes nothing. */
 export async function planUpgrade(context: Context, cluster: ClusterName, options: UpgradeOptions): Promise<Upgrade> {
-  const { names, whereFound, skipHealthCheck, requireHealthy } = options;
+  const { names, inFleet, skipHealthCheck, requireHealthy } = options;
   const subject = await subjectOf(context, cluster, options.kubeconfig);
   const version = options.version === "cluster" ? (await subject.found).described.version : options.version;
-  const { groups: all } = await whole((gaps) =>
-    survey(subject.site, cluster.name, gaps, whereFound ? undefined : names),
-  );
+  const { groups: all } = await whole((gaps) => survey(subject.site, cluster.name, gaps, inFleet ? undefined : names));
   const groups = all.filter(({ name }) => names?.includes(name) ?? true);
   const isFit = (group: Surveyed): boolean =>
     !isCustom(group) &&
     !isWrecked(group) &&
     !(BRIDGE_TAG in group.tags || UNFINISHED_TAG in group.tags) &&
     !(version && compareVersions(group.version ?? "", version) > 0);
-  const nodeGroups = groups.filter((group) => names || isFit(group)).map((group) => wishFor(group, version, options));
+  const meant = groups.filter((group) => names || isFit(group));
+  const nodeGroups = meant.map((group) => wishFor(group, version, options));
 
   const plan = await planDirective(context, subject, { only: "image", nodeGroups }, options);
   const rolling = groups.filter(({ name }) => plan.steps.some(({ target }) => target === name));
   const resting = groups.filter((group) => !rolling.includes(group));
-  const health = skipHealthCheck
-    ? undefined
-    : await checkHealth(await subject.kube(), rolling.length > 0 ? rolling : groups);
-  const complaints = [health?.errors ?? [], (requireHealthy && health?.warnings) || []].flat();
-  const namesOf = (some: readonly Surveyed[]): string[] => some.map(({ name }) => name);
+  // Of those that are up to date too: if the new image has made one sick, no other is to get it.
+  const health = await checkHealth(await subject.kube(), meant);
+  const complaints = skipHealthCheck ? [] : [health.errors ?? [], (requireHealthy && health.warnings) || []].flat();
+  // Nobody is to take "no changes" for "up to date".
+  const isDoubtful = ({ amiStatus }: Surveyed): boolean => amiStatus === "Outdated" || amiStatus === "Unknown";
+  const isExplained = plan.refusals.length > 0 || pinned(options.release) || options.ami;
+  const custom = resting.filter(isCustom).map(({ name }) => name);
+  const notes = [
+    ...resting
+      .filter((group) => !isExplained && !isCustom(group) && isDoubtful(group))
+      .map(({ name, amiReason }) => `${name} is left alone, but is not known to be up to date. ${amiReason}`),
+    ...(names || custom.length === 0
+      ? []
+      : [`Left alone, for their custom images: ${some(custom, 10)}. --ami upgrades those.`]),
+  ];
+  const namesOf = (part: readonly Surveyed[]): string[] => part.map(({ name }) => name);
   return {
     subject,
-    plan,
+    plan: { ...plan, notes: [...plan.notes, ...notes] },
     rolling: namesOf(rolling),
     skipped: namesOf(resting.filter((group) => !isCustom(group))),
-    custom: namesOf(resting.filter(isCustom)),
+    custom,
     health,
     objection:
       complaints.length > 0
@@ -141,19 +153,19 @@ export async function planUpgrade(context: Context, cluster: ClusterName, option
 }
 
 /** After the rolls. The taskset has held the pods to the forecast already. */
-export async function verifyUpgrade({ subject, rolling, health: before }: Upgrade): Promise<Verification> {
+export async function verifyUpgrade(
+  { clock }: Context,
+  { subject, rolling, health: before }: Upgrade,
+  { requireHealthy: strict }: UpgradeOptions,
+): Promise<Verification> {
   const gaps = new Gaps();
-  const groups = await gaps.or(groupsNamed(subject, rolling));
-  if (!groups) return { issues: gaps.errors };
-  const { results } = await checkHealth(await subject.kube(), groups);
-  const images = groups.map(({ name, instances = [] }) => {
-    const { size } = new Set(instances.flatMap(({ ImageId }) => ImageId ?? []));
-    return { isIssue: size > 1, text: `${name} runs ${plural(size, "image")}.` };
+  const after = await gaps.or(healthAfter(clock, subject, rolling, { before, strict }));
+  if (!after) return { issues: gaps.errors };
+  const images = after.groups.map(({ name, instances = [] }) => {
+    const ids = [...new Set(instances.flatMap(({ ImageId }) => ImageId ?? []))].sort();
+    return { isIssue: ids.length > 1, text: `${name} runs ${ids.join(" and ") || "no instance"}.` };
   });
-  const health = results.map(({ name, status, message, details = [] }) => ({
-    isIssue: status === "FAIL" && before?.results.find((each) => each.name === name)?.status !== "FAIL",
-    text: [`${name}:`, message, ...details.slice(0, 3)].join(" "),
-  }));
+  const health = after.health.results.map((each) => ({ isIssue: after.worse.includes(each), text: lineOf(each) }));
   const textsOf = (wanted: boolean): string[] | undefined => {
     const texts = [...images, ...health].flatMap(({ isIssue, text }) => (isIssue === wanted ? text : []));
     return texts.length > 0 ? texts : undefined;

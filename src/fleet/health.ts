@@ -15,6 +15,10 @@ export function resultOf(name: string, status: Health, message: string, details:
   return { name, status, score: SCORES[status], message, ...(details.length > 0 && { details }), isBlocking: true };
 }
 
+/** A result in one line, for whoever does not see the whole report. */
+export const lineOf = ({ name, message, details = [] }: HealthResult): string =>
+  [`${name}:`, message, ...details.slice(0, 3)].join(" ");
+
 export const worstOf = (results: readonly HealthResult[]): Health =>
   (["FAIL", "WARN"] as const).find((status) => results.some((result) => result.status === status)) ?? "PASS";
 
@@ -71,7 +75,7 @@ export async function checkHealth(kube: Kube, groups: readonly Group[]): Promise
     checked("Critical Workloads", kube.list<V1Pod>("/api/v1/namespaces/kube-system/pods"), systemHealth),
   ]);
   const linesOf = (wanted: Health): string[] | undefined => {
-    const lines = results.flatMap(({ name, status, message }) => (status === wanted ? `${name}: ${message}` : []));
+    const lines = results.filter(({ status }) => status === wanted).map(lineOf);
     return lines.length > 0 ? lines : undefined;
   };
   return {

@@ -6,7 +6,7 @@ import { anyOf, Fleet } from "../engine/fleet.ts";
 import { forecastOne } from "../engine/forecast.ts";
 import { plan, refreshed } from "../engine/plan.ts";
 import { type Request, readRequest, sealRequest } from "../engine/request.ts";
-import { aftermathOf, planScaling, scaleData } from "../engine/scale.ts";
+import { aftermathOf, assertSize, planScaling, scaleData } from "../engine/scale.ts";
 import { loadSnapshot, takeSnapshot } from "../engine/snapshot.ts";
 import { cancelTaskset, showTaskset } from "../engine/tasksets.ts";
 import { describeGroup, listBudgets } from "../fleet/describe.ts";
@@ -94,7 +94,9 @@ export class Daytwo {
     if (options.dryRun) return { ...planData(scaling.plan), ...scaleData(scaling) };
     if (scaling.objection) throw scaling.objection;
     const taskset = await carryOut(this.#context, scaling.plan, options);
-    const after = await this.#reading(options, (context) => aftermathOf(context, scaling, options));
+    const after = await this.#reading(options, (context, signal) =>
+      aftermathOf(context, scaling, { ...options, signal }),
+    );
     if (after.failure) throw new DaytwoError(after.failure, "failed", { taskset: taskset.id ?? undefined });
     return { ...taskset, ...scaleData(scaling, after) };
   }
@@ -129,6 +131,7 @@ export class Daytwo {
   /** What a change to some nodes would do to every pod. It only reads. */
   forecast(question: ForecastQuestion, options: Cancellable = {}): Promise<ForecastData> {
     return this.#reading(options, async (context) => {
+      if (question.change === "scale") assertSize("desired", question.desired);
       const target = "nodeGroup" in question ? question.nodeGroup : parseSelector(question.selector);
       const change =
         question.change === "scale" ? { kind: question.change, desired: question.desired } : { kind: question.change };
@@ -140,18 +143,18 @@ export class Daytwo {
   }
 
   async showTaskset(id: string): Promise<TasksetData> {
-    return tasksetData(await showTaskset(this.#context, id));
+    return tasksetData(await showTaskset(this.#context, required(id)));
   }
 
   /** Goes on with a taskset that is paused, or whose process has died. */
   async resumeTaskset(id: string, options: RunOptions = {}): Promise<TasksetData> {
     options.signal?.throwIfAborted();
-    return seeThrough(this.#context, id, options);
+    return seeThrough(this.#context, required(id), options);
   }
 
   /** Gives a taskset's nodes back, and frees its cluster. What AWS has begun goes on. */
   async cancelTaskset(id: string): Promise<TasksetData> {
-    return tasksetData(await cancelTaskset(this.#context, id));
+    return tasksetData(await cancelTaskset(this.#context, required(id)));
   }
 
   /** Closes the database, if it was opened. */
@@ -159,11 +162,23 @@ export class Daytwo {
     return this.#context.close();
   }
 
-  #visit<T>(cluster: string, look: (visit: Visit) => Promise<T>, { signal }: Cancellable): Promise<T> {
-    return untilAborted(signal, () => this.#fleet.visit(cluster, look, { signal }));
+  #visit<T>(cluster: string, look: (visit: Visit) => Promise<T>, options: Cancellable): Promise<T> {
+    return cancellably(options, (signal) => this.#fleet.visit(cluster, look, { signal }));
   }
 
-  #reading<T>({ signal }: Cancellable, read: (context: Context) => Promise<T>): Promise<T> {
-    return untilAborted(signal, () => read(this.#context.until(anyOf(signal))));
+  #reading<T>(options: Cancellable, read: (context: Context, signal?: AbortSignal) => Promise<T>): Promise<T> {
+    return cancellably(options, (signal) => read(this.#context.until(signal), signal));
   }
+}
+
+/** Nothing listens to the caller's own signal, since Node prints a warning once many calls share one. */
+function cancellably<T>(options: Cancellable, work: (signal?: AbortSignal) => Promise<T>): Promise<T> {
+  const signal = anyOf(options.signal);
+  return untilAborted(signal, () => work(signal));
+}
+
+/** To the engine no id means the newest taskset, which may be anybody's. */
+function required(id: string): string {
+  if (id) return id;
+  throw new DaytwoError("Give a taskset's id. One that had nothing to do has none.");
 }

@@ -14,7 +14,7 @@ export interface Settings {
 }
 
 export interface Cancellable {
-  /** The call then rejects with the signal's reason. A taskset that it has started is cancelled first. */
+  /** The call then rejects with the signal's reason. A taskset that it is running is cancelled first. */
   readonly signal?: AbortSignal;
 }
 
@@ -39,6 +39,7 @@ export interface GroupOptions extends Cancellable {
 export interface RunOptions extends Cancellable {
   /** Waivers of findings: `CODE`, `CODE:OBJECT` or `all`. */
   readonly accept?: readonly string[];
+  /** If it throws, that is as if the signal had come. */
   readonly onProgress?: (taskset: TasksetData) => void;
 }
 

@@ -1,4 +1,5 @@
-import { type Aftermath, aftermathOf, planScaling, type ScaleOptions, scaleData } from "../../engine/scale.ts";
+import type { Readiness } from "../../engine/aftermath.ts";
+import { aftermathOf, planScaling, type ScaleOptions, scaleData } from "../../engine/scale.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import { plural } from "../../model/words.ts";
 import { carryOut } from "../carry-out.ts";
@@ -13,7 +14,7 @@ import { withContext } from "../with-context.ts";
 interface Flags extends TargetFlags, ScaleOptions {
   readonly accept?: readonly string[];
   readonly yes?: boolean;
-  /** In milliseconds. `refresh` has two, of which the shorter wins. */
+  /** In milliseconds. `refresh` has both names, and here they mean the same. */
   readonly timeout?: number;
   readonly opTimeout?: number;
 }
@@ -30,16 +31,16 @@ export function scaleCommand(_: unknown, flags: Flags): Promise<number> {
     tell(scaling.health, (health, colors) => renderHealth(health, colors, "Health before"));
     tell(scaling.budgets, (budgets, colors) => renderBudgets(budgets, colors, {}));
 
-    let began = Date.now();
+    let began = context.clock.now();
     const onStart = (): void => {
-      began = Date.now();
+      began = context.clock.now();
     };
     const terms = { output, accept, asks: shrinks && !yes, dryRun, objection, timeout, onStart };
     const { code, data } = await carryOut(context, plan, terms);
     if (code !== EXIT.done || dryRun) return end(output, { code, data: { ...data, ...scaleData(scaling) } });
 
     const after = await interruptibly((signal) => {
-      const left = timeout === undefined ? undefined : timeout - (Date.now() - began);
+      const left = timeout === undefined ? undefined : timeout - (context.clock.now() - began);
       return aftermathOf(context, scaling, { ...flags, timeout: left, signal, onNodes: nodeTeller() });
     });
     tell(after.health, (health, colors) => `\n${renderHealth(health, colors, "Health after")}`);
@@ -48,7 +49,7 @@ export function scaleCommand(_: unknown, flags: Flags): Promise<number> {
   });
 }
 
-function nodeTeller(): (nodes: NonNullable<Aftermath["nodes"]>) => void {
+function nodeTeller(): (nodes: Readiness) => void {
   let told: number | undefined;
   return ({ ready, desired }) => {
     if (ready !== told) process.stderr.write(`${ready} of ${plural(desired, "node")} Ready.\n`);

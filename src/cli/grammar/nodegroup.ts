@@ -91,7 +91,7 @@ export function addNodeGroupCommands(program: Command): void {
     )
     .option("--parallel <n>", "how many groups of a cluster may roll at once (default: 1)", wholeNumber(1, 100))
     .addOption(
-      new Option("-s, --skip-health-check", "do not check the health first").conflicts([
+      new Option("-s, --skip-health-check", "go on whatever the health is beforehand").conflicts([
         "healthOnly",
         "requireHealthy",
       ]),

@@ -1,0 +1,110 @@
+import type { ClusterName, Context } from "../../engine/context.ts";
+import {
+  planUpgrade,
+  type Upgrade,
+  type UpgradeOptions,
+  type Verification,
+  verifyUpgrade,
+} from "../../engine/upgrade.ts";
+import type { PlanData, TasksetData } from "../../model/data.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import type { HealthReport } from "../../model/fleet.ts";
+import { carryOut } from "../carry-out.ts";
+import { failure } from "../failure.ts";
+import type { GlobalFlags } from "../flags.ts";
+import { type Ending, EXIT, show, streamFor } from "../output.ts";
+import { renderHealth } from "../render/nodegroups.ts";
+
+export interface UpgradeFlags extends GlobalFlags, UpgradeOptions {
+  readonly accept?: readonly string[];
+  readonly yes?: boolean;
+  readonly wait: boolean;
+  readonly quiet?: boolean;
+  readonly healthOnly?: boolean;
+  readonly skipVerify?: boolean;
+  /** In milliseconds, for each cluster's taskset. */
+  readonly timeout?: number;
+}
+
+/** As `refresh` gives it, with null for no names. */
+export interface Outcomes {
+  readonly cluster: string;
+  readonly started: readonly string[] | null;
+  readonly skipped: readonly string[] | null;
+  readonly customUnmanaged: readonly string[] | null;
+  readonly failed: readonly string[] | null;
+  readonly verification?: Verification;
+  readonly health?: HealthReport;
+  readonly healthBlocked?: boolean;
+  readonly plan?: PlanData;
+  readonly taskset?: TasksetData;
+  readonly error?: string;
+}
+
+export const untouched = (cluster: string): Outcomes => ({
+  cluster,
+  started: null,
+  skipped: null,
+  customUnmanaged: null,
+  failed: null,
+});
+
+const orNull = (names: readonly string[]): readonly string[] | null => (names.length > 0 ? names : null);
+
+function outcomesOf({ subject, skipped, custom, health }: Upgrade, result?: TasksetData | PlanData): Outcomes {
+  const taskset = result && "tasks" in result ? result : undefined;
+  const targets = (pattern: RegExp): string[] => [
+    ...new Set(taskset?.tasks.flatMap(({ target, status }) => (pattern.test(status) ? target : []))),
+  ];
+  return {
+    cluster: subject.cluster,
+    started: orNull(targets(/^(?!pending|skipped)/)),
+    skipped: orNull(skipped),
+    customUnmanaged: orNull(custom),
+    failed: orNull(targets(/failed|cancelled|reaped/)),
+    health,
+    plan: result && "steps" in result ? result : undefined,
+    taskset,
+  };
+}
+
+/** Checks one cluster's health, rolls its groups, and verifies them. */
+export async function upgradeCluster(
+  context: Context,
+  cluster: ClusterName,
+  flags: UpgradeFlags,
+): Promise<Ending<Outcomes>> {
+  const { output, accept, yes, wait, dryRun, healthOnly, timeout, quiet, inFleet } = flags;
+  const stream = streamFor(output);
+  const upgrade = await planUpgrade(context, cluster, { ...flags, dryRun: dryRun || healthOnly });
+  const { plan, health } = upgrade;
+  // In a fleet, a sick cluster with nothing left to roll may be what the last run halted at, and its image the cause.
+  const matters = healthOnly || inFleet || plan.steps.length > 0;
+  const objection = matters ? upgrade.objection : undefined;
+  const outcomesWith = (result?: TasksetData | PlanData): Outcomes => ({
+    ...outcomesOf(upgrade, result),
+    healthBlocked: !!objection,
+  });
+  if (healthOnly || (matters && health.decision !== "PROCEED")) {
+    const heading = `Health of ${cluster.name}`;
+    show(stream, { health, heading }, (data, colors) => `${renderHealth(data.health, colors, data.heading)}\n`);
+  }
+  if (healthOnly) return { code: objection ? EXIT.refused : EXIT.done, data: outcomesWith() };
+
+  const terms = { output, accept, asks: !yes, detach: !wait, dryRun, objection, timeout, quiet };
+  const { code, data } = await carryOut(context, plan, terms);
+  const outcomes = outcomesWith(data);
+  const { taskset } = outcomes;
+  if (code !== EXIT.done) {
+    const error = "error" in data ? data.error : (taskset?.reason ?? taskset?.tasks.find((task) => task.error)?.error);
+    return { code, data: { ...outcomes, error: error ?? `The taskset is ${taskset?.status}.` } };
+  }
+  if (!taskset?.id || taskset.status !== "succeeded" || flags.skipVerify) return { code, data: outcomes };
+
+  const verified = { ...outcomes, verification: await verifyUpgrade(context, upgrade, flags) };
+  const { checks = [], issues } = verified.verification;
+  show(stream, checks, (lines) => `\n${lines.join("\n")}\n`);
+  if (!issues) return { code, data: verified };
+  const ending = failure(new DaytwoError(`The rolls have ended, but not well. ${issues.join(" ")}`), {});
+  return { code: ending.code, data: { ...verified, error: ending.data.error } };
+}
