@@ -1,0 +1,102 @@
+import { expect, test } from "vitest";
+import { rafay, withWeb } from "../support/files.ts";
+import { desiredOf } from "../support/world.ts";
+import { ISSUE, NEWEST, OLD, terminalWith } from "./terminal.ts";
+
+/** The clusters `a`, `b` and `c` are labelled env=prod, and `dev` is not. Each has a stale group. */
+async function fleetWith(sandboxOptions = {}) {
+  const files = ["a", "b", "c", "dev"].map((name) => {
+    const file = withWeb({ desiredCapacity: 1, releaseVersion: OLD }, { metadata: { name } });
+    return rafay(file, { labels: { env: name === "dev" ? "dev" : "prod" } });
+  });
+  const world = await terminalWith(files[0], { clusters: files.map(desiredOf), ...sandboxOptions });
+  const releaseOf = async (clusterName) =>
+    (await world.eks.describeNodegroup({ clusterName, nodegroupName: "web" })).nodegroup.releaseVersion;
+  return { ...world, releases: () => Promise.all(["a", "b", "c", "dev"].map(releaseOf)) };
+}
+
+const column = ({ clusters }, key) => clusters.map((row) => row[key]);
+const started = (data) => column(data, "outcomes").map((outcomes) => outcomes.started);
+
+test("the clusters that match are upgraded, each with the whole of --timeout", async () => {
+  const world = await fleetWith();
+  world.onRequest(({ action }) => action === "UpdateNodegroupVersion" && world.pass(20_000));
+
+  const { code, data } = await world.nodegroup("upgrade -l env=prod -y --timeout 50s");
+
+  expect([code, column(data, "cluster"), started(data)]).toEqual([0, ["a", "b", "c"], [["web"], ["web"], ["web"]]]);
+  expect(await world.releases()).toEqual([NEWEST, NEWEST, NEWEST, OLD]);
+});
+
+test("it halts at the cluster whose own nodes are sick, while a mere look takes in all", async () => {
+  const world = await fleetWith();
+  await world.setReady(false, 1, "b");
+
+  const look = await world.nodegroup("upgrade -l env=prod --health-only");
+  const { code, data, stderr } = await world.nodegroup("upgrade -l env=prod -y");
+
+  expect([look.code, column(look.data, "outcomes").map(({ health }) => health.decision)]).toEqual([
+    3,
+    ["PROCEED", "BLOCK", "PROCEED"],
+  ]);
+  expect([code, column(data, "healthBlocked"), started(data)]).toEqual([
+    3,
+    [false, true, false],
+    [["web"], null, null],
+  ]);
+  expect(stderr).toContain("Halted at b. Not begun: c.");
+  expect(await world.releases()).toEqual([NEWEST, OLD, OLD, OLD]);
+});
+
+test("it halts at a roll that fails", async () => {
+  const world = await fleetWith();
+  world.inject({ kind: "fail-update", action: "UpdateNodegroupVersion", times: 1 });
+
+  const { code, data } = await world.nodegroup("upgrade --all-clusters -y");
+
+  expect([code, data.clusters[0].outcomes.failed, started(data)]).toEqual([1, ["web"], [["web"], null, null, null]]);
+  expect(world.changes()).toEqual(["UpdateNodegroupVersion"]);
+});
+
+test("it halts at a cluster that is sick after its roll, and does not pass that one on a second run", async () => {
+  const world = await fleetWith();
+  const sicken = (line) => {
+    if (line.includes(": succeeded")) world.stateOf("web", "a").issues = [ISSUE];
+  };
+
+  const first = await world.nodegroup("upgrade -l env=prod -y", sicken);
+  const second = await world.nodegroup("upgrade -l env=prod -y");
+
+  expect([first.code, column(first.data, "verifyFailed")]).toEqual([1, [true, false, false]]);
+  expect(first.data.clusters[0].outcomes.taskset.status).toBe("succeeded");
+  expect([second.code, column(second.data, "healthBlocked")]).toEqual([3, [true, false, false]]);
+  expect(await world.releases()).toEqual([NEWEST, OLD, OLD, OLD]);
+});
+
+test("trouble that passes within a minute of a roll does not halt it", async () => {
+  const world = await fleetWith();
+  let curedAt = Infinity;
+  const sicken = (line) => {
+    if (!line.includes(": succeeded")) return;
+    world.stateOf("web", "dev").issues = [ISSUE];
+    curedAt = world.clock.now() + 10_000;
+  };
+  world.onRequest(() => {
+    if (world.clock.now() >= curedAt) world.stateOf("web", "dev").issues = [];
+  });
+
+  const { code } = await world.nodegroup("upgrade -l env=dev -y", sicken);
+
+  expect([code, world.clock.now()]).toEqual([0, curedAt]);
+});
+
+test("nothing begins if a cluster cannot be read, none matches, or none has the group", async () => {
+  const world = await fleetWith();
+  const errorOf = async (line) => (await world.nodegroup(`upgrade ${line} -y`)).data.error;
+
+  expect(await errorOf("-l env=test")).toContain("No cluster matches.");
+  expect(await errorOf("-l env=prod we")).toContain("No cluster that matches has a group we.");
+  world.inject({ kind: "deny", action: "DescribeCluster", times: 1 });
+  expect(await errorOf("-l env=prod")).toMatch(/^Nothing was changed, since \w+ could not be read\./);
+  expect(world.changes()).toEqual([]);
+});
