@@ -25,6 +25,8 @@ export interface Watching {
 const READY_WITHIN_MS = 15 * 60_000;
 /** The pods of nodes that have just come or gone are unready for a while. What is still wrong after this is a failure. */
 const SETTLED_WITHIN_MS = 60_000;
+/** What a look at the nodes is given even if less time is left, so that the last one is not cut short. */
+const LOOK_MS = 20_000;
 const [MIN_POLL_MS, MAX_POLL_MS] = [250, 5000];
 
 /** Waits until a group has `desired` Ready nodes, or says why it has not. */
@@ -43,7 +45,7 @@ export async function awaitNodes(
     let news: readonly string[];
     try {
       if (pause > 0) await untilAborted(signal, () => clock.sleep(pause));
-      const [[group], all] = await within(Math.max(left(), MAX_POLL_MS), "No answer came in time.", (deadline) =>
+      const [[group], all] = await within(Math.max(left(), LOOK_MS), "No answer came in time.", (deadline) =>
         untilAborted(anyOf(signal, deadline), () => Promise.all([groupsNamed(subject, [name]), readNodes(kube)])),
       );
       const ready = group ? nodesOf(group, all).filter(isReady).length : 0;
@@ -68,7 +70,7 @@ export async function awaitNodes(
       const next = `See \`daytwo nodegroup describe ${subject.cluster} ${name}\`.`;
       return { readiness, failure: [lead, ...news, next].join(" ") };
     }
-    pause = Math.min(timeout - waited, MAX_POLL_MS, Math.max(MIN_POLL_MS, waited / 8));
+    pause = Math.min(timeout - waited, MAX_POLL_MS, Math.max(MIN_POLL_MS, Math.round(waited / 8)));
   }
 }
 

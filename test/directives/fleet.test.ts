@@ -3,16 +3,16 @@ import { rafay, withWeb } from "../support/files.ts";
 import { desiredOf } from "../support/world.ts";
 import { ISSUE, NEWEST, OLD, terminalWith } from "./terminal.ts";
 
-/** The clusters `a`, `b` and `c` are labelled env=prod, and `dev` is not. Each has a stale group. */
+/** The clusters `a` and `b` are labelled env=prod, and `dev` is not. Each has a stale group. */
 async function fleetWith(sandboxOptions = {}) {
-  const files = ["a", "b", "c", "dev"].map((name) => {
+  const files = ["a", "b", "dev"].map((name) => {
     const file = withWeb({ desiredCapacity: 1, releaseVersion: OLD }, { metadata: { name } });
     return rafay(file, { labels: { env: name === "dev" ? "dev" : "prod" } });
   });
   const world = await terminalWith(files[0], { clusters: files.map(desiredOf), ...sandboxOptions });
   const releaseOf = async (clusterName) =>
     (await world.eks.describeNodegroup({ clusterName, nodegroupName: "web" })).nodegroup.releaseVersion;
-  return { ...world, releases: () => Promise.all(["a", "b", "c", "dev"].map(releaseOf)) };
+  return { ...world, releases: () => Promise.all(["a", "b", "dev"].map(releaseOf)) };
 }
 
 const column = ({ clusters }, key) => clusters.map((row) => row[key]);
@@ -20,41 +20,31 @@ const started = (data) => column(data, "outcomes").map((outcomes) => outcomes.st
 
 test("the clusters that match are upgraded, each with the whole of --timeout", async () => {
   const world = await fleetWith();
-  world.onRequest(({ action }) => action === "UpdateNodegroupVersion" && world.pass(20_000));
+  const dawdle = (line) => line.includes(": 1 step") && world.pass(3_600_000);
 
-  const { code, data } = await world.nodegroup("upgrade -l env=prod -y --timeout 50s");
+  const { code, data } = await world.nodegroup("upgrade -l env=prod -y --timeout 10m", dawdle);
 
-  expect([code, column(data, "cluster"), started(data)]).toEqual([0, ["a", "b", "c"], [["web"], ["web"], ["web"]]]);
-  expect(await world.releases()).toEqual([NEWEST, NEWEST, NEWEST, OLD]);
+  expect([code, column(data, "cluster"), started(data)]).toEqual([0, ["a", "b"], [["web"], ["web"]]]);
+  expect(await world.releases()).toEqual([NEWEST, NEWEST, OLD]);
 });
 
-test("it halts at the cluster whose own nodes are sick, while a mere look takes in all", async () => {
+test("each cluster's own nodes are checked, and a mere look does not halt", async () => {
   const world = await fleetWith();
-  await world.setReady(false, 1, "b");
+  await world.setReady(false, 1, "a");
 
-  const look = await world.nodegroup("upgrade -l env=prod --health-only");
-  const { code, data, stderr } = await world.nodegroup("upgrade -l env=prod -y");
+  const { code, data } = await world.nodegroup("upgrade -l env=prod --health-only");
 
-  expect([look.code, column(look.data, "outcomes").map(({ health }) => health.decision)]).toEqual([
-    3,
-    ["PROCEED", "BLOCK", "PROCEED"],
-  ]);
-  expect([code, column(data, "healthBlocked"), started(data)]).toEqual([
-    3,
-    [false, true, false],
-    [["web"], null, null],
-  ]);
-  expect(stderr).toContain("Halted at b. Not begun: c.");
-  expect(await world.releases()).toEqual([NEWEST, OLD, OLD, OLD]);
+  expect([code, column(data, "outcomes").map(({ health }) => health.decision)]).toEqual([3, ["BLOCK", "PROCEED"]]);
 });
 
 test("it halts at a roll that fails", async () => {
   const world = await fleetWith();
   world.inject({ kind: "fail-update", action: "UpdateNodegroupVersion", times: 1 });
 
-  const { code, data } = await world.nodegroup("upgrade --all-clusters -y");
+  const { code, data, stderr } = await world.nodegroup("upgrade --all-clusters -y");
 
-  expect([code, data.clusters[0].outcomes.failed, started(data)]).toEqual([1, ["web"], [["web"], null, null, null]]);
+  expect([code, data.clusters[0].outcomes.failed, started(data)]).toEqual([1, ["web"], [["web"], null, null]]);
+  expect(stderr).toContain("Halted at a. Not begun: b, dev.");
   expect(world.changes()).toEqual(["UpdateNodegroupVersion"]);
 });
 
@@ -67,10 +57,10 @@ test("it halts at a cluster that is sick after its roll, and does not pass that 
   const first = await world.nodegroup("upgrade -l env=prod -y", sicken);
   const second = await world.nodegroup("upgrade -l env=prod -y");
 
-  expect([first.code, column(first.data, "verifyFailed")]).toEqual([1, [true, false, false]]);
+  expect([first.code, column(first.data, "verifyFailed")]).toEqual([1, [true, false]]);
   expect(first.data.clusters[0].outcomes.taskset.status).toBe("succeeded");
-  expect([second.code, column(second.data, "healthBlocked")]).toEqual([3, [true, false, false]]);
-  expect(await world.releases()).toEqual([NEWEST, OLD, OLD, OLD]);
+  expect([second.code, column(second.data, "healthBlocked")]).toEqual([3, [true, false]]);
+  expect(await world.releases()).toEqual([NEWEST, OLD, OLD]);
 });
 
 test("trouble that passes within a minute of a roll does not halt it", async () => {

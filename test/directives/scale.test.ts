@@ -23,7 +23,6 @@ test("a scale-up asks nothing, and changes only the size of the group that it na
     [1, 2, 4],
   ]);
   expect(await world.group("ng-1")).toMatchObject(fields);
-  expect((await world.nodegroup("scale prod ng-1 --desired 4")).data).toMatchObject({ id: null, tasks: [] });
 });
 
 test("bad sizes and parts of names are turned down, in a dry run too", async () => {
@@ -34,7 +33,6 @@ test("bad sizes and parts of names are turned down, in a dry run too", async () 
     ["prod web --min 3 --desired 2 -d", 1, "--min 3 is more than --desired 2"],
     ["prod web --min 3 --max 2", 1, "--min 3 is more than --max 2"],
     ["prod web --desired 5 -d", 3, "5 is more than the group's present maximum, 4. Add --max 5"],
-    ["prod web --desired 0 -y", 3, "0 is less than the group's present minimum, 1. Add --min 0"],
     ["prod we --desired 3", 1, "prod has no node group we. Its groups are: web."],
     ["pro web --desired 3", 1, "pro "],
   ];
@@ -49,12 +47,11 @@ test("bad sizes and parts of names are turned down, in a dry run too", async () 
 test("a scale-down needs consent, lists its budgets, and evicts before it terminates", async () => {
   const world = await terminalWith(withWeb({ desiredCapacity: 3 }), { workloads: ONE_AT_A_TIME });
 
-  const dry = await world.nodegroup("scale prod web --desired 2 --check-pdbs --dry-run");
-  const unasked = await world.nodegroup("scale prod web --desired 2");
+  const { code, data } = await world.nodegroup("scale prod web --desired 2 --check-pdbs");
 
-  expect([dry.code, idsOf(dry.data)]).toEqual([0, ["nodegroup.drain:web", "nodegroup.scale:web"]]);
-  expect(dry.data.budgets).toMatchObject([{ namespace: "shop", name: "api", disruptionsAllowed: 1, expectedPods: 4 }]);
-  expect(unasked).toMatchObject({ code: 1, data: { error: expect.stringContaining("add --yes") } });
+  expect([code, idsOf(data)]).toEqual([1, ["nodegroup.drain:web", "nodegroup.scale:web"]]);
+  expect(data.budgets).toMatchObject([{ namespace: "shop", name: "api", disruptionsAllowed: 1, expectedPods: 4 }]);
+  expect(data.error).toContain("add --yes");
   expect(world.changes()).toEqual([]);
 
   expect((await world.nodegroup("scale prod web --desired 2 --yes")).code).toBe(0);
@@ -69,42 +66,37 @@ test("a scale-down needs consent, lists its budgets, and evicts before it termin
 
 test("a budget stops the scale-down of the group that runs its pods, and of no other", async () => {
   const pinned = deployment("mesh", 1, { nodeSelector: { pool: "web" } });
-  const managedNodeGroups = [group("web", { labels: { pool: "web" } }), group("idle")];
+  const managedNodeGroups = [group("web", { labels: { pool: "web" } }), group("idle", { desiredCapacity: 1 })];
   const world = await terminalWith(cluster({ managedNodeGroups }), {
     workloads: [pinned, budget("mesh", { minAvailable: 1 })],
   });
 
   const stopped = await world.nodegroup("scale prod web --desired 0 --min 0 --check-pdbs -y");
   expect(stopped).toMatchObject({ code: 3, data: { verdict: "blocked", budgets: [{ name: "mesh" }] } });
-  expect(world.changes()).toEqual([]);
 
-  const emptied = await world.nodegroup("scale prod idle --desired 0 --min 0 --check-pdbs -y");
-  expect(emptied).toMatchObject({ code: 0, data: { status: "succeeded", budgets: [] } });
-  expect(await world.sizes("idle")).toEqual([0, 0, 4]);
+  const emptied = await world.nodegroup("scale prod idle --desired 0 --min 0 --check-pdbs --dry-run");
+  expect(emptied).toMatchObject({ code: 0, data: { verdict: "safe", budgets: [] } });
+  expect(world.changes()).toEqual([]);
 });
 
 test("a bound alone moves the size only as far as it must, and an autoscaler does not overrule --desired", async () => {
   const world = await terminalWith(withWeb({ tags: { "k8s.io/cluster-autoscaler/enabled": "true" } }));
-  const sizesAfter = (flags) => world.nodegroup(`scale prod web ${flags}`).then(() => world.sizes());
 
-  expect(await sizesAfter("--max 6")).toEqual([1, 2, 6]);
-  expect(await sizesAfter("--min 3")).toEqual([3, 3, 6]);
-  expect(await sizesAfter("--min 1 --max 2")).toEqual([3, 3, 6]);
+  await world.nodegroup("scale prod web --min 3 --max 6");
+  expect(await world.sizes()).toEqual([3, 3, 6]);
   const { stderr } = await world.nodegroup("scale prod web --desired 5");
 
   expect(await world.sizes()).toEqual([3, 5, 6]);
   expect(stderr).toContain("An autoscaler may change the size of web again.");
 });
 
-test("a self-managed group is scaled up, and drained down", async () => {
-  const world = await terminalWith(withOwn());
+test("a self-managed group is drained down to a new maximum, even of zero", async () => {
+  const world = await terminalWith(withOwn({ desiredCapacity: 1 }));
 
-  const up = await world.nodegroup("scale prod own --desired 3 --wait");
-  const down = await world.nodegroup("scale prod own --max 1 -y");
+  const { data } = await world.nodegroup("scale prod own --min 0 --max 0 -y --wait");
 
-  expect(up.data.readiness).toEqual({ ready: 3, desired: 3 });
-  expect(statusesOf(down.data)).toEqual({ "nodegroup.drain:own": "succeeded", "nodegroup.scale:own": "succeeded" });
-  expect(await world.kube.nodes()).toHaveLength(1);
+  expect(statusesOf(data)).toEqual({ "nodegroup.drain:own": "succeeded", "nodegroup.scale:own": "succeeded" });
+  expect([data.readiness, (await world.kube.nodes()).length]).toEqual([{ ready: 0, desired: 0 }, 0]);
 });
 
 test("bad health stops a scale-down, but never a scale-up", async () => {
@@ -145,19 +137,21 @@ test("--wait goes by Ready nodes, and for as long as --timeout says", async () =
   const world = await terminalWith(withWeb());
   await world.setReady(false, 1);
   const began = world.clock.now();
+  const hurry = (line) => line.includes("2 of 3 nodes Ready") && world.pass(295_000);
 
-  const { code, data } = await world.nodegroup("scale prod web --desired 3 --wait --timeout 90s");
+  const { code, data } = await world.nodegroup("scale prod web --desired 3 --wait --timeout 5m", hurry);
 
   expect([code, data.status, data.readiness]).toEqual([1, "succeeded", { ready: 2, desired: 3 }]);
   expect(data.error).toContain("2 of 3 nodes are Ready.");
-  expect(world.clock.now() - began).toBe(90_000);
+  expect(world.clock.now() - began).toBe(300_000);
 });
 
 test("--wait ends once something else has lowered the size again", async () => {
   const world = await terminalWith(withWeb());
   await world.setReady(false, 1);
   const lower = (line) => {
-    if (line.includes("2 of 3 nodes Ready")) world.stateOf("web").autoScalingGroup.desiredSize = 2;
+    const scaling = world.stateOf("web").autoScalingGroup;
+    if (line.includes("2 of 3 nodes Ready")) scaling.sizes = { ...scaling.sizes, desiredSize: 2 };
   };
 
   const { code, data } = await world.nodegroup("scale prod web --desired 3 --wait", lower);

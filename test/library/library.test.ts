@@ -74,7 +74,10 @@ test("it applies the plan that it gave, however that has been edited, and only w
 
   expect((await errorOf(daytwo.apply({ ...plan }))).message).toContain("no plan of this instance's");
   expect(statusesOf(await daytwo.apply(plan))).toEqual({ "nodegroup.scale:web": "succeeded" });
-  expect(await errorOf(daytwo.apply(rival))).toMatchObject({ kind: "refused", message: expect.stringContaining("out of date") });
+  expect(await errorOf(daytwo.apply(rival))).toMatchObject({
+    kind: "refused",
+    message: expect.stringContaining("out of date"),
+  });
   expect(await sizes()).toEqual([1, 2, 6]);
 });
 
@@ -149,7 +152,7 @@ test("one signal ends any number of calls that hang, and none of them listens to
 });
 
 test.each(["the signal", "a listener that throws"])("%s cancels a drain, and gives its nodes back", async (way) => {
-  const world = await libraryWith(withWeb({ minSize: 0 }), { workloads: STUCK });
+  const world = await libraryWith(withWeb({ minSize: 0, desiredCapacity: 1 }), { workloads: STUCK });
   const stop = new AbortController();
   const reason = new Error("Enough.");
   const onProgress = () => {
@@ -162,7 +165,7 @@ test.each(["the signal", "a listener that throws"])("%s cancels a drain, and giv
   expect(await errorOf(world.daytwo.scaleNodeGroup("prod", "web", options))).toBe(reason);
 
   expect((await listTasksets(world.context)).map(({ status }) => status)).toEqual(["cancelled"]);
-  expect([await cordoned(world), await world.sizes()]).toEqual([[], [0, 2, 4]]);
+  expect([await cordoned(world), await world.sizes()]).toEqual([[], [0, 1, 4]]);
 });
 
 test("a listing's lookup is cached, but a change is decided on a fresh one", async () => {
