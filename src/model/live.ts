@@ -7,6 +7,7 @@ import type {
   TextMap,
   UpdateConfig,
 } from "./desired.ts";
+import type { Recorded } from "./ownership.ts";
 import type { RollRecord } from "./roll-record.ts";
 import type { EksUpdate } from "./updates.ts";
 
@@ -171,14 +172,6 @@ export interface Subnet {
   readonly forPods: boolean;
   /** Whether it gives its instances public addresses. */
   readonly public: boolean;
-}
-
-/** What has no home in AWS, and so is kept in `daytwo.io/…` tags on the cluster. */
-export interface Recorded {
-  readonly labels: TextMap;
-  readonly blueprint?: string;
-  readonly blueprintVersion?: string;
-  readonly credentials?: string;
 }
 
 export interface Joining {

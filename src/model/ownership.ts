@@ -1,5 +1,4 @@
 import type { TextMap } from "./desired.ts";
-import type { LiveNodeGroup, Recorded } from "./live.ts";
 import { CREDENTIALS_TAG, LABEL_PREFIX } from "./records.ts";
 
 // Keys that AWS, eksctl, Rafay, an autoscaler or daytwo put there. A file that leaves one out does not remove it.
@@ -50,9 +49,17 @@ export const AUTOSCALER_TAG = "k8s.io/cluster-autoscaler/enabled";
  * EKS puts this tag on the Auto Scaling group of every managed group, where it therefore proves nothing. On the
  * node group itself, someone meant it.
  */
-export function hasAutoscalerTag({ tags }: Partial<Pick<LiveNodeGroup, "tags">>): boolean {
+export function hasAutoscalerTag({ tags }: { readonly tags?: TextMap }): boolean {
   const value = tags?.[AUTOSCALER_TAG];
   return value !== undefined && value.toLowerCase() !== "false";
+}
+
+/** What has no home in AWS, and so is kept in `daytwo.io/…` tags on the cluster. */
+export interface Recorded {
+  readonly labels: TextMap;
+  readonly blueprint?: string;
+  readonly blueprintVersion?: string;
+  readonly credentials?: string;
 }
 
 export function recordedIn(tags: TextMap): Recorded | undefined {
