@@ -2,6 +2,7 @@ import type { Category } from "@aws-sdk/client-eks";
 import { recommended } from "../model/catalog.ts";
 import type { HealthResult, Support } from "../model/fleet.ts";
 import { familyOf } from "../model/images.ts";
+import { severityOf } from "../model/insights.ts";
 import { minorOf } from "../model/versions.ts";
 import { plural } from "../model/words.ts";
 import { type AddonStanding, offersOf, readAddons } from "./addons.ts";
@@ -111,12 +112,11 @@ export async function checkUpgrade(
   };
 }
 
-/** As it would stop an apply, which moves the add-ons itself. */
-const stops = ({ category, status, name, kubernetesVersion }: InsightRow, next: string | undefined): boolean =>
-  category === "UPGRADE_READINESS" &&
-  (kubernetesVersion ?? next) === next &&
-  status === "ERROR" &&
-  !/add-on version compatibility/i.test(name);
+/** As it would stop an apply. */
+const stops = (insight: InsightRow, next: string | undefined): boolean =>
+  insight.category === "UPGRADE_READINESS" &&
+  (insight.kubernetesVersion ?? next) === next &&
+  severityOf(insight) !== "note";
 
 function groupSkew({ name, version = "" }: Surveyed, controlPlane: string): GroupSkew {
   const minorsBehind = version ? minorOf(controlPlane) - minorOf(version) : 0;

@@ -66,12 +66,13 @@ test("the newest minor has no next", async () => {
 
 test.each([
   [{}, false],
+  [{ status: "UNKNOWN" }, false],
   [{ status: "WARNING" }, true],
   [{ category: "MISCONFIGURATION" }, true],
   [{ name: "EKS add-on version compatibility" }, true],
 ])("with the insight %j, ready is %s, though it is not shown", async (fields, ready) => {
   add(fields);
-  expect(await check({ status: ["UNKNOWN"] })).toMatchObject({ ready, insights: [] });
+  expect(await check({ category: "ROLLBACK_READINESS" })).toMatchObject({ ready, insights: [] });
 });
 
 test("insights are picked by status and category", async () => {

@@ -2,6 +2,7 @@ import { DescribeInsightsRefreshCommand, StartInsightsRefreshCommand } from "@aw
 import { upgradeInsights } from "../../aws/insights.ts";
 import type { Insight } from "../../model/catalog.ts";
 import { type Finding, stopping } from "../../model/finding.ts";
+import { isAboutAddons, severityOf } from "../../model/insights.ts";
 import { hasTrouble } from "../../model/trouble.ts";
 import type { UpdateMemo } from "../framework/eks-update.ts";
 import { type Move, type TaskContext, waiting } from "../framework/task.ts";
@@ -10,11 +11,6 @@ import { type Move, type TaskContext, waiting } from "../framework/task.ts";
 
 /** After this long, the taskset pauses with insights that may be out of date. */
 const REFRESH_TIMEOUT_MS = 15 * 60_000;
-
-const SEVERITIES: Readonly<Record<string, Finding["severity"]>> = { ERROR: "risk", WARNING: "note" };
-
-/** The plan answers this one itself: it moves each add-on straight after the hop that strands it, or is refused. */
-const ADDON_COMPATIBILITY = /add-on version compatibility/i;
 
 const asOf = (time: string | undefined): string => (time ? `, as of ${time.slice(0, 16).replace("T", " ")} UTC` : "");
 
@@ -28,20 +24,20 @@ export function insightSummary(insights: readonly Insight[], version: string): s
 }
 
 export function insightFindings(insights: readonly Insight[], versions: readonly string[]): Finding[] {
-  return insights.flatMap(({ name, status, reason, checkedAt, kubernetesVersion: version = versions[0] ?? "" }) => {
+  return insights.flatMap((insight) => {
+    const { name, status, reason, checkedAt, kubernetesVersion: version = versions[0] ?? "" } = insight;
     if (status === "PASSING" || !versions.includes(version)) return [];
     const slug = name
       .toLowerCase()
       .match(/[a-z0-9.]+/g)
       ?.join("-");
-    const answered = ADDON_COMPATIBILITY.test(name);
     const lingers = /API/.test(name) ? " A removed API shows for 30 days after its last use." : "";
     return {
       code: "upgrade-insight",
-      severity: answered ? "note" : (SEVERITIES[status] ?? "unknown"),
+      severity: severityOf(insight),
       objects: [`${version}/${slug}`],
       message: `EKS's insight "${name}" for ${version} is ${status}${asOf(checkedAt)}${reason ? `: ${reason}` : "."}`,
-      fix: answered
+      fix: isAboutAddons(insight)
         ? "The plan updates such add-ons straight after the hop."
         : `Fix it, then run \`aws eks start-insights-refresh\`.${lingers}`,
     };
