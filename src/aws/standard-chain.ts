@@ -34,7 +34,8 @@ export function standardChain(config: Config, silent = false): (account: string 
     const chain = defaultProvider({
       profile,
       ignoreCache: true,
-      logger: silent ? { ...logger, error: ignore } : undefined,
+      // The SDK warns that a profile wins over the keys in the environment, which is no news to whoever has named one.
+      logger: silent || profile ? { ...logger, error: ignore } : undefined,
       clientConfig: { ...clientConfig, logger },
       parentClientConfig: { region, profile },
     });

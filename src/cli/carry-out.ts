@@ -13,6 +13,7 @@ import { failure } from "./failure.ts";
 import { follow } from "./follow.ts";
 import { type Ending, EXIT, type OutputFormat, show, streamFor } from "./output.ts";
 import { renderPlan, whereIs } from "./render/plan.ts";
+import { assertNotInterrupted } from "./signals.ts";
 
 interface Terms {
   readonly output: OutputFormat;
@@ -57,6 +58,7 @@ export async function carryOut(
       // The question may have stood open for hours.
       current = await refreshed(context, made);
     }
+    assertNotInterrupted();
     id = await submit(context, current, options);
   } catch (error) {
     return failure(error, planData(current));

@@ -44,7 +44,7 @@ export async function awaitNodes(
   for (let pause = 0; ; ) {
     let news: readonly string[];
     try {
-      if (pause > 0) await untilAborted(signal, () => clock.sleep(pause));
+      if (pause > 0) await untilAborted(signal, () => clock.sleep(pause, signal));
       const [[group], all] = await within(Math.max(left(), LOOK_MS), "No answer came in time.", (deadline) =>
         untilAborted(anyOf(signal, deadline), () => Promise.all([groupsNamed(subject, [name]), readNodes(kube)])),
       );
@@ -99,6 +99,6 @@ export async function healthAfter(
     const health = await untilAborted(signal, async () => checkHealth(await subject.kube(), groups));
     const worse = health.results.filter(isWorse);
     if (worse.length === 0 || clock.now() >= deadline) return { groups, health, worse };
-    await untilAborted(signal, () => clock.sleep(MAX_POLL_MS));
+    await untilAborted(signal, () => clock.sleep(MAX_POLL_MS, signal));
   }
 }
