@@ -17,6 +17,7 @@ const LONG = [
   "test/simulation/*.test.ts",
   "test/machines/*.test.ts",
   "test/waits/*.test.ts",
+  "test/directives/*.test.ts",
   "test/tasksets/crashes.test.ts",
   "test/operations/drain-troubles.test.ts",
   "test/operations/replacement.test.ts",
