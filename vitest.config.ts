@@ -18,12 +18,13 @@ const LONG = [
   "test/machines/*.test.ts",
   "test/waits/*.test.ts",
   "test/directives/*.test.ts",
-  "test/tasksets/crashes.test.ts",
+  "test/tasksets/{crashes,reaper,retry}.test.ts",
   "test/operations/drain-troubles.test.ts",
   "test/operations/replacement.test.ts",
   "test/operations/self-managed-rolls.test.ts",
 ];
-const wide = { CONVERGENCE_RUNS: process.env.CONVERGENCE_RUNS ?? "30" };
+// The other tests meet the sandbox's tiny pages. Here those would only multiply the calls.
+const wide = { CONVERGENCE_RUNS: process.env.CONVERGENCE_RUNS ?? "30", FULL_PAGES: "true" };
 
 export default defineConfig({
   test: {

@@ -36,6 +36,8 @@ export async function worldOf(document, sandboxOptions = {}) {
     clusters: [seed],
     clock,
     updateTimeMs: UPDATE_MS,
+    // With a latency, even of nothing, pages have AWS's sizes.
+    latencyMs: process.env.FULL_PAGES ? 0 : undefined,
     onRequest(request) {
       requests.push(request);
       for (const listener of listeners) listener(request);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runTaskset } from "../../src/engine/tasksets.ts";
+import { runTaskset, showTaskset } from "../../src/engine/tasksets.ts";
 import { largeApply } from "./large-apply.ts";
 
 const FAULTS = ["throttle", "server-error", "drop", "lose-reply"];
@@ -45,7 +45,9 @@ test("credentials that end at any kind of call of a large apply pause it, and no
     expect(taskset.tasks.filter(({ error }) => error)).toEqual([]);
     renew();
     renew = undefined;
-    taskset = await runTaskset(world.context, id);
+    // The first call of a kind may be one of the resume's own, and the taskset then stays as it is.
+    await runTaskset(world.context, id).catch((error) => expect(error.message).toContain("stays paused"));
+    taskset = await showTaskset(world.context, id);
   }
   isRunning = false;
   renew?.();
