@@ -90,3 +90,15 @@ test("nothing begins if a cluster cannot be read, none matches, or none has the 
   expect(await errorOf("-l env=prod")).toMatch(/^Nothing was changed, since \w+ could not be read\./);
   expect(world.changes()).toEqual([]);
 });
+
+test("a second value for a flag that takes one is turned down, and never replaces the first", async () => {
+  const world = await fleetWith();
+
+  for (const line of ["-l env=dev -l env", "-c a --cluster=b", "a --account 111111111111 --account 111122223333"]) {
+    const { code, data } = await world.nodegroup(`upgrade ${line} -y`);
+    expect([code, data.error]).toEqual([1, expect.stringContaining("takes one value, and has been given two")]);
+  }
+
+  expect((await world.nodegroup("upgrade -c a -c a -n web -n web -d")).code).toBe(0);
+  expect(world.changes()).toEqual([]);
+});

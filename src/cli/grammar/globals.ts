@@ -12,7 +12,7 @@ export function outputOf(program: Command): OutputFormat {
 export function addGlobalFlags(program: Command): Command {
   // After `nodegroup upgrade`, it is a Kubernetes version, and must not end the command as if that were done.
   if (!process.argv.some((word) => word === "nodegroup" || word === "ng")) program.version(manifest.version);
-  return program
+  program
     .addOption(new Option("-o, --output <format>", "how to print the result").choices(FORMATS).default("table"))
     .addOption(new Option("--profile <name>", "the AWS profile to use").argParser(repeated))
     .addOption(new Option("-r, --region <region>", "the AWS region, where no file gives it").argParser(repeated))
@@ -21,7 +21,25 @@ export function addGlobalFlags(program: Command): Command {
     .option("--no-color", "the same as NO_COLOR")
     .option("--verbose", "tell of each call to AWS, on standard error")
     .addOption(new Option("--log-level <level>").choices(["debug", "info", "warn", "error"]).hideHelp())
+    .hook("preSubcommand", (_, command) => refuseSecondValues(command))
     .hook("preAction", settle);
+  refuseSecondValues(program);
+  return program;
+}
+
+/** Commander keeps the last value, so that a second `--selector` would choose more clusters, and not fewer. */
+function refuseSecondValues(command: Command): void {
+  // An alias may well set the format, for a later word to change.
+  for (const option of command.options.filter(({ required, long }) => required && long !== "--output")) {
+    let first: string | undefined;
+    command.on(`option:${option.name()}`, (value: string) => {
+      first ??= value;
+      if (value === first || Array.isArray(command.getOptionValue(option.attributeName()))) return;
+      const next = option.long === "--selector" ? "Join them with a comma." : "Leave one out.";
+      command.error(`error: ${option.long} takes one value, and has been given two. ${next}`);
+    });
+  }
+  command.commands.forEach(refuseSecondValues);
 }
 
 /** Leaves each setting in one place, whichever flag has given it. */
