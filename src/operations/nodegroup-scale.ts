@@ -4,7 +4,7 @@ import { given } from "../aws/errors.ts";
 import { scalingGroupOf } from "../aws/scaling-groups.ts";
 import type { EmptyingMemo } from "./draining/empty-nodes.ts";
 import { giveBackNodes, whichGroupSchema } from "./draining/group-nodes.ts";
-import { resize, resizeSchema } from "./draining/resize.ts";
+import { aimOf, resize, resizeSchema } from "./draining/resize.ts";
 import { shrink } from "./draining/shrink.ts";
 import { keepTurn, takeTurn } from "./draining/turn.ts";
 import { eksUpdate, type Request, type UpdateMemo } from "./framework/eks-update.ts";
@@ -40,11 +40,17 @@ export const nodegroupScale = operation({
       (context.input.shrinks && (await takeTurn(context))) ||
       whenGroupIsSettled(context, async (group) => {
         const { aws, target, input } = context;
-        const { minSize, maxSize, shrinks } = input;
+        const { shrinks } = input;
         const present = group.scalingConfig;
         const scaling = await scalingGroupOf(aws, group);
         const size = scaling?.size ?? given(present?.desiredSize, "the group's size");
-        const goal = input.desiredCapacity ?? Math.max(Math.min(size, maxSize), minSize);
+        const aim = aimOf(target, input, {
+          desiredCapacity: size,
+          minSize: given(present?.minSize, "the group's minimum"),
+          maxSize: given(present?.maxSize, "the group's maximum"),
+        });
+        if (typeof aim === "string") return failed(aim);
+        const { minSize, maxSize, desiredCapacity: goal } = aim;
         const update = (scalingConfig: NodegroupScalingConfig, partial?: boolean): Request => ({
           partial,
           send: (clientRequestToken) =>
@@ -66,7 +72,7 @@ export const nodegroupScale = operation({
         const unchanged = goal === size && goal === present?.desiredSize;
         const bounded = present?.minSize === minSize && present.maxSize === maxSize;
         if (bounded && (shrinks ? unchanged : goal === size)) return succeeded;
-        return update({ minSize, maxSize, desiredSize: unchanged ? undefined : goal });
+        return update({ minSize: input.minSize, maxSize: input.maxSize, desiredSize: unchanged ? undefined : goal });
       }),
   }),
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { DesiredNodeGroup } from "../../model/desired.ts";
-import type { LiveNodeGroup } from "../../model/live.ts";
+import type { LiveNodeGroup, Size } from "../../model/live.ts";
 import { placeOf } from "../../model/place.ts";
 import { type Draft, note, type Outcome, refuse, type Situation } from "../framework/operation.ts";
 import { departureStage, drainSettingsOf, sizeOf } from "./departures.ts";
@@ -8,14 +8,23 @@ import { drainSettingsSchema } from "./empty-nodes.ts";
 
 /** Without `desiredCapacity`, the size stays whatever it is when the step runs, or moves to the nearest bound. */
 export const resizeSchema = z.object({
-  minSize: z.number(),
-  maxSize: z.number(),
+  /** Each is left out unless it was asked for, since someone else may change it while the step waits. */
+  minSize: z.number().optional(),
+  maxSize: z.number().optional(),
   desiredCapacity: z.number().optional(),
   /** Left out unless a drain comes before it. */
   shrinks: drainSettingsSchema.optional(),
 });
 
 export type Resize = z.infer<typeof resizeSchema>;
+
+/** What a running step is to bring about, given the group as it is now, or why it no longer can. */
+export function aimOf(name: string, input: Resize, present: Size): Size | string {
+  const { minSize = present.minSize, maxSize = present.maxSize } = input;
+  const { desiredCapacity = Math.max(Math.min(present.desiredCapacity, maxSize), minSize) } = input;
+  if (minSize <= desiredCapacity && desiredCapacity <= maxSize) return { minSize, maxSize, desiredCapacity };
+  return `The bounds of ${name} have become ${present.minSize} to ${present.maxSize} since the plan, which does not fit them. Plan again.`;
+}
 
 /** The step that gives a group of either kind the file's size and bounds, if it needs one. */
 export function* resize(
@@ -58,7 +67,12 @@ export function* resize(
     changes: (["desiredCapacity", "minSize", "maxSize"] as const)
       .filter((field) => after[field] !== present[field])
       .map((field) => ({ field, from: String(present[field]), to: String(after[field]) })),
-    input: { minSize, maxSize, desiredCapacity: asked === size ? undefined : asked, shrinks },
+    input: {
+      minSize: wanted.minSize,
+      maxSize: wanted.maxSize,
+      desiredCapacity: asked === size ? undefined : asked,
+      shrinks,
+    },
     nodes: goal > size ? { kind: "scale", group: name, desired: goal } : undefined,
     stage: shrinks ? departureStage(situation) : situation.live.version,
     provides: shrinks ? undefined : "capacity",

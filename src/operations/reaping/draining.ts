@@ -35,11 +35,12 @@ export async function reapResize(context: ReapContext<WhichGroup & Resize, Memo>
 
   // All that is left of the task may be to give back its turn, which the probe cannot.
   const goal = input.desiredCapacity ?? size;
-  const isThere = minSize === input.minSize && maxSize === input.maxSize && size === goal && instances === goal;
+  const [least, most] = [input.minSize ?? minSize, input.maxSize ?? maxSize];
+  const isThere = minSize === least && maxSize === most && size === goal && instances === goal;
   if (probed.status === "succeeded" || (isThere && !probed.inAws)) {
     if (input.shrinks) await giveBackNodes(context);
     return { status: "succeeded", found: state };
   }
-  const planned = `${input.desiredCapacity ?? "a size"}, within ${input.minSize} to ${input.maxSize}`;
+  const planned = `${input.desiredCapacity ?? "a size"}, within ${least} to ${most}`;
   return { ...probed, found: `${state} The plan was for ${planned}.` };
 }

@@ -5,7 +5,7 @@ import { mixIn } from "../../model/roll-record.ts";
 import { plural } from "../../model/words.ts";
 import type { EmptyingMemo } from "../draining/empty-nodes.ts";
 import { giveBackNodes } from "../draining/group-nodes.ts";
-import { resize, resizeSchema } from "../draining/resize.ts";
+import { aimOf, resize, resizeSchema } from "../draining/resize.ts";
 import { shrink } from "../draining/shrink.ts";
 import { takeTurn } from "../draining/turn.ts";
 import { operation, refuse, selfManagedPairs, step } from "../framework/operation.ts";
@@ -45,7 +45,7 @@ export const selfManagedScale = operation<z.infer<typeof input>, ScaleMemo>({
       if (obstacle) yield refuse(place, `daytwo cannot change the size of ${present.name}. ${obstacle}`);
       // The purchase options change only after the size has.
       const [base] = mixIn(present.instancesDistribution);
-      if (draft.input.maxSize < base) {
+      if ((wanted.maxSize ?? present.maxSize) < base) {
         const message = `Auto Scaling takes no maximum below the group's onDemandBaseCapacity, ${base}. Lower that first, in an apply of its own.`;
         yield refuse(placeOf(wanted, "maxSize"), message);
       }
@@ -55,7 +55,7 @@ export const selfManagedScale = operation<z.infer<typeof input>, ScaleMemo>({
 
   async task(context) {
     const { target, input, memo, now, remember } = context;
-    const { minSize: MinSize, maxSize, shrinks } = input;
+    const { shrinks } = input;
     const on = { ...context, beforeChange: () => remember(memo) };
     const turn = shrinks && (await takeTurn(context));
     if (turn) return turn;
@@ -64,7 +64,10 @@ export const selfManagedScale = operation<z.infer<typeof input>, ScaleMemo>({
     const { group } = found;
     const [desired, record, running] = [desiredOf(group), recordOf(group), instancesOf(group).length];
     const size = record?.size ?? desired;
-    const goal = input.desiredCapacity ?? Math.max(Math.min(size, maxSize), MinSize);
+    const bounds = { minSize: group.MinSize ?? 0, maxSize: record?.max ?? group.MaxSize ?? 0 };
+    const aim = aimOf(target, input, { ...bounds, desiredCapacity: size });
+    if (typeof aim === "string") return failed(aim);
+    const { minSize: MinSize, maxSize, desiredCapacity: goal } = aim;
 
     if (shrinks) {
       if (record) return failed(`A roll of ${target} has begun since the plan. Plan again.`);
