@@ -86,7 +86,7 @@ export async function clustersIn(fleet: Fleet, scope: Scope, names?: readonly st
   return clusters;
 }
 
-const isCustom = ({ amiType = CUSTOM_AMI }: Surveyed): boolean => amiType === CUSTOM_AMI;
+const isCustom = ({ amiType }: Surveyed): boolean => amiType === CUSTOM_AMI;
 
 function wishFor(
   group: Surveyed,
@@ -109,6 +109,7 @@ export async function planUpgrade(context: Context, cluster: ClusterName, option
   const { groups: all } = await whole((gaps) => survey(subject.site, cluster.name, gaps, inFleet ? undefined : names));
   const groups = all.filter(({ name }) => names?.includes(name) ?? true);
   const isFit = (group: Surveyed): boolean =>
+    !!group.amiType &&
     !isCustom(group) &&
     !isWrecked(group) &&
     !(BRIDGE_TAG in group.tags || UNFINISHED_TAG in group.tags) &&

@@ -53,7 +53,8 @@ export function amiVerdictOf(group: Group, lineage: Lineage, newest: Newest | "n
     if (group.status === UNREAD) return ["Unknown", "The group could not be read."];
     if (group.status === "UPDATING") return ["Updating"];
     if (lineage.amiType === CUSTOM_AMI) return ["Custom"];
-    if (!lineage.amiType || !lineage.version) return ["Unknown", "Its image could not be looked up."];
+    if (!lineage.amiType || !lineage.version)
+      return ["Unknown", "Its image could not be looked up, or has been withdrawn."];
     if (newest === "none") return ["Unknown", `AWS publishes no ${lineage.amiType} image for ${lineage.version}.`];
     if (!latest) return ["Unknown", "The newest image could not be looked up."];
     if (order !== undefined && order < 0) return ["Outdated", `It is at ${release}, and ${latest.release} is out.`];

@@ -74,7 +74,7 @@ export function summaryOf(group: Surveyed, nodes: readonly V1Node[] | undefined)
 /** Checks the options at once, and gives what lists a cluster's groups by them. */
 export function lister(options: ListOptions): (visit: Visit) => Promise<NodeGroupList> {
   const { filters = [], sort = "name", desc, checkReadiness } = options;
-  const tests = filters.map(testOf);
+  const tests = filters.flatMap((filter) => filter.split(",")).map(testOf);
   if (!Object.hasOwn(ORDERS, sort)) throw new DaytwoError(`Sort by one of ${Object.keys(ORDERS).join(", ")}.`);
   return async ({ site, cluster, kube }) => {
     const gaps = new Gaps();

@@ -6,6 +6,7 @@ import type { Health, Support } from "../model/fleet.ts";
 import { recordedIn } from "../model/ownership.ts";
 import type { FoundCluster } from "../observe/find-cluster.ts";
 import { readAddons } from "./addons.ts";
+import { UNREAD } from "./groups.ts";
 import { groupHealth } from "./health.ts";
 import { Gaps, type Site } from "./site.ts";
 import { readCalendar, supportOf } from "./support.ts";
@@ -83,9 +84,7 @@ export async function statusOf(site: Site, { identity, described }: FoundCluster
     gaps.or(readCalendar(site)),
   ]);
   const groups = surveyed?.groups ?? [];
-  const ofGroups = groupHealth(
-    groups.filter((group) => group.healthIssues.length > 0 || /^DEGRADED|_FAILED$/.test(group.status)),
-  );
+  const ofGroups = groupHealth(groups.filter((group) => group.status !== UNREAD));
   const ofCluster = clusterIssues(described);
   const ofAddons = addons.flatMap((addon) => addon.healthIssues.map((issue) => `${addon.name}: ${issue}`));
   const healthIssues = unlessEmpty([...ofCluster, ...(ofGroups.details ?? []), ...ofAddons]);

@@ -1,5 +1,6 @@
 import type { Instance } from "@aws-sdk/client-ec2";
 import { type Ami, windowsReleaseInName } from "../model/ami.ts";
+import { CUSTOM_AMI } from "../model/images.ts";
 import { compareVersions } from "../model/versions.ts";
 import { observeAmis } from "../observe/amis.ts";
 import { newestImageParameters, observeParameters } from "../observe/releases.ts";
@@ -24,9 +25,11 @@ export async function survey(site: Site, cluster: string, gaps: Gaps, named?: re
   return { groups: await withImages(site, groups, gaps), instances };
 }
 
+/** Such a group is as old as its oldest image. EKS does not look into a custom one, so its word may be too new. */
+const goesByImage = ({ kind, amiType }: Group): boolean => kind === "self-managed" || amiType === CUSTOM_AMI;
+
 export async function withImages(site: Site, groups: readonly Group[], gaps: Gaps): Promise<Surveyed[]> {
-  const own = groups.filter(({ kind }) => kind === "self-managed");
-  const images = await gaps.or(imagesOf(site, own.flatMap(imageIdsOf)));
+  const images = await gaps.or(imagesOf(site, groups.filter(goesByImage).flatMap(imageIdsOf)));
   const newestOf = await gaps.or(
     newestImages(
       site,
@@ -38,8 +41,7 @@ export async function withImages(site: Site, groups: readonly Group[], gaps: Gap
   return groups.map((group): Surveyed => {
     const lineage = lineageOf(group, images);
     const newest = newestOf?.(lineage);
-    // A self-managed group is as old as its oldest image.
-    const minors = group.kind === "managed" ? [] : imageIdsOf(group).flatMap((id) => images?.get(id)?.version ?? []);
+    const minors = goesByImage(group) ? imageIdsOf(group).flatMap((id) => images?.get(id)?.version ?? []) : [];
     return {
       ...group,
       amiType: lineage.amiType,

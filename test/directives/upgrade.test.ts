@@ -178,3 +178,18 @@ test("a failed roll keeps the next group from starting, and a retry rolls only t
   const { plan, doubt } = await planRetry(world.context, data.taskset.id);
   expect([idsOf(plan), doubt]).toEqual([["nodegroup.roll:a", "nodegroup.roll:b"], undefined]);
 });
+
+test("a custom image of an earlier minor needs a waiver, and the group then shows that minor", async () => {
+  const world = await terminalWith(withWeb({ ...ONE, ami: CUSTOM }));
+  const upgradeTo = async (minor, more = "") =>
+    world.nodegroup(`upgrade prod web --ami ${await amazonLinux(world, minor)} -y${more}`);
+  await upgradeTo("1.33");
+
+  const { code, data } = await upgradeTo("1.31");
+  expect([code, data.plan.findings.map((finding) => finding.code)]).toEqual([3, ["ami-version-older"]]);
+
+  expect((await upgradeTo("1.31", " --accept ami-version-older")).code).toBe(0);
+  expect((await world.nodegroup("list prod")).data.nodegroups).toMatchObject([
+    { version: "1.31", amiStatus: "Custom" },
+  ]);
+});

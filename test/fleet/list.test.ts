@@ -175,6 +175,7 @@ describe("a cluster with three groups", () => {
     [{ filters: ["NAME=G-1"] }, ["ng-10"]],
     [{ filters: ["instance-type=R5.large"] }, ["ng-2", "ng-10"]],
     [{ filters: ["instanceType=r5.large", "amiStatus=latest", "status=active"] }, ["ng-2"]],
+    [{ filters: ["name=ng-2, status=ACTIVE"] }, ["ng-2"]],
     [{ filters: ["status=DEGRADED"] }, []],
   ])("%j lists %j", async (options, names) => {
     const { nodegroups, count } = await world.list(options);

@@ -205,3 +205,8 @@ test("throttling far beyond the SDK's attempts only slows it down", async () => 
   expect(await rowOf("prod")).toMatchObject({ nodegroupCount: 3, errors: undefined });
   expect(waits).toHaveBeenCalledTimes(15);
 });
+
+test("a managed group in the middle of an update is a warning", async () => {
+  alter(world.record().nodeGroups.get("web"), { status: "UPDATING" });
+  expect(await rowOf("prod")).toMatchObject({ health: "WARN", healthIssues: ["web is UPDATING."] });
+});

@@ -64,6 +64,15 @@ export function* customRouteOf(
   }
 
   const stage = level ?? finalVersion;
+  if (imageId && running && told && minorOf(told) < minorOf(running)) {
+    yield finding({
+      code: "ami-version-older",
+      severity: "risk",
+      objects: [name],
+      message: `${image} is for ${told}, so the nodes of ${name} would go back from ${running}.`,
+      fix: `Name an image for ${running}, unless you mean to roll back.`,
+    });
+  }
   if (imageId && !told && (catalog.amis.has(imageId) || !imageId.startsWith("ami-"))) {
     yield finding({
       code: "ami-version-not-known",
