@@ -74,6 +74,14 @@ export async function awaitNodes(
   }
 }
 
+/** With `ms`, a Kubernetes that does not answer costs no more than that. */
+export const healthWithin = (
+  ms: number | undefined,
+  { kube }: Subject,
+  groups: readonly Group[],
+): Promise<HealthReport> =>
+  within(ms, "Kubernetes did not answer in time.", async (deadline) => checkHealth(await kube(), groups, deadline));
+
 interface Comparison {
   /** Without it, nothing counts as worse. */
   readonly before?: HealthReport;
@@ -96,7 +104,7 @@ export async function healthAfter(
   const deadline = clock.now() + SETTLED_WITHIN_MS;
   for (;;) {
     const groups = await untilAborted(signal, () => groupsNamed(subject, names));
-    const health = await untilAborted(signal, async () => checkHealth(await subject.kube(), groups));
+    const health = await untilAborted(signal, () => healthWithin(LOOK_MS, subject, groups));
     const worse = health.results.filter(isWorse);
     if (worse.length === 0 || clock.now() >= deadline) return { groups, health, worse };
     await untilAborted(signal, () => clock.sleep(MAX_POLL_MS, signal));

@@ -1,10 +1,10 @@
 import { listBudgets } from "../fleet/describe.ts";
-import { checkHealth, lineOf } from "../fleet/health.ts";
+import { lineOf } from "../fleet/health.ts";
 import { Gaps } from "../fleet/site.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { DisruptionBudget, HealthReport, ScaleReport } from "../model/fleet.ts";
 import type { Plan } from "../model/plan.ts";
-import { awaitNodes, healthAfter, type Readiness, type Watching } from "./aftermath.ts";
+import { awaitNodes, healthAfter, healthWithin, type Readiness, type Watching } from "./aftermath.ts";
 import type { Context } from "./context.ts";
 import { type DirectiveOptions, groupsNamed, planDirective, type Subject, subjectOf } from "./directives.ts";
 
@@ -42,6 +42,8 @@ interface Aftermath {
 
 /** More than Kubernetes takes in a cluster. */
 const MAX_SIZE = 5000;
+/** How long a scale-up waits for the health check. It may be the cure for a cluster that does not answer. */
+const GLANCE_MS = 5000;
 
 export function assertSize(flag: string, size: number): void {
   if (Number.isInteger(size) && size >= 0 && size <= MAX_SIZE) return;
@@ -70,12 +72,13 @@ export async function planScaling(
   const subject = await subjectOf(context, { name: cluster }, options.kubeconfig);
   const groups = await groupsNamed(subject, [name]);
   const nodeGroups = groups.slice(0, 1).map(({ kind }) => ({ name, kind, desiredCapacity, minSize, maxSize }));
+  const size = groups[0]?.desiredSize ?? 0;
+  const goal = desiredCapacity ?? Math.max(minSize ?? 0, Math.min(size, maxSize ?? size));
   const [plan, health] = await Promise.all([
     planDirective(context, subject, { only: "size", nodeGroups }, options),
-    options.healthCheck ? checkHealth(await subject.kube(), groups) : undefined,
+    options.healthCheck ? healthWithin(goal < size ? undefined : GLANCE_MS, subject, groups) : undefined,
   ]);
   const shrinks = plan.steps.some(({ disruptive }) => disruptive);
-  const size = groups[0]?.desiredSize ?? 0;
 
   const gaps = new Gaps();
   const budgets = options.checkPdbs ? (shrinks ? await gaps.or(listBudgets(subject, name)) : []) : undefined;
@@ -85,7 +88,7 @@ export async function planScaling(
   return {
     subject,
     name,
-    goal: desiredCapacity ?? Math.max(minSize ?? 0, Math.min(size, maxSize ?? size)),
+    goal,
     plan,
     shrinks,
     budgets,

@@ -1,6 +1,7 @@
 import type { V1Node, V1Pod } from "@kubernetes/client-node";
 import type { Kube } from "../kube/client.ts";
 import { nameOf } from "../kube/cordon.ts";
+import { untilAborted } from "../model/abort.ts";
 import type { Health, HealthReport, HealthResult } from "../model/fleet.ts";
 import { plural } from "../model/words.ts";
 import type { Group } from "./groups.ts";
@@ -67,12 +68,16 @@ async function checked<T>(name: string, reading: Promise<T>, judge: (read: T) =>
   return read ? judge(read) : { ...resultOf(name, "WARN", "It could not be checked.", gaps.errors), skipped: true };
 }
 
-/** Looks at some groups' health issues and nodes, and at the system's pods. */
-export async function checkHealth(kube: Kube, groups: readonly Group[]): Promise<HealthReport> {
+/** Looks at some groups' health issues and nodes, and at the system's pods. What `deadline` cuts short is skipped. */
+export async function checkHealth(kube: Kube, groups: readonly Group[], deadline?: AbortSignal): Promise<HealthReport> {
+  const [nodes, pods] = [
+    untilAborted(deadline, () => readNodes(kube)),
+    untilAborted(deadline, () => kube.list<V1Pod>("/api/v1/namespaces/kube-system/pods")),
+  ];
   const results = await Promise.all([
     groupHealth(groups),
-    checked("Node Health", readNodes(kube), (nodes) => nodeHealth(groups, nodes)),
-    checked("Critical Workloads", kube.list<V1Pod>("/api/v1/namespaces/kube-system/pods"), systemHealth),
+    checked("Node Health", nodes, (all) => nodeHealth(groups, all)),
+    checked("Critical Workloads", pods, systemHealth),
   ]);
   const linesOf = (wanted: Health): string[] | undefined => {
     const lines = results.filter(({ status }) => status === wanted).map(lineOf);

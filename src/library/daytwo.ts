@@ -41,6 +41,8 @@ import type {
 } from "./options.ts";
 import { carryOut, seeThrough } from "./running.ts";
 
+const CHANGES = ["roll", "delete", "replace", "scale"];
+
 /** Reads and changes EKS clusters as the command line does. It prints nothing, and asks nobody. */
 export class Daytwo {
   readonly #context: Context;
@@ -60,7 +62,7 @@ export class Daytwo {
   }
 
   describeNodeGroup(cluster: string, name: string, options: DescribeOptions = {}): Promise<NodeGroupDetails> {
-    return this.#visit(cluster, (visit) => describeGroup(visit, name, options), options);
+    return this.#visit(cluster, (visit) => describeGroup(visit, named(name), options), options);
   }
 
   /** With a `nodeGroup`, only the budgets that have pods on it. */
@@ -90,7 +92,7 @@ export class Daytwo {
     name: string,
     options: ScaleOptions,
   ): Promise<(PlanData | TasksetData) & ScaleReport> {
-    const scaling = await this.#reading(options, (context) => planScaling(context, cluster, name, options));
+    const scaling = await this.#reading(options, (context) => planScaling(context, cluster, named(name), options));
     if (options.dryRun) return { ...planData(scaling.plan), ...scaleData(scaling) };
     if (scaling.objection) throw scaling.objection;
     const taskset = await carryOut(this.#context, scaling.plan, options);
@@ -131,13 +133,16 @@ export class Daytwo {
   /** What a change to some nodes would do to every pod. It only reads. */
   forecast(question: ForecastQuestion, options: Cancellable = {}): Promise<ForecastData> {
     return this.#reading(options, async (context) => {
+      const given: Partial<Record<"cluster" | "snapshot" | "nodeGroup" | "selector", string>> = question;
+      const { cluster = "", snapshot: file, nodeGroup, selector = "" } = given;
+      if (!CHANGES.includes(question.change)) throw new DaytwoError(`Give a change: ${CHANGES.join(", ")}.`);
+      if (!cluster === !file) throw new DaytwoError("Give either a cluster or a snapshot.");
+      if (!nodeGroup === !selector) throw new DaytwoError("Give either a nodeGroup or a selector.");
       if (question.change === "scale") assertSize("desired", question.desired);
-      const target = "nodeGroup" in question ? question.nodeGroup : parseSelector(question.selector);
+      const target = nodeGroup || parseSelector(selector);
       const change =
         question.change === "scale" ? { kind: question.change, desired: question.desired } : { kind: question.change };
-      const snapshot = await ("snapshot" in question
-        ? loadSnapshot(question.snapshot)
-        : takeSnapshot(context, { cluster: question.cluster }));
+      const snapshot = await (file ? loadSnapshot(file) : takeSnapshot(context, { cluster }));
       return forecastData(forecastOne(snapshot, { ...change, target, force: question.forceEviction }));
     });
   }
@@ -181,4 +186,9 @@ function cancellably<T>(options: Cancellable, work: (signal?: AbortSignal) => Pr
 function required(id: string): string {
   if (id) return id;
   throw new DaytwoError("Give a taskset's id. One that had nothing to do has none.");
+}
+
+function named(name: string): string {
+  if (name) return name;
+  throw new DaytwoError("Give a node group's name.");
 }

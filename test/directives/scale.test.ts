@@ -1,5 +1,7 @@
-import { expect, test } from "vitest";
-import { listTasksets } from "../../src/engine/tasksets.ts";
+import { describe, expect, test } from "vitest";
+import { submit } from "../../src/engine/apply.ts";
+import { planScaling } from "../../src/engine/scale.ts";
+import { listTasksets, runTaskset } from "../../src/engine/tasksets.ts";
 import { budget, deployment, NEVER_READY } from "../sandbox/manifests.ts";
 import { cordoned, ONE_AT_A_TIME, STUCK } from "../support/draining.ts";
 import { cluster, group, scratch, withWeb } from "../support/files.ts";
@@ -191,4 +193,62 @@ test("--kubeconfig is read by the named cluster's context, not by the current on
   const { data } = await world.nodegroup(`scale prod web --desired 3 --health-check -d --kubeconfig ${file}`);
 
   expect(data.health.before.results[1].message).toBe("2 of 2 nodes Ready.");
+});
+
+const changeBounds = {
+  managed: (world, minSize, maxSize) =>
+    world.eks.updateNodegroupConfig({ clusterName: "prod", nodegroupName: "web", scalingConfig: { minSize, maxSize } }),
+  "self-managed": async (world, MinSize, MaxSize) => {
+    const { AutoScalingGroupName } = await scalingGroupIn(world);
+    await world.autoScaling.updateAutoScalingGroup({ AutoScalingGroupName, MinSize, MaxSize });
+  },
+};
+const scalingGroupIn = async (world) => (await world.autoScaling.describeAutoScalingGroups({})).AutoScalingGroups[0];
+
+describe.each(["managed", "self-managed"])("bounds that someone gives a %s group after the plan", (kind) => {
+  async function scaleWhile(desired, minSize, maxSize) {
+    const world = await terminalWith(
+      cluster({ [kind === "managed" ? "managedNodeGroups" : "nodeGroups"]: [group("web")] }),
+    );
+    const { plan } = await planScaling(world.context, "prod", "web", { desired });
+    const id = await submit(world.context, plan, {});
+    await changeBounds[kind](world, minSize, maxSize);
+    const { tasks } = await runTaskset(world.context, id);
+    const { MinSize, DesiredCapacity, MaxSize } = await scalingGroupIn(world);
+    return { sizes: [MinSize, DesiredCapacity, MaxSize], error: tasks.at(-1).error, cordoned: await cordoned(world) };
+  }
+
+  test("stay", async () => {
+    expect(await scaleWhile(3, 2, 20)).toEqual({ sizes: [2, 3, 20], error: null, cordoned: [] });
+  });
+
+  test("fail a step that does not fit them, and its nodes are given back", async () => {
+    const error = expect.stringContaining("have become 2 to 20 since the plan");
+    expect(await scaleWhile(1, 2, 20)).toEqual({ sizes: [2, 2, 20], error, cordoned: [] });
+  });
+});
+
+test("--timeout covers the reading too", async () => {
+  const world = await terminalWith(withWeb());
+  world.inject({ kind: "hang", action: "ListAddons" });
+
+  for (const line of ["scale prod web --desired 3", "upgrade prod -y"]) {
+    const { code, data } = await world.nodegroup(`${line} --timeout 300ms`);
+    expect([code, data.error]).toEqual([1, expect.stringContaining("was not read in time")]);
+  }
+
+  expect(world.changes()).toEqual([]);
+});
+
+test("a scale-up does not wait long for a health check that hangs", async () => {
+  const world = await terminalWith(withWeb());
+  world.inject({ kind: "hang", action: "list nodes", times: 1 });
+
+  const { code, data } = await world.nodegroup("scale prod web --desired 3 --health-check");
+
+  expect([code, await world.sizes()]).toEqual([0, [1, 3, 4]]);
+  expect(data.health.before.results[1]).toMatchObject({
+    skipped: true,
+    details: ["Kubernetes did not answer in time."],
+  });
 });

@@ -13,7 +13,10 @@ async function run(program, args, options) {
   const env = Object.fromEntries(
     Object.keys(process.env).flatMap((name) => (/^npm_(package|config_local)/.test(name) ? [[name, undefined]] : [])),
   );
-  const result = await start(program, args, { ...options, env: { ...env, npm_config_prefer_offline: "true", ...options?.env } });
+  const result = await start(program, args, {
+    ...options,
+    env: { ...env, npm_config_prefer_offline: "true", ...options?.env },
+  });
   expect(result.code, result.stderr).toBe(0);
   return result;
 }

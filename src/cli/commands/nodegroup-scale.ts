@@ -5,6 +5,7 @@ import { plural } from "../../model/words.ts";
 import { carryOut } from "../carry-out.ts";
 import { failure } from "../failure.ts";
 import { EXIT, end, type Render, show, streamFor } from "../output.ts";
+import { planInTime } from "../planning-time.ts";
 import { renderBudgets, renderHealth } from "../render/nodegroups.ts";
 import { interruptibly } from "../signals.ts";
 import { groupOf, type TargetFlags } from "../targets.ts";
@@ -20,13 +21,15 @@ interface Flags extends TargetFlags, ScaleOptions {
 }
 
 export function scaleCommand(_: unknown, flags: Flags): Promise<number> {
-  const { output, accept, yes, dryRun, opTimeout: timeout = flags.timeout } = flags;
+  const { output, accept, yes, dryRun, opTimeout = flags.timeout } = flags;
   const [cluster, name] = groupOf(flags);
   const tell = <T>(data: T | undefined, render: Render<T>): void =>
     data && show(streamFor(output), data, (tamed, colors) => `${render(tamed, colors)}\n`);
 
   return withContext(flags, async (context) => {
-    const scaling = await planScaling(context, cluster, name, { ...flags, onScan: tellScan });
+    const [scaling, timeout] = await planInTime(context, opTimeout, (reading) =>
+      planScaling(reading, cluster, name, { ...flags, onScan: tellScan }),
+    );
     const { plan, shrinks, objection } = scaling;
     tell(scaling.health, (health, colors) => renderHealth(health, colors, "Health before"));
     tell(scaling.budgets, (budgets, colors) => renderBudgets(budgets, colors, {}));

@@ -13,6 +13,7 @@ import { carryOut } from "../carry-out.ts";
 import { failure } from "../failure.ts";
 import type { GlobalFlags } from "../flags.ts";
 import { type Ending, EXIT, show, streamFor } from "../output.ts";
+import { planInTime } from "../planning-time.ts";
 import { renderHealth } from "../render/nodegroups.ts";
 
 export interface UpgradeFlags extends GlobalFlags, UpgradeOptions {
@@ -22,7 +23,7 @@ export interface UpgradeFlags extends GlobalFlags, UpgradeOptions {
   readonly quiet?: boolean;
   readonly healthOnly?: boolean;
   readonly skipVerify?: boolean;
-  /** In milliseconds, for each cluster's taskset. */
+  /** In milliseconds, for each cluster. */
   readonly timeout?: number;
 }
 
@@ -74,9 +75,11 @@ export async function upgradeCluster(
   cluster: ClusterName,
   flags: UpgradeFlags,
 ): Promise<Ending<Outcomes>> {
-  const { output, accept, yes, wait, dryRun, healthOnly, timeout, quiet, inFleet } = flags;
+  const { output, accept, yes, wait, dryRun, healthOnly, quiet, inFleet } = flags;
   const stream = streamFor(output);
-  const upgrade = await planUpgrade(context, cluster, { ...flags, dryRun: dryRun || healthOnly });
+  const [upgrade, timeout] = await planInTime(context, flags.timeout, (reading) =>
+    planUpgrade(reading, cluster, { ...flags, dryRun: dryRun || healthOnly }),
+  );
   const { plan, health } = upgrade;
   // In a fleet, a sick cluster with nothing left to roll may be what the last run halted at, and its image the cause.
   const matters = healthOnly || inFleet || plan.steps.length > 0;
