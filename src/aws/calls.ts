@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { DaytwoError } from "../model/errors.ts";
 import { remembered } from "../model/maps.ts";
@@ -9,6 +10,8 @@ import type { Keys } from "./keys.ts";
 
 /** Enough to ask two things of each of 30 groups at once, and within the burst of 100 that EC2 allows. */
 export const CALLS_AT_ONCE = 64;
+
+const YIELD_MS = 5;
 
 const limits = new Map<string, LimitFunction>();
 
@@ -68,6 +71,13 @@ export function capped<C extends Client>(client: C, place: () => string, atOnce 
     remembered(limits, `${place()} ${atOnce}`, () => pLimit(atOnce))(next, args);
   if (onWire) client.middlewareStack.add(middleware, { step: "deserialize", priority: "low" });
   else client.middlewareStack.add(middleware, { step: "finalizeRequest" });
+  return client;
+}
+
+/** Parsing a long answer holds up the process. This lets the calls that are ready go out first, and travel meanwhile. */
+export function yielding<C extends Client>(client: C): C {
+  const middleware: Middleware = (next) => async (args) => setTimeout(YIELD_MS, await next(args));
+  client.middlewareStack.add(middleware, { step: "deserialize", priority: "low" });
   return client;
 }
 

@@ -9,7 +9,7 @@ import { SSMClient } from "@aws-sdk/client-ssm";
 import { STSClient } from "@aws-sdk/client-sts";
 import { DaytwoError } from "../model/errors.ts";
 import type { RoleToAssume } from "../model/sign-in.ts";
-import { type Client, capped, explaining, telling } from "./calls.ts";
+import { type Client, capped, explaining, telling, yielding } from "./calls.ts";
 import { Keys } from "./keys.ts";
 import { Patience } from "./patience.ts";
 import { assuming } from "./sign-in.ts";
@@ -47,6 +47,8 @@ export interface Aws {
 
 /** The SDK's three attempts give up within a second or two of throttling. */
 const MAX_ATTEMPTS = 6;
+/** Those whose answers are long, and slow to parse. */
+const XML_SERVICES = ["ec2", "autoscaling"];
 /** A call that hangs, before its answer or in the middle of it, is dropped after this long, and tried again. */
 const HANDLER = {
   connectionTimeout: 10_000,
@@ -83,6 +85,7 @@ export async function connect(
     // With cached middleware, the SDK would pass over the guards that a changing call is given.
     const own = surveying && { cacheMiddleware: true, retryStrategy: base.maxAttempts && new Patience() };
     const plain = new Service({ ...base, ...own, region, credentials: keys.provider });
+    if (surveying && XML_SERVICES.includes(service)) yielding(plain);
     // IAM belongs to no region.
     const place = (): string => `${settings.endpoint} ${keys.account} ${service === "iam" ? "global" : region}`;
     return telling(service, capped(explaining(service, plain, keys), place, maxConcurrency, surveying), onCall);

@@ -57,9 +57,9 @@ export async function readGroups(
   gaps: Gaps,
   named?: readonly string[],
 ): Promise<{ groups: Group[]; instances?: Instance[] }> {
+  const listing = listGroups(aws, clusterName);
   const reading = readMachines(aws, clusterName, gaps);
   const isWanted = (name: string): boolean => named?.includes(name) ?? true;
-  const listing = listGroups(aws, clusterName);
   const ownOf = ({ scalingGroups = [] }: Machines): AutoScalingGroup[] =>
     scalingGroups.filter(({ Tags }) => !("eks:nodegroup-name" in fromTagList(Tags)));
 

@@ -13,5 +13,11 @@ export function minorsBetween(from: string, to: string): string[] {
   return Array.from({ length: hops + 1 }, (_, hop) => `1.${minorOf(from) + hop}`);
 }
 
+let collator: Intl.Collator | undefined;
+
 /** Orders add-on versions and AMI releases by their numbers, so that `eksbuild.10` follows `eksbuild.9`. */
-export const compareVersions: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
+export function compareVersions(a: string, b: string): number {
+  // The first use of Intl takes milliseconds, which need not come before the first call to AWS.
+  collator ??= new Intl.Collator("en", { numeric: true });
+  return collator.compare(a, b);
+}

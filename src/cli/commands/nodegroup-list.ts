@@ -4,7 +4,6 @@ import { type ListOptions, lister } from "../../fleet/list.ts";
 import { unlessExpected } from "../../model/errors.ts";
 import { reportFailure } from "../failure.ts";
 import { fleetFor, inTime, type ReadingFlags, report } from "../reading.ts";
-import { renderList } from "../render/nodegroups.ts";
 import { interruptibly } from "../signals.ts";
 import { type TargetFlags, targetsOf } from "../targets.ts";
 
@@ -15,14 +14,20 @@ interface Flags extends ReadingFlags, TargetFlags, Omit<ListOptions, "filters"> 
 }
 
 const WATCH_INTERVAL_MS = 10_000;
+/** By about then the first calls are on their way, and what draws tables can be loaded at no cost. */
+const CALLS_SENT_MS = 60;
 
 export async function listCommand(_: unknown, flags: Flags): Promise<number> {
   const { output, watch, watchInterval = WATCH_INTERVAL_MS } = flags;
   const [cluster] = targetsOf(flags, 0);
   const look = lister({ ...flags, filters: flags.filter });
   const fleet = fleetFor(flags);
+  const rendering = setTimeout(CALLS_SENT_MS).then(() => import("../render/nodegroups.ts"));
   const round = async (stop?: AbortSignal): Promise<number> => {
-    const list = await inTime(flags, (late) => fleet.visit(cluster, look, { signal: anyOf(late, stop) }));
+    const [list, { renderList }] = await Promise.all([
+      inTime(flags, (late) => fleet.visit(cluster, look, { signal: anyOf(late, stop) })),
+      rendering,
+    ]);
     stop?.throwIfAborted();
     if (watch) turnPage(flags);
     return report(flags, list, renderList, list.errors);
