@@ -1,4 +1,3 @@
-import { isIP } from "node:net";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import parseDuration from "parse-duration";
 
@@ -49,6 +48,8 @@ export function oneOf(...words: string[]): (value: string) => string {
 }
 
 export function address(value: string): string | undefined {
+  // An import would slow every start.
+  const { isIP } = process.getBuiltinModule("node:net");
   // A variable that is set to nothing states nothing.
   if (value === "" || isIP(value)) return value || undefined;
   throw new InvalidArgumentError("Give one IP address, without a prefix length.");
