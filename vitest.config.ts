@@ -6,7 +6,8 @@ const shared = {
   // Most of what the SDK allocates dies young.
   execArgv: ["--max-semi-space-size=64"],
   setupFiles: ["test/support/no-real-cloud.ts"],
-  testTimeout: 120_000,
+  // Only for a test that hangs. On a busy machine, the longest takes over a minute.
+  testTimeout: 240_000,
   hookTimeout: 300_000,
 };
 
