@@ -3,18 +3,17 @@ import { DaytwoError } from "../model/errors.ts";
 import { stopping, waiverFor, waivers } from "../model/finding.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
-
+import type { Origin } from "../tasksets/creating.ts";
 import type { ClusterName, Context } from "./context.ts";
 import { reapTasksets, type Scan } from "./reaper.ts";
 import { catchUp } from "./tasksets.ts";
 import { actorOf } from "./ways.ts";
 
-export interface ApplyOptions {
+export interface ApplyOptions extends Omit<Origin, "by"> {
   /** Waivers: `CODE`, `CODE:OBJECT` or `all`. */
   readonly accept?: readonly string[];
   /** The caller means to leave once AWS has every step. */
   readonly detach?: boolean;
-  readonly retryOf?: string;
 }
 
 /**
@@ -29,7 +28,8 @@ export async function assertFree(
   const store = await context.store();
   const { identity } = await context.reach(cluster);
   await catchUp(context, { activeOn: identity.arn });
-  const scan = await reapTasksets(context);
+  // A server scans by itself, and its caller is not to hear of other clusters.
+  const scan = await reapTasksets(context, { within: context.caller && [identity.arn] });
   onScan?.(scan);
   const [holder] = await store.list({ activeOn: identity.arn });
   if (holder) throw heldBy(holder);
@@ -80,11 +80,17 @@ export async function submit(context: Context, plan: Plan, options: ApplyOptions
   assertApplicable(plan, options);
   const store = await context.store();
   const { aws } = await context.reach({ ...plan.cluster, signIn: plan.signIn });
-  const origin = { by: await actorOf(context, aws), retryOf: options.retryOf };
+  const { retryOf, after, once, served } = options;
+  const origin = { by: await actorOf(context, aws), retryOf, after, once, served };
   for (;;) {
     const id = await store.create(plan, waivers(options.accept ?? [], plan.findings), origin);
     if (id) return id;
     const [holder] = await store.list({ activeOn: plan.cluster.arn });
     if (holder) throw heldBy(holder);
+    const newest = (once && (await store.madeWith(once.key))?.id) ?? (await store.newestOn(plan.cluster.arn));
+    if (newest && after !== undefined && newest !== after) {
+      const message = `Nothing was changed, since taskset ${newest} has run on ${plan.cluster.name} while this was being planned. Apply it again.`;
+      throw new DaytwoError(message, "refused", { taskset: newest });
+    }
   }
 }

@@ -1,5 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Kysely } from "kysely";
+import { LRUCache } from "lru-cache";
 import { type Aws, type AwsSettings, connect } from "../aws/clients.ts";
 import { cancellableAws } from "../aws/guarded.ts";
 import { hasProfile } from "../aws/sign-in.ts";
@@ -10,10 +12,12 @@ import { canonical } from "../model/digest.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { SignIn } from "../model/sign-in.ts";
 import { kubeOf } from "../observe/eks-kube.ts";
-import { findCluster } from "../observe/find-cluster.ts";
+import { arnFor, findCluster } from "../observe/find-cluster.ts";
+import type { Tables } from "../tasksets/schema.ts";
 import { Sealer } from "../tasksets/sealing.ts";
 import { openSqlite } from "../tasksets/sqlite.ts";
 import { Store } from "../tasksets/store.ts";
+import type { Caller } from "./caller.ts";
 import { type Reached, reachAsNamed } from "./sign-in.ts";
 
 export interface Settings extends Omit<AwsSettings, "surveying"> {
@@ -21,14 +25,20 @@ export interface Settings extends Omit<AwsSettings, "surveying"> {
   readonly account?: string;
   /** Where tasksets are kept. By default `DAYTWO_HOME`, or `daytwo` in the XDG state folder. */
   readonly home?: string;
+  /** PostgreSQL, to keep them in instead. Unless `home` is given, by default `DAYTWO_DATABASE_URL`. */
+  readonly databaseUrl?: string;
   readonly clock?: Clock;
   /** In milliseconds: how long a taskset may make no progress before it is reaped. By default, five hours. */
   readonly expiry?: number;
   /** The way in, for the history. By default, `library`. */
   readonly via?: string;
+  /** For the history. By default, `USER@HOST`. */
+  readonly user?: string;
+  readonly caller?: Caller;
 }
 
 const EXPIRY_MS = 5 * 3_600_000;
+const MAX_CONNECTIONS = 2000;
 
 /** A cluster as a file, a plan or a taskset names it. */
 export interface ClusterName {
@@ -41,15 +51,17 @@ export interface ClusterName {
 
 /** What outlasts one call of a use case. */
 interface Held {
+  database?: Promise<Kysely<Tables>>;
   store?: Promise<Store>;
   /** By region and identity, so that an apply signs in once, however often it looks at its cluster. */
-  readonly connections: Map<string, Aws>;
+  readonly connections: LRUCache<string, Aws>;
 }
+
+const nothingHeld = (): Held => ({ connections: new LRUCache({ max: MAX_CONNECTIONS }) });
 
 /** What the use cases share: the settings, the way to AWS, and a database that is opened only if it is needed. */
 export class Context {
   readonly #settings: Settings;
-  readonly #home: string;
   readonly #held: Held;
   readonly #signal: AbortSignal | undefined;
   /** By identity, ARN and endpoint, since a cluster that is made again keeps its ARN. */
@@ -58,17 +70,24 @@ export class Context {
   readonly clock: Clock;
   readonly expiryMs: number;
   readonly via: string;
+  readonly user: string | undefined;
+  readonly caller: Caller | undefined;
+  readonly home: string;
+  readonly databaseUrl: string | undefined;
 
-  constructor(settings: Settings = {}, held: Held = { connections: new Map() }, signal?: AbortSignal) {
-    const { DAYTWO_HOME, DAYTWO_KEY, XDG_STATE_HOME } = process.env;
+  constructor(settings: Settings = {}, held: Held = nothingHeld(), signal?: AbortSignal) {
+    const { DAYTWO_HOME, DAYTWO_DATABASE_URL, DAYTWO_KEY, XDG_STATE_HOME } = process.env;
     this.#settings = settings;
     this.#held = held;
     this.#signal = signal;
     this.clock = settings.clock ?? systemClock;
     this.expiryMs = settings.expiry ?? EXPIRY_MS;
     this.via = settings.via ?? "library";
-    this.#home = settings.home || DAYTWO_HOME || join(XDG_STATE_HOME || join(homedir(), ".local", "state"), "daytwo");
-    this.sealer = new Sealer(this.#home, DAYTWO_KEY || undefined);
+    this.user = settings.user;
+    this.caller = settings.caller;
+    this.databaseUrl = settings.databaseUrl ?? (settings.home ? undefined : DAYTWO_DATABASE_URL || undefined);
+    this.home = settings.home || DAYTWO_HOME || join(XDG_STATE_HOME || join(homedir(), ".local", "state"), "daytwo");
+    this.sealer = new Sealer(this.home, DAYTWO_KEY || undefined);
   }
 
   /** The same, but its calls end with the signal. It is for reading: a taskset is stopped by a signal of its own. */
@@ -76,13 +95,21 @@ export class Context {
     return signal ? new Context(this.#settings, this.#held, signal) : this;
   }
 
+  /** The same database and connections, for another piece of a server's work. */
+  with(settings: Pick<Settings, "via" | "user" | "caller" | "account" | "region">): Context {
+    return new Context({ ...this.#settings, ...settings }, this.#held, this.#signal);
+  }
+
+  database(): Promise<Kysely<Tables>> {
+    const url = this.databaseUrl;
+    this.#held.database ??= url
+      ? import("../tasksets/postgres.ts").then(({ openPostgres }) => openPostgres(url))
+      : openSqlite(this.home);
+    return this.#held.database;
+  }
+
   store(): Promise<Store> {
-    if (process.env.DAYTWO_DATABASE_URL) {
-      throw new DaytwoError(
-        "DAYTWO_DATABASE_URL is set, but this version keeps tasksets only in DAYTWO_HOME. Unset it.",
-      );
-    }
-    this.#held.store ??= openSqlite(this.#home).then((db) => new Store(db, this.sealer, this.clock));
+    this.#held.store ??= this.database().then((db) => new Store(db, this.sealer, this.clock));
     return this.#held.store;
   }
 
@@ -109,7 +136,11 @@ export class Context {
     const connection = this.#held.connections.get(way) ?? (await this.#connect(region, signIn));
     this.#held.connections.set(way, connection);
     const aws = cancellableAws(connection, this.#signal);
-    const found = await findCluster(aws, cluster.name, account);
+    const admit = this.caller?.admit;
+    // Before it is looked for, so that nobody learns whether another's cluster exists.
+    admit?.(await arnFor(aws, cluster.name));
+    const found = await findCluster(aws, cluster.name, account, !admit);
+    admit?.(found.identity.arn);
     const key = `${canonical({ signIn })} ${found.identity.arn} ${found.described.endpoint}`;
     const kube = this.#kubes.get(key) ?? kubeOf(aws, found, this.clock, this.#signal);
     this.#kubes.set(key, kube);
@@ -137,8 +168,8 @@ export class Context {
   }
 
   async close(): Promise<void> {
-    await this.#held.store?.then(
-      (store) => store.close(),
+    await this.#held.database?.then(
+      (db) => db.destroy(),
       () => undefined,
     );
   }

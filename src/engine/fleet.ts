@@ -9,6 +9,7 @@ import { untilAborted } from "../model/abort.ts";
 import { type Clock, systemClock } from "../model/clock.ts";
 import { DaytwoError } from "../model/errors.ts";
 import { remembered } from "../model/maps.ts";
+import type { RoleToAssume } from "../model/sign-in.ts";
 import { kubeOf } from "../observe/eks-kube.ts";
 import { type FoundCluster, findCluster } from "../observe/find-cluster.ts";
 
@@ -18,10 +19,16 @@ export interface FleetSettings extends Omit<AwsSettings, "surveying"> {
   readonly clock?: Clock;
   /** Sign in to Kubernetes by this file's context for the cluster, and not as the AWS identity. */
   readonly kubeconfig?: string;
+  /** Where a cluster is missing, do not say which others there are. */
+  readonly discreet?: boolean;
 }
 
 /** A region, as a profile reaches it. What is left out is as the settings have it. */
-export type Whereabouts = Pick<AwsSettings, "profile" | "region">;
+export interface Whereabouts extends Pick<AwsSettings, "profile" | "region"> {
+  /** To assume from the profile. */
+  readonly roles?: readonly RoleToAssume[];
+  readonly account?: string;
+}
 
 /** A signal that many calls may listen to. */
 export function anyOf(...signals: (AbortSignal | undefined)[]): AbortSignal | undefined {
@@ -57,11 +64,11 @@ export class Fleet {
     this.#lookups = new Lookups(() => this.clock.now());
   }
 
-  connect({ profile = this.settings.profile, region = this.settings.region }: Whereabouts = {}): Promise<Aws> {
+  connect({ profile = this.settings.profile, region = this.settings.region, roles }: Whereabouts = {}): Promise<Aws> {
     const { endpoint, maxConcurrency, onCall, silent } = this.settings;
-    const key = `${profile} ${region}`;
+    const key = JSON.stringify([profile, region, roles]);
     return remembered(this.#connections, key, () => {
-      const connecting = connect({ profile, region, endpoint, maxConcurrency, onCall, silent, surveying: true });
+      const connecting = connect({ profile, region, endpoint, maxConcurrency, onCall, silent, surveying: true }, roles);
       connecting.catch(() => this.#connections.delete(key));
       return connecting;
     });
@@ -76,7 +83,7 @@ export class Fleet {
     const signal = anyOf(own);
     const connection = await this.connect(where);
     const aws = cancellableAws(connection, signal);
-    const found = findCluster(aws, cluster, this.settings.account);
+    const found = findCluster(aws, cluster, where.account ?? this.settings.account, !this.settings.discreet);
     const site: Site = {
       aws,
       shared: async (kind, keys, load) => {

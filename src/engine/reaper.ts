@@ -21,13 +21,16 @@ export interface ScanOptions {
   /** Only this taskset, or any but this. */
   readonly only?: string;
   readonly except?: string;
+  /** Only those on clusters whose ARNs match one of these patterns. */
+  readonly within?: readonly string[];
 }
 
 /** Ends each taskset that has made no progress for too long, and each whose canceller or reaper died halfway. */
 export async function reapTasksets(context: Context, options: ScanOptions = {}): Promise<Scan> {
-  const { expiry: expiryMs = context.expiryMs, only, except } = options;
+  const { expiry: expiryMs = context.expiryMs, only, except, within } = options;
   const store = await context.store();
-  const overdue = (await store.list({ id: only, active: true })).filter(
+  const stalledSince = store.clock.now() - expiryMs;
+  const overdue = (await store.list({ id: only, within, active: true, stalledSince })).filter(
     (taskset) => taskset.id !== except && isOverdue(taskset, expiryMs, store.clock.now()),
   );
   const problems: string[] = [];

@@ -47,10 +47,11 @@ export type Request = z.infer<typeof requestSchema>;
 export function readRequest(
   files: readonly InputFile[],
   options: PlanOptions,
+  source: Open = openOnDisk,
 ): { desired: DesiredCluster; warnings: readonly Problem[]; request: Request } {
   const named = new Map<string, string[] | string>();
   const open: Open = (path, maxBytes) => {
-    const opened = openOnDisk(path, maxBytes);
+    const opened = source(path, maxBytes);
     named.set(path, "names" in opened ? [...opened.names] : opened.bytes.toString("base64"));
     return opened;
   };

@@ -8,6 +8,7 @@ import { CREDENTIALS_TAG } from "../model/records.ts";
 import { describeSignIn, type SignIn } from "../model/sign-in.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import type { FoundCluster } from "../observe/find-cluster.ts";
+import { type Caller, Forbidden } from "./caller.ts";
 
 export interface Reached extends FoundCluster {
   readonly aws: Aws;
@@ -19,15 +20,17 @@ export interface Reached extends FoundCluster {
 
 type ReachAs = (signIn: SignIn | undefined) => Promise<Reached>;
 
+interface Settings {
+  readonly profile?: string;
+  readonly account?: string;
+  readonly caller?: Caller;
+}
+
 /** Reaches a cluster as the identity that its file names or, if it names none, that the cluster records. */
-export async function reachAsNamed(
-  desired: DesiredCluster,
-  reachAs: ReachAs,
-  flags: { readonly profile?: string; readonly account?: string },
-): Promise<Reached> {
-  if (desired.credentials === undefined) return reachAsRecorded(desired, reachAs, flags.profile);
-  const signIn = await definitionOf(desired.credentials, desired);
-  const isPinned = !!(desired.account ?? flags.account);
+export async function reachAsNamed(desired: DesiredCluster, reachAs: ReachAs, settings: Settings): Promise<Reached> {
+  if (desired.credentials === undefined) return reachAsRecorded(desired, reachAs, settings);
+  const signIn = await definitionOf(desired.credentials, desired, settings);
+  const isPinned = !!(desired.account ?? settings.account);
   const [reached, [plain]] = await Promise.all([
     reachAs(signIn).catch(blame(desired, signIn)),
     Promise.allSettled(signIn && !isPinned ? [reachAs(undefined)] : []),
@@ -36,7 +39,7 @@ export async function reachAsNamed(
 
   // A role of another account may lead to a cluster of the same name, so those who knew the cluster before are asked.
   const recorded = recordedOn(reached);
-  const former = recorded === desired.credentials ? undefined : await definitionOf(recorded, desired);
+  const former = recorded === desired.credentials ? undefined : await definitionOf(recorded, desired, settings);
   const seen =
     (former && (await reachAs(former).catch(unlessBlind))) ??
     (plain?.status === "rejected" ? unlessBlind(plain.reason) : plain?.value);
@@ -44,32 +47,34 @@ export async function reachAsNamed(
   return { ...reached, confirmed: !signIn };
 }
 
-async function reachAsRecorded(
-  desired: DesiredCluster,
-  reachAs: ReachAs,
-  profile: string | undefined,
-): Promise<Reached> {
+async function reachAsRecorded(desired: DesiredCluster, reachAs: ReachAs, settings: Settings): Promise<Reached> {
+  const usual = await settings.caller?.defaultFor(desired);
   let plain: Reached;
   try {
-    plain = await reachAs(undefined);
+    plain = await reachAs(usual);
   } catch (error) {
     unlessBlind(error);
     // The record cannot be read without a role, so it has to name the role that has read it.
     for (const { name } of desired.roleDefinitions ?? []) {
-      const reached = await reachAs(await definitionOf(name, desired)).catch(unlessBlind);
+      const reached = await reachAs(await definitionOf(name, desired, settings)).catch(unlessBlind);
       if (reached && recordedOn(reached) === name) return reached;
     }
     throw error;
   }
-  const signIn = await definitionOf(recordedOn(plain), desired);
-  if (!signIn || (signIn.profile && profile)) return plain;
+  const signIn = await definitionOf(recordedOn(plain), desired, settings);
+  if (!signIn || (signIn.profile && settings.profile)) return plain;
   return sameAs(desired, plain, await reachAs(signIn).catch(blame(desired, signIn)));
 }
 
 const recordedOn = ({ described }: Reached): string | undefined => described.tags?.[CREDENTIALS_TAG];
 
-async function definitionOf(name: string | undefined, desired: DesiredCluster): Promise<SignIn | undefined> {
+async function definitionOf(
+  name: string | undefined,
+  desired: DesiredCluster,
+  { caller }: Settings,
+): Promise<SignIn | undefined> {
   if (name === undefined) return undefined;
+  if (caller) return caller.definitionOf(name, desired);
   const onward = desired.crossAccountRoleARN ? [{ arn: desired.crossAccountRoleARN }] : [];
   const role = desired.roleDefinitions?.find((definition) => definition.name === name);
   if (role) return { name, roles: [{ arn: role.arn, externalId: role.externalId }, ...onward] };
@@ -100,7 +105,7 @@ function sameAs(desired: DesiredCluster, witness: Reached, reached: Reached): Re
 /** Says which identity failed, and why it was the one used. */
 function blame(desired: DesiredCluster, signIn: SignIn | undefined): (error: unknown) => never {
   return (error) => {
-    if (!signIn) throw error;
+    if (!signIn || error instanceof Forbidden) throw error;
     unlessBlind(error);
     const { file, line } = placeOf(desired, "credentials");
     const origin = desired.credentials ? `${file}:${line} names` : "The cluster records";

@@ -4,8 +4,9 @@ import { waivers } from "../model/finding.ts";
 import { isActive, isMoving, type Taskset } from "../model/taskset.ts";
 import { advance } from "../tasksets/advance.ts";
 import { holding } from "../tasksets/lease.ts";
+import type { Filter } from "../tasksets/listing.ts";
 import { type RunOptions, runInProcess, TICK_MS } from "../tasksets/run-in-process.ts";
-import type { Filter } from "../tasksets/store.ts";
+import { START_GRACE_MS } from "../tasksets/store.ts";
 import { mayNeedUndoing, undoGroups } from "../tasksets/undo.ts";
 import { windDown } from "../tasksets/wind-down.ts";
 import type { Ways, Worker } from "../tasksets/worker.ts";
@@ -16,15 +17,12 @@ import { actorOf, waysTo } from "./ways.ts";
 
 export type { RunOptions };
 
-/** How long a new taskset's own process has to begin. */
-const START_GRACE_MS = 10_000;
-
 /** The taskset of an id as it is stored or, with none, the newest. */
 export async function findTaskset(context: Context, id: string | undefined): Promise<Taskset> {
   const [taskset] = await (await context.store()).list({ id, limit: 1 });
   if (taskset) return taskset;
   if (id === undefined) throw new DaytwoError("There are no tasksets yet. `daytwo apply` starts one.");
-  throw new DaytwoError(`There is no taskset ${id}. \`daytwo taskset list\` shows those in this DAYTWO_HOME.`);
+  throw new DaytwoError(`There is no taskset ${id}. \`daytwo taskset list\` shows those in this database.`);
 }
 
 async function workerFor(context: Context, taskset: Taskset): Promise<Worker> {

@@ -15,9 +15,9 @@ export async function waysTo(context: Context, { id, cluster: identity }: Taskse
 }
 
 /** Who is at work, for the history. If STS does not tell, the identity is left out. */
-export async function actorOf({ via }: Context, aws?: Aws): Promise<Actor> {
+export async function actorOf({ via, user }: Context, aws?: Aws): Promise<Actor> {
   const caller = await aws?.sts.send(new GetCallerIdentityCommand({})).catch(() => undefined);
-  return { user: `${userName()}@${hostname()}`, identity: caller?.Arn, via };
+  return { user: user ?? `${userName()}@${hostname()}`, identity: caller?.Arn, via };
 }
 
 function userName(): string {

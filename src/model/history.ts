@@ -4,7 +4,7 @@ import { findingSchema, verdictSchema } from "./finding.ts";
 // What is kept about a taskset for those who ask later what happened, and why.
 
 const actorSchema = z.object({
-  /** `USER@HOST`, as that machine says. */
+  /** `USER@HOST`, as that machine says, or on a server the name of the token. */
   user: z.string(),
   /** The ARN of the AWS identity, if AWS was asked and told. */
   identity: z.string().optional(),

@@ -14,8 +14,19 @@ export interface FoundCluster {
   readonly described: Cluster;
 }
 
+/** The ARN that a cluster of this name has with these credentials, if there is one. */
+export async function arnFor({ sts, region }: Aws, name: string): Promise<string> {
+  const { Arn, Account } = await sts.send(new GetCallerIdentityCommand({}));
+  return `arn:${given(Arn, "an identity").split(":")[1]}:eks:${region}:${Account}:cluster/${name}`;
+}
+
 /** The cluster of a name that these credentials reach. Refuses if that is not in the account that was pinned. */
-export async function findCluster(aws: Aws, name: string, pinnedAccount?: string): Promise<FoundCluster> {
+export async function findCluster(
+  aws: Aws,
+  name: string,
+  pinnedAccount?: string,
+  namesOthers = true,
+): Promise<FoundCluster> {
   const reply = await unlessMissing(aws.eks.send(new DescribeClusterCommand({ name })));
   const arn = reply && given(reply.cluster?.arn, "the cluster's ARN");
   const account = given(
@@ -31,7 +42,8 @@ export async function findCluster(aws: Aws, name: string, pinnedAccount?: string
   }
   if (!reply?.cluster || !arn) {
     const next = "Check the name, region and credentials: daytwo changes clusters, and does not create them.";
-    throw gone(`There is no cluster ${name} in ${aws.region}, account ${account}. ${await others(aws)} ${next}`);
+    const missing = `There is no cluster ${name} in ${aws.region}, account ${account}.`;
+    throw gone([missing, namesOthers ? await others(aws) : [], next].flat().join(" "));
   }
   aws.keys.account ??= account;
   return { identity: { name, region: aws.region, account, arn }, described: reply.cluster };

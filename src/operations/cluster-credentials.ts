@@ -87,7 +87,10 @@ export const clusterCredentials = operation({
 function* whoIsUsed({ desired, live, evidence: { signIn } }: Situation): Generator<Outcome> {
   const name = desired.credentials ?? live.recorded?.credentials;
   const origin = desired.credentials === undefined ? ", which the cluster records," : "";
-  if (signIn) return yield note(`The credentials ${name}${origin} are used: ${describeSignIn(signIn)}.`);
+  if (signIn) {
+    const whose = signIn.name === name ? origin : ", which the cluster is registered with,";
+    return yield note(`The credentials ${signIn.name}${whose} are used: ${describeSignIn(signIn)}.`);
+  }
   if (name !== undefined) {
     const why = "No Credentials document of type Role, or AWS profile, of that name is in use";
     yield note(`The credentials ${name}${origin} fall back to the standard chain, that is, your own. ${why}.`);

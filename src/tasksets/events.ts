@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
 import { type Happening, happeningSchema } from "../model/history.ts";
 import type { Taskset } from "../model/taskset.ts";
-import type { Tables } from "./schema.ts";
+import type { EventRow, Tables } from "./schema.ts";
 
 /** Call it in the transaction that makes the change which it tells of, after that has locked the taskset's row. */
 export async function addEvent(db: Kysely<Tables>, id: string, at: number, happening: Happening): Promise<void> {
@@ -19,10 +19,7 @@ export async function addEvent(db: Kysely<Tables>, id: string, at: number, happe
     .execute();
 }
 
-export async function historyOf(db: Kysely<Tables>, id: string): Promise<Taskset["history"]> {
-  const rows = await db.selectFrom("events").selectAll().where("taskset_id", "=", id).orderBy("position").execute();
-  return rows.map(({ at, happening }) => ({
-    at: new Date(at).toISOString(),
-    ...happeningSchema.parse(JSON.parse(happening)),
-  }));
-}
+export const happeningOf = ({ at, happening }: Pick<EventRow, "at" | "happening">): Taskset["history"][number] => ({
+  at: new Date(at).toISOString(),
+  ...happeningSchema.parse(JSON.parse(happening)),
+});

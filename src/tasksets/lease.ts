@@ -4,7 +4,7 @@ import { StorageError } from "../model/errors.ts";
 import type { Happening } from "../model/history.ts";
 import { type Ending, MOVING } from "../model/taskset.ts";
 import { addEvent } from "./events.ts";
-import type { Tables, TaskRow, TasksetRow } from "./schema.ts";
+import { TASKSET_COLUMNS, type Tables, type TaskRow, type TasksetRow } from "./schema.ts";
 
 /** When a worker has been silent for this long, the next one takes over. */
 export const LEASE_MS = 6_000;
@@ -44,13 +44,13 @@ export class Lease {
       .where("id", "=", id)
       .where("status", "in", MOVING)
       .where((eb) => eb.or([eb("worker", "=", worker), eb("lease_until", "<=", now)]))
-      .returningAll()
+      .returning(TASKSET_COLUMNS)
       .executeTakeFirst();
     return row && new Lease(db, clock, row);
   }
 
   /** Writes all of the changes and renews the lease, or throws `LeaseLost` and writes none. */
-  async write(tasks: TaskChanges = [], taskset: Updateable<TasksetRow> = {}, event?: Happening): Promise<void> {
+  async write(tasks: TaskChanges = [], taskset: Updateable<Tables["tasksets"]> = {}, event?: Happening): Promise<void> {
     const { id, fence } = this.taskset;
     const now = this.#clock.now();
     await this.#db.transaction().execute(async (transaction) => {

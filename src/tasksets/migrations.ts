@@ -1,6 +1,7 @@
 import { type Kysely, sql } from "kysely";
 import { DaytwoError } from "../model/errors.ts";
 import type { Tables } from "./schema.ts";
+import { addServerTables } from "./server-migrations.ts";
 
 /** Version N of the database is what the first N of these make. A released one is never edited. */
 const MIGRATIONS: readonly ((db: Kysely<Tables>) => Promise<void>)[] = [
@@ -83,6 +84,15 @@ const MIGRATIONS: readonly ((db: Kysely<Tables>) => Promise<void>)[] = [
   async ({ schema }) => {
     await schema.alterTable("tasks").addColumn("streak", "text").execute();
   },
+  async ({ schema }) => {
+    for (const name of ["once", "fingerprint"]) await schema.alterTable("tasksets").addColumn(name, "text").execute();
+    await schema.alterTable("tasksets").addColumn("next_at", "bigint").execute();
+    await schema.createIndex("one_taskset_per_key").unique().on("tasksets").column("once").execute();
+    await schema.createIndex("tasksets_by_cluster").on("tasksets").columns(["cluster_arn", "serial"]).execute();
+    await schema.createIndex("tasksets_by_status").on("tasksets").column("status").execute();
+    await schema.createIndex("events_by_time").on("events").column("at").execute();
+  },
+  addServerTables,
 ];
 
 /** Kysely's own migrator takes no lock on SQLite. Here the row that records a migration is also the lock on it. */

@@ -4,7 +4,7 @@ import { type GateRecord, gateRecordSchema } from "../model/gate.ts";
 import { plannedSchema, type ReapingRecord, reapingRecordSchema } from "../model/history.ts";
 import type { ClusterIdentity } from "../model/live.ts";
 import { type Step, stepSchema } from "../model/plan.ts";
-import type { Taskset } from "../model/taskset.ts";
+import { isMoving, type Taskset } from "../model/taskset.ts";
 import type { Memo } from "../operations/framework/task.ts";
 import type { TaskRow, TasksetRow } from "./schema.ts";
 
@@ -42,6 +42,12 @@ export const acceptedOf = (row: TasksetRow): string[] => z.array(z.string()).par
 
 const iso = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
 
+/** A server lets go of a taskset between two moves. One that is this late for the next is taken to be gone. */
+const SERVER_LATE_MS = 30_000;
+
+export const isAttendedAt = ({ status, lease_until, next_at }: TasksetRow, now: number): boolean =>
+  lease_until > now || (isMoving(status) && next_at !== null && next_at + SERVER_LATE_MS > now);
+
 export function tasksetOf(
   row: TasksetRow,
   tasks: readonly StoredTask[],
@@ -55,7 +61,7 @@ export function tasksetOf(
     reason: row.reason,
     findings: z.array(findingSchema).parse(JSON.parse(row.findings)),
     accepted: acceptedOf(row),
-    attended: row.lease_until > now,
+    attended: isAttendedAt(row, now),
     detached: row.detached === 1,
     ending: row.ending,
     retryOf: row.retry_of,

@@ -4,7 +4,7 @@ import type { Ending, TaskStatus, TasksetStatus } from "../model/taskset.ts";
 
 export interface TasksetRow {
   id: string;
-  /** Rises with each taskset, whatever the clock does. */
+  /** Rises with each taskset, whatever the clock does. Two that are made at once, on two clusters, may share one. */
   serial: number;
   cluster_arn: string;
   cluster_name: string;
@@ -26,8 +26,8 @@ export interface TasksetRow {
   fence: number;
   /** Once this is set, whoever holds the lease winds the taskset down. */
   ending: Ending | null;
-  /** Sealed: what it was planned from. It is dropped on success, after which there is nothing to retry. */
-  request: string | null;
+  /** When a server means to look at it next. Null if none has taken it on. */
+  next_at: number | null;
   retry_of: string | null;
   /** JSON. */
   planned: string | null;
@@ -35,6 +35,41 @@ export interface TasksetRow {
   progress_at: number;
   finished_at: number | null;
 }
+
+/** What is read only when it is needed. */
+interface TasksetSource {
+  /** Sealed: what it was planned from. It is dropped on success, after which there is nothing to retry. */
+  request: string | null;
+  /** Digests of the caller's idempotency key, and of the request that it came with. */
+  once: string | null;
+  fingerprint: string | null;
+}
+
+/** A request may be megabytes, and a taskset's row is read for every move. */
+export const TASKSET_COLUMNS = [
+  "id",
+  "serial",
+  "cluster_arn",
+  "cluster_name",
+  "account",
+  "region",
+  "sign_in",
+  "status",
+  "reason",
+  "findings",
+  "accepted",
+  "detached",
+  "worker",
+  "lease_until",
+  "fence",
+  "ending",
+  "next_at",
+  "retry_of",
+  "planned",
+  "created_at",
+  "progress_at",
+  "finished_at",
+] as const satisfies (keyof TasksetRow)[];
 
 export interface TaskRow {
   taskset_id: string;
@@ -71,7 +106,7 @@ export interface EventRow {
 
 export interface Tables {
   migrations: { version: number };
-  tasksets: TasksetRow;
+  tasksets: TasksetRow & TasksetSource;
   tasks: TaskRow;
   events: EventRow;
 }

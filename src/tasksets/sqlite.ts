@@ -38,6 +38,8 @@ export async function openSqlite(home: string): Promise<Kysely<Tables>> {
   // SQLite's default journal syncs each commit, so an intent outlives a power cut, and it needs no shared memory,
   // so a home on a network file system works. A taskset writes too little for WAL to matter.
   trying(() => file.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`));
+  // As in PostgreSQL. A token for the cluster `dev` is not one for `DEV`.
+  trying(() => file.exec("PRAGMA case_sensitive_like = ON"));
   const database: SqliteDatabase = {
     close: () => file.close(),
     prepare(sql) {

@@ -1,38 +1,19 @@
-import { randomBytes, randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
 import type { Clock } from "../model/clock.ts";
-import { countFates } from "../model/forecast.ts";
-import type { Actor, Happening, Planned } from "../model/history.ts";
+import type { Actor, Happening } from "../model/history.ts";
 import type { Plan } from "../model/plan.ts";
 import { type SignIn, signInSchema } from "../model/sign-in.ts";
-import { ACTIVE, type Ending, type Taskset } from "../model/taskset.ts";
-import { addEvent, historyOf } from "./events.ts";
+import { ACTIVE, type Ending, MOVING, type Taskset } from "../model/taskset.ts";
+import { createTaskset, type Origin } from "./creating.ts";
+import { addEvent } from "./events.ts";
 import { LEASE_MS, Lease, UNHELD } from "./lease.ts";
-import { acceptedOf, type StoredTask, storedTask, tasksetOf } from "./rows.ts";
-import type { Tables, TasksetRow } from "./schema.ts";
+import { type Filter, listTasksets, newestOn } from "./listing.ts";
+import { acceptedOf, isAttendedAt, type StoredTask, storedTask } from "./rows.ts";
+import { TASKSET_COLUMNS, type Tables } from "./schema.ts";
 import type { Sealer } from "./sealing.ts";
 
-export interface Origin {
-  readonly by?: Actor;
-
-  readonly retryOf?: string;
-}
-
-export interface Filter {
-  readonly id?: string;
-  readonly active?: boolean;
-  /** The ARN of a cluster, for the taskset that holds it, or for all of its tasksets. */
-  readonly activeOn?: string;
-  readonly arn?: string;
-  /** A cluster's name. */
-  readonly cluster?: string;
-  readonly region?: string;
-  readonly account?: string;
-  /** Only those that had not ended before this time. */
-  readonly since?: number;
-  readonly detached?: boolean;
-  readonly limit?: number;
-}
+/** How long a new taskset's own process has to begin. */
+export const START_GRACE_MS = 10_000;
 
 /** Every query on tasksets, but for a worker's writes, which go through its `Lease`. */
 export class Store {
@@ -46,75 +27,24 @@ export class Store {
     this.clock = clock;
   }
 
-  /** Gives the new taskset's id, or undefined if another taskset holds the cluster. */
-  async create(
-    { cluster, steps, signIn, verdict, findings, forecast, request }: Plan,
-    accepted: readonly string[],
-    { by, retryOf }: Origin = {},
-  ): Promise<string | undefined> {
-    const now = this.clock.now();
-    const planned: Planned = { verdict, findings: [...findings], fates: forecast ? countFates(forecast.pods) : {} };
-    const id = `ts-${randomBytes(5).toString("hex")}`;
-    const sealed = await this.#sealer.seal(steps);
-    const sign_in = signIn && JSON.stringify(await this.#sealer.sealSignIn(signIn));
-    return this.#db.transaction().execute(async (transaction) => {
-      const created = await transaction
-        .insertInto("tasksets")
-        .values((eb) => ({
-          id,
-          serial: eb
-            .selectFrom("tasksets")
-            .select((all) => all(all.fn.coalesce(all.fn.max("serial"), all.lit(0)), "+", 1).as("next")),
-          cluster_arn: cluster.arn,
-          cluster_name: cluster.name,
-          account: cluster.account,
-          region: cluster.region,
-          sign_in,
-          status: "pending",
-          findings: "[]",
-          accepted: JSON.stringify(accepted),
-          detached: 0,
-          lease_until: 0,
-          fence: 0,
-          request,
-          retry_of: retryOf,
-          planned: JSON.stringify(planned),
-          created_at: now,
-          progress_at: now,
-        }))
-        .onConflict((conflict) => conflict.doNothing())
-        .returning("id")
-        .executeTakeFirst();
-      if (!created) return undefined;
-      for (const [position, step] of sealed.entries()) {
-        const task = { taskset_id: id, id: step.id, position, step: JSON.stringify(step), token: randomUUID() };
-        await transaction
-          .insertInto("tasks")
-          .values({ ...task, status: "pending", memo: "{}", gate: "{}", due_at: 0, moved_at: 0 })
-          .execute();
-      }
-      await addEvent(transaction, id, now, { action: retryOf ? "retried" : "applied", by, accepted: [...accepted] });
-      return id;
-    });
+  /** Gives the new taskset's id, or undefined if another taskset holds the cluster, or `origin` rules it out. */
+  create(plan: Plan, accepted: readonly string[], origin: Origin = {}): Promise<string | undefined> {
+    return createTaskset(this.#db, this.#sealer, this.clock.now(), plan, accepted, origin);
   }
 
   /** Newest first. */
-  async list(filter: Filter = {}): Promise<Taskset[]> {
-    let query = this.#db.selectFrom("tasksets").selectAll().orderBy("serial", "desc");
-    if (filter.id !== undefined) query = query.where("id", "=", filter.id);
-    if (filter.activeOn) query = query.where("cluster_arn", "=", filter.activeOn).where("status", "in", ACTIVE);
-    if (filter.active) query = query.where("status", "in", ACTIVE);
-    if (filter.arn) query = query.where("cluster_arn", "=", filter.arn);
-    if (filter.cluster) query = query.where("cluster_name", "=", filter.cluster);
-    if (filter.region) query = query.where("region", "=", filter.region);
-    if (filter.account) query = query.where("account", "=", filter.account);
-    if (filter.since)
-      query = query.where((eb) => eb.or([eb("finished_at", "is", null), eb("finished_at", ">=", filter.since ?? 0)]));
-    if (filter.detached) query = query.where("detached", "=", 1).where("status", "=", "running");
-    if (filter.limit) query = query.limit(filter.limit);
-    const withTasks = async (row: TasksetRow): Promise<Taskset> =>
-      tasksetOf(row, await this.tasks(row.id), await historyOf(this.#db, row.id), this.clock.now());
-    return Promise.all((await query.execute()).map(withTasks));
+  list(filter: Filter = {}): Promise<Taskset[]> {
+    return listTasksets(this.#db, filter, this.clock);
+  }
+
+  /** The taskset that was made with an idempotency key. */
+  madeWith(key: string): Promise<{ id: string; fingerprint: string | null } | undefined> {
+    return this.#db.selectFrom("tasksets").select(["id", "fingerprint"]).where("once", "=", key).executeTakeFirst();
+  }
+
+  /** The id of the newest taskset on a cluster. */
+  async newestOn(arn: string): Promise<string | null> {
+    return (await newestOn(this.#db, arn).executeTakeFirst())?.id ?? null;
   }
 
   async tasks(id: string): Promise<StoredTask[]> {
@@ -151,6 +81,28 @@ export class Store {
       .execute();
   }
 
+  /** Lets the next worker in, and says when a server will send one. It leaves alone what another worker holds. */
+  async handOn(id: string, worker: string, at: number): Promise<void> {
+    await this.#db
+      .updateTable("tasksets")
+      .set({ ...UNHELD, next_at: at })
+      .where("id", "=", id)
+      .where((eb) => eb.or([eb("worker", "=", worker), eb("lease_until", "<=", this.clock.now())]))
+      .execute();
+  }
+
+  /** The ids of the tasksets that nobody holds, and that should have been looked at by this time. */
+  async neglected(dueBy: number): Promise<string[]> {
+    const rows = await this.#db
+      .selectFrom("tasksets")
+      .select("id")
+      .where("status", "in", MOVING)
+      .where("lease_until", "<=", this.clock.now())
+      .where((eb) => eb(eb.fn.coalesce("next_at", eb("progress_at", "+", START_GRACE_MS)), "<=", dueBy))
+      .execute();
+    return rows.map(({ id }) => id);
+  }
+
   /**
    * Adds to an active taskset's waivers and, if it is paused, lets it go on. Unless a worker is at it already, that
    * counts as progress: somebody has decided that it is worth another try.
@@ -164,12 +116,12 @@ export class Store {
         .set({ reason: null, findings: "[]" })
         .where("status", "in", ACTIVE)
         .where("ending", "is", null)
-        .returningAll()
+        .returning(TASKSET_COLUMNS)
         .executeTakeFirst();
       if (!row) return;
       const before = acceptedOf(row);
       const accepted = [...new Set(waivers)].filter((waiver) => !before.includes(waiver));
-      const isAttended = row.lease_until > now;
+      const isAttended = isAttendedAt(row, now);
       if (isAttended && accepted.length === 0) return;
       const status = row.status === "paused" ? "running" : row.status;
       const progress_at = isAttended ? row.progress_at : now;
@@ -216,9 +168,5 @@ export class Store {
       if (seized) await addEvent(transaction, id, now, event);
       return !!seized;
     });
-  }
-
-  close(): Promise<void> {
-    return this.#db.destroy();
   }
 }

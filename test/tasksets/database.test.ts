@@ -22,10 +22,15 @@ test("a database of version 1 opens, with its tasksets whole", async () => {
   const before = await world.converge(withWeb({ tags: { team: "a" } }));
   const db = await openSqlite(world.home);
   for (const name of ["gate", "reaping", "streak"]) await db.schema.alterTable("tasks").dropColumn(name).execute();
-  for (const name of ["sign_in", "ending", "request", "retry_of", "planned", "progress_at"]) {
+  for (const name of ["one_taskset_per_key", "tasksets_by_cluster", "tasksets_by_status"]) {
+    await db.schema.dropIndex(name).execute();
+  }
+  for (const name of "sign_in ending request retry_of planned progress_at once fingerprint next_at".split(" ")) {
     await db.schema.alterTable("tasksets").dropColumn(name).execute();
   }
-  await db.schema.dropTable("events").execute();
+  for (const { name } of await db.introspection.getTables()) {
+    if (!["migrations", "tasksets", "tasks"].includes(name)) await db.schema.dropTable(name).execute();
+  }
   await db.deleteFrom("migrations").where("version", ">", 1).execute();
   await db.destroy();
 

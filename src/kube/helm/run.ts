@@ -14,6 +14,13 @@ import { inheritedEnvironment } from "./version.ts";
 /** In a container, the next process has the same id. */
 const PROCESS = randomBytes(3).toString("hex");
 
+let localChartFlags: readonly string[] = [];
+
+/** For a server. Helm would follow a `$ref` in an uploaded chart's schema to any file or URL. It needs Helm 3.16. */
+export function distrustLocalCharts(): void {
+  localChartFlags = ["--skip-schema-validation"];
+}
+
 /** How helm reaches the cluster. */
 export interface HelmAccess {
   readonly major: number;
@@ -77,7 +84,7 @@ async function layOut({ source }: Chart, folder: string): Promise<string[]> {
     await mkdir(dirname(target), { recursive: true });
     await writeFile(target, Buffer.from(data, "base64"));
   }
-  return [root];
+  return [root, ...localChartFlags];
 }
 
 /** A file that has lost its name before it has any contents, so that not even a crash leaves it behind. */

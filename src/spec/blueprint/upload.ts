@@ -1,0 +1,27 @@
+import { posix } from "node:path";
+import { remembered } from "../../model/maps.ts";
+import { type Open, TooLarge } from "./disk.ts";
+
+const tidy = (path: string): string => posix.normalize(path).replace(/(?<=.)\/$/, "");
+
+/** Opens only some files that are held in memory, and the folders that their paths imply. No path leads to a disk. */
+export function openAmong(files: Iterable<readonly [path: string, bytes: Buffer]>): Open {
+  const contents = new Map<string, Buffer>();
+  const folders = new Map<string, Set<string>>();
+  for (const [given, bytes] of files) {
+    let path = tidy(given);
+    contents.set(path, bytes);
+    for (; !["", ".", ".."].includes(posix.basename(path)); path = posix.dirname(path)) {
+      const entries = remembered(folders, posix.dirname(path), () => new Set());
+      if (entries.has(posix.basename(path))) break;
+      entries.add(posix.basename(path));
+    }
+  }
+  return (path, maxBytes) => {
+    const [bytes, entries] = [contents.get(tidy(path)), folders.get(tidy(path))];
+    if (entries) return { names: [...entries].sort() };
+    if (!bytes) throw new Error("It was not sent with the cluster file, and a server reads nothing else. Send it too.");
+    if (bytes.length > maxBytes) throw new TooLarge();
+    return { bytes };
+  };
+}

@@ -1,0 +1,95 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
+import type { Job, Queue } from "./queue.ts";
+import type { Store } from "./store.ts";
+
+const IN_FLIGHT = 64;
+const IDLE_MS = 100;
+const SWEEP_MS = 2000;
+/** How long a taskset is left alone after a turn has failed. */
+const SETBACK_MS = 5000;
+
+/** Makes a taskset's next moves under a worker's name. Gives the time of those after them, if there are any. */
+export type Turn = (id: string, worker: string) => Promise<number | undefined>;
+
+/** Gives turns to all the tasksets of a database, together with any other runner on the same queue. */
+export class QueueRunner {
+  readonly #store: Store;
+  readonly #queue: Queue;
+  readonly #turn: Turn;
+  readonly #onError: (error: unknown, taskset?: string) => void;
+  readonly #stopping = new AbortController();
+  readonly #running = new Map<string, { readonly worker: string; readonly done: Promise<void> }>();
+  readonly #loops: Promise<unknown>;
+
+  constructor(store: Store, queue: Queue, turn: Turn, onError: (error: unknown, taskset?: string) => void) {
+    this.#store = store;
+    this.#queue = queue;
+    this.#turn = turn;
+    this.#onError = onError;
+    this.#loops = Promise.all([this.#repeat(() => this.#take()), this.#repeat(() => this.#sweep())]);
+  }
+
+  /** For a taskset that is new or has been resumed. Should this fail, the next sweep finds it. */
+  async wake(id: string): Promise<void> {
+    await this.#queue.send([id], this.#store.clock.now()).catch((error: unknown) => this.#onError(error, id));
+  }
+
+  /** Lets the turns under way end for a while, and then gives their tasksets up to the other replicas. */
+  async stop(patienceMs: number): Promise<void> {
+    this.#stopping.abort();
+    const ended = this.#loops.then(() => Promise.all([...this.#running.values()].map(({ done }) => done)));
+    await Promise.race([ended, setTimeout(patienceMs, undefined, { ref: false })]);
+    const now = this.#store.clock.now();
+    await Promise.allSettled([...this.#running].map(([id, { worker }]) => this.#store.handOn(id, worker, now)));
+    await this.#queue.close();
+  }
+
+  /** `work` gives how long to rest. */
+  async #repeat(work: () => Promise<number>): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      const restMs = await work().catch((error: unknown) => {
+        this.#onError(error);
+        return SWEEP_MS;
+      });
+      await setTimeout(restMs, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  async #take(): Promise<number> {
+    const room = IN_FLIGHT - this.#running.size;
+    const jobs = room > 0 ? await this.#queue.take(room) : [];
+    for (const job of jobs) this.#start(job);
+    return jobs.length < room ? IDLE_MS : IDLE_MS / 10;
+  }
+
+  /** Finds what has dropped out of the queue: its replica has died, or it was begun by a command that has. */
+  async #sweep(): Promise<number> {
+    const now = this.#store.clock.now();
+    await this.#queue.send(await this.#store.neglected(now - SWEEP_MS), now);
+    return SWEEP_MS;
+  }
+
+  #start({ taskset: id, done }: Job): void {
+    const report = (error: unknown): void => this.#onError(error, id);
+    if (this.#running.has(id)) return void done().catch(report);
+    const worker = randomUUID();
+    const work = async (): Promise<void> => {
+      const next = await this.#turn(id, worker).catch((error: unknown) => {
+        report(error);
+        return this.#store.clock.now() + SETBACK_MS;
+      });
+      if (next !== undefined) await this.#store.handOn(id, worker, next);
+      // From here on, its next job must not be taken for a second copy of this one.
+      this.#running.delete(id);
+      if (next !== undefined) await this.#queue.send([id], next);
+    };
+    const ended = work()
+      .catch(report)
+      .then(done)
+      .then(() => undefined, report)
+      .finally(() => this.#running.get(id)?.worker === worker && this.#running.delete(id));
+    this.#running.set(id, { worker, done: ended });
+  }
+}
