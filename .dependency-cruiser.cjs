@@ -12,8 +12,11 @@ const buildsOn = {
   fleet: ["aws", "kube", "observe"],
   engine: ["spec", "aws", "kube", "observe", "operations", "forecast", "plan", "tasksets", "fleet"],
   library: ["engine", "fleet"],
+  api: [],
+  service: ["spec", "aws", "tasksets", "fleet", "engine", "api"],
+  server: ["fleet", "engine", "api", "service"],
   sandbox: ["spec"],
-  cli: ["engine", "fleet", "sandbox"],
+  cli: ["engine", "fleet", "api", "service", "server", "sandbox"],
 };
 
 module.exports = {

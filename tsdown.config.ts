@@ -6,6 +6,7 @@ const library = { index: "src/library/index.ts" };
 
 export default defineConfig([
   // Everything but libsql, which is native, is bundled. Each command is a chunk of its own, loaded when it runs.
+  // package.json holds @opentelemetry/api at 1.9: the names in 1.10 collide with those that the bundler makes up.
   {
     ...shared,
     entry: { daytwo: "src/cli/main.ts", ...library },

@@ -1,18 +1,20 @@
 import { Argument, Command, Option } from "commander";
+import { addAccessCommands } from "./grammar/access.ts";
 import { addFleetCommands } from "./grammar/fleet.ts";
 import { addGlobalFlags } from "./grammar/globals.ts";
 import { addNodeGroupCommands } from "./grammar/nodegroup.ts";
 import {
   accept,
-  address,
   clusterName,
   expiry,
   lazily,
   repeated,
+  sourceAddress,
   timeout,
   wholeNumber,
   withDrainFlags,
 } from "./grammar/parts.ts";
+import { addServeCommand } from "./grammar/server.ts";
 import { KUBECTL_COMMAND } from "./kubectl-command.ts";
 
 // Only the command line's grammar. Each command's code is loaded when it runs, which keeps `--help` quick.
@@ -38,14 +40,7 @@ const withPlanFlags = (command: Command): Command =>
     .option("--upgrade-latest", "let `latest` and `auto` move what exists already")
     .option("--parallel <n>", "how many node groups may be disturbed at once (default: 1)", wholeNumber(1, 100))
     .option("--prune", "drain and delete the node groups that the file leaves out")
-    .addOption(
-      new Option(
-        "--source-address <ip>",
-        "the public address that daytwo comes from, to check new endpoint ranges against",
-      )
-        .env("DAYTWO_SOURCE_ADDRESS")
-        .argParser(address),
-    )
+    .addOption(sourceAddress())
     .option("--allow-replace", "make a managed group anew, by way of a bridge, for what EKS cannot change in place");
 
 withFiles(program.command("check"), "cluster files")
@@ -155,6 +150,9 @@ program
   .option("--cluster <name>", "only this cluster's")
   .option("--since <duration>", "only tasksets that were active in the last 12h, 30d or the like", timeout)
   .action(lazily(async () => (await import("./commands/history.ts")).historyCommand));
+
+addServeCommand(program);
+addAccessCommands(program);
 
 program
   .command("completion")

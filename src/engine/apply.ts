@@ -1,6 +1,6 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
-import { stopping, waiverFor, waivers } from "../model/finding.ts";
+import { type Finding, stopping, waiverFor, waivers } from "../model/finding.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
 import type { Origin } from "../tasksets/creating.ts";
@@ -18,21 +18,23 @@ export interface ApplyOptions extends Omit<Origin, "by"> {
 
 /**
  * Has the reaper scan, and then refuses if a taskset holds the cluster. A plan made meanwhile would be of a cluster that
- * is still moving.
+ * is still moving. Gives the id of the newest taskset on it, for a plan's `after`.
  */
 export async function assertFree(
   context: Context,
   cluster: DesiredCluster | ClusterName,
   onScan?: (scan: Scan) => void,
-): Promise<void> {
+): Promise<string | null> {
   const store = await context.store();
   const { identity } = await context.reach(cluster);
   await catchUp(context, { activeOn: identity.arn });
   // A server scans by itself, and its caller is not to hear of other clusters.
   const scan = await reapTasksets(context, { within: context.caller && [identity.arn] });
   onScan?.(scan);
+  const newest = await store.newestOn(identity.arn);
   const [holder] = await store.list({ activeOn: identity.arn });
   if (holder) throw heldBy(holder);
+  return newest;
 }
 
 function heldBy({ id, cluster, status, attended, detached, ending, reason, createdAt }: Taskset): DaytwoError {
@@ -50,17 +52,22 @@ function heldBy({ id, cluster, status, attended, detached, ending, reason, creat
   });
 }
 
+/** The findings that have a say in whether a plan is applied. */
+export function hindrancesOf({ steps, ownFindings, findings }: Plan): readonly Finding[] {
+  // Following what EKS has begun disturbs nothing, and not following it would stop nothing.
+  const isFollowing =
+    steps.some(({ underWay }) => underWay) &&
+    steps.every(({ underWay, nodes, workloads }) => underWay || !(nodes || workloads));
+  return isFollowing ? ownFindings : findings;
+}
+
 /** Refuses a plan that may not be applied as it is. */
 export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptions): void {
   const refusal = (message: string): DaytwoError => new DaytwoError(`Nothing was changed. ${message}`, "refused");
   if (plan.refusals.length > 0) {
     throw refusal("This asks for something that daytwo refuses; see the plan's refusals.");
   }
-  // Following what EKS has begun disturbs nothing, and not following it would stop nothing.
-  const isFollowing =
-    plan.steps.some(({ underWay }) => underWay) &&
-    plan.steps.every(({ underWay, nodes, workloads }) => underWay || !(nodes || workloads));
-  const unaccepted = stopping(isFollowing ? plan.ownFindings : plan.findings, waivers(accept, plan.findings));
+  const unaccepted = stopping(hindrancesOf(plan), waivers(accept, plan.findings));
   if (unaccepted.length > 0) {
     const flags = unaccepted.map((finding) => `--accept ${waiverFor(finding)}`).join(" ");
     throw refusal(`The plan's findings stop it. Fix them, or go ahead with ${flags}`);

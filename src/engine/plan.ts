@@ -21,7 +21,7 @@ import { makePlan } from "../plan/make-plan.ts";
 import { withPlacementChecked } from "../plan/placement-check.ts";
 import { changesOf, needsRoom, touchesPods, withForecast } from "../plan/with-forecast.ts";
 import { documentOf, type OutputFormat } from "../spec/write.ts";
-import type { Context } from "./context.ts";
+import type { ClusterName, Context } from "./context.ts";
 
 /** Reads only as much as the steps call for. */
 function observeFor(
@@ -69,12 +69,14 @@ export async function plan(context: Context, desired: DesiredCluster, options: P
   return withForecast({ ...checked, signIn }, cloud, touchesPods(made) ? workloads : undefined);
 }
 
+export class OutOfDate extends DaytwoError {}
+
 async function assertUnmoved(context: Context, made: Plan): Promise<[Aws, Kube, LiveCluster]> {
   const { aws, kube, ...found } = await context.reach({ ...made.cluster, signIn: made.signIn });
   const live = await observeCluster(aws, found);
   const moved = movedSince(made, live);
   if (moved.length === 0) return [aws, kube, live];
-  throw new DaytwoError(
+  throw new OutOfDate(
     `The plan is out of date: ${moved.join(" and ")} changed after it was made. Plan again.`,
     "refused",
   );
@@ -86,7 +88,7 @@ export async function refreshed(context: Context, made: Plan): Promise<Plan> {
 }
 
 /** A cluster file, as data, for a cluster that has none. */
-export async function importCluster(context: Context, name: string, format: OutputFormat): Promise<object> {
-  const { aws, ...found } = await context.reach({ name });
+export async function importCluster(context: Context, cluster: ClusterName, format: OutputFormat): Promise<object> {
+  const { aws, ...found } = await context.reach(cluster);
   return documentOf(await observeCluster(aws, found), format);
 }

@@ -1,10 +1,13 @@
 import { DescribeRegionsCommand } from "@aws-sdk/client-ec2";
 import { paginateListClusters } from "@aws-sdk/client-eks";
+import type { Aws } from "../aws/clients.ts";
 import { cancellableAws } from "../aws/guarded.ts";
 import { collect } from "../aws/paging.ts";
 import { profileNames } from "../aws/sign-in.ts";
 import { DaytwoError, unlessExpected } from "../model/errors.ts";
+import type { ClusterIdentity } from "../model/live.ts";
 import type { Selector } from "../model/pod.ts";
+import { arnFor } from "../observe/find-cluster.ts";
 import type { Fleet, Whereabouts } from "./fleet.ts";
 
 /** Which clusters are meant. By default, all that the settings' profile reaches in the settings' region. */
@@ -25,6 +28,9 @@ export interface Listed extends Whereabouts {
 
 /** Where to ask for the regions, if none is set. */
 const HOME_REGION = "us-east-1";
+
+const namesIn = ({ eks }: Aws): Promise<string[]> =>
+  collect(paginateListClusters({ client: eks, pageSize: 100 }, {}), (page) => page.clusters);
 
 const failureAt =
   (where: Whereabouts) =>
@@ -49,9 +55,10 @@ export async function byRegion<T>(
   if (profiles.length === 0) throw new DaytwoError("There are no AWS profiles. Leave --all-profiles out.");
 
   const inRegion = async (profile: string | undefined, asked: string | undefined): Promise<Listed[]> => {
-    const { eks, region } = cancellableAws(await fleet.connect({ profile, region: asked }), signal);
+    const aws = cancellableAws(await fleet.connect({ profile, region: asked }), signal);
+    const { region } = aws;
     const isWanted = (name: string): boolean => name.toLowerCase().includes(scope.pattern?.toLowerCase() ?? "");
-    return collect(paginateListClusters({ client: eks, pageSize: 100 }, {}), (page) => page.clusters).then(
+    return namesIn(aws).then(
       (names) => names.sort().flatMap((name) => (isWanted(name) ? { profile, region, name } : [])),
       failureAt({ profile, region }),
     );
@@ -74,6 +81,17 @@ export async function byRegion<T>(
       async (error: unknown) => [await each(failureAt({ profile })(error))],
     );
   return (await Promise.all([...new Set(profiles)].map(inAccount))).flat().flat();
+}
+
+/** Every cluster that one identity sees in one region. */
+export async function identitiesIn(fleet: Fleet, where: Whereabouts): Promise<ClusterIdentity[]> {
+  const aws = await fleet.connect(where);
+  const [prefix, names] = await Promise.all([arnFor(aws, ""), namesIn(aws)]);
+  const [account = "", pinned] = [prefix.split(":")[4], where.account ?? fleet.settings.account];
+  if (pinned && pinned !== account) {
+    throw new DaytwoError(`These credentials are for account ${account}, and not ${pinned}. Give others.`, "refused");
+  }
+  return names.map((name) => ({ name, region: aws.region, account, arn: prefix + name }));
 }
 
 async function enabledRegions(fleet: Fleet, profile: string | undefined, signal?: AbortSignal): Promise<string[]> {

@@ -12,7 +12,7 @@ import { saveWhole } from "./whole-file.ts";
 const VERSION = 1;
 
 const remarkSchema = z.object({ file: z.string(), line: z.number(), path: z.string(), message: z.string() });
-const planSchema = z.object({
+export const storedPlanSchema = z.object({
   cluster: z.object({ name: z.string(), region: z.string(), account: z.string(), arn: z.string() }),
   signIn: signInSchema.optional(),
   steps: z.array(stepSchema),
@@ -49,7 +49,7 @@ export async function openPlan({ sealer }: Context, { name, text }: InputFile): 
       throw new DaytwoError(`${name} was saved by a newer daytwo. Upgrade daytwo, or plan again.`);
     }
     if (checksum !== digest(plan)) throw damaged;
-    made = planSchema.parse(plan);
+    made = storedPlanSchema.parse(plan);
   } catch (error) {
     throw error instanceof DaytwoError ? error : damaged;
   }

@@ -5,7 +5,7 @@ import { DaytwoError } from "../model/errors.ts";
 import type { DisruptionBudget, HealthReport, ScaleReport } from "../model/fleet.ts";
 import type { Plan } from "../model/plan.ts";
 import { awaitNodes, healthAfter, healthWithin, type Readiness, type Watching } from "./aftermath.ts";
-import type { Context } from "./context.ts";
+import type { ClusterName, Context } from "./context.ts";
 import { type DirectiveOptions, groupsNamed, planDirective, type Subject, subjectOf } from "./directives.ts";
 
 export interface ScaleOptions extends DirectiveOptions {
@@ -63,13 +63,13 @@ function assertSizes({ desired, min, max }: ScaleOptions): void {
 /** Plans a group's new size, and takes the looks that were asked for. It changes nothing. */
 export async function planScaling(
   context: Context,
-  cluster: string,
+  cluster: ClusterName,
   name: string,
   options: ScaleOptions,
 ): Promise<Scaling> {
   assertSizes(options);
   const { desired: desiredCapacity, min: minSize, max: maxSize } = options;
-  const subject = await subjectOf(context, { name: cluster }, options.kubeconfig);
+  const subject = await subjectOf(context, cluster, options.kubeconfig);
   const groups = await groupsNamed(subject, [name]);
   const nodeGroups = groups.slice(0, 1).map(({ kind }) => ({ name, kind, desiredCapacity, minSize, maxSize }));
   const size = groups[0]?.desiredSize ?? 0;

@@ -92,7 +92,9 @@ export class Daytwo {
     name: string,
     options: ScaleOptions,
   ): Promise<(PlanData | TasksetData) & ScaleReport> {
-    const scaling = await this.#reading(options, (context) => planScaling(context, cluster, named(name), options));
+    const scaling = await this.#reading(options, (context) =>
+      planScaling(context, { name: cluster }, named(name), options),
+    );
     if (options.dryRun) return { ...planData(scaling.plan), ...scaleData(scaling) };
     if (scaling.objection) throw scaling.objection;
     const taskset = await carryOut(this.#context, scaling.plan, options);

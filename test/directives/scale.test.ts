@@ -210,7 +210,7 @@ describe.each(["managed", "self-managed"])("bounds that someone gives a %s group
     const world = await terminalWith(
       cluster({ [kind === "managed" ? "managedNodeGroups" : "nodeGroups"]: [group("web")] }),
     );
-    const { plan } = await planScaling(world.context, "prod", "web", { desired });
+    const { plan } = await planScaling(world.context, { name: "prod" }, "web", { desired });
     const id = await submit(world.context, plan, {});
     await changeBounds[kind](world, minSize, maxSize);
     const { tasks } = await runTaskset(world.context, id);

@@ -56,21 +56,21 @@ test("applying one random cluster to another converges, or is refused with nothi
   await fc.assert(
     fc.asyncProperty(pairs, async ({ a, b, options }) => {
       const world = await worldOf(a, { updateTimeMs: 200 });
-      const before = await importCluster(world.context, "prod", "rafay");
+      const before = await importCluster(world.context, { name: "prod" }, "rafay");
       const { refusals } = await world.plan(b, options);
       expect(world.changes()).toEqual([]);
 
       if (refusals.length > 0) {
         await expect(world.apply(b, options)).rejects.toMatchObject({ kind: "refused" });
         expect(world.changes()).toEqual([]);
-        expect(await importCluster(world.context, "prod", "rafay")).toEqual(before);
+        expect(await importCluster(world.context, { name: "prod" }, "rafay")).toEqual(before);
       } else {
         await world.converge(b, options);
         await expectState(world, b);
         converged++;
       }
       for (const format of ["eksctl", "rafay"]) {
-        expect(await world.plan(await importCluster(world.context, "prod", format))).toMatchObject({
+        expect(await world.plan(await importCluster(world.context, { name: "prod" }, format))).toMatchObject({
           steps: [],
           refusals: [],
         });
@@ -106,10 +106,10 @@ test("any edits, made at once, converge, and the import of the result is of a cl
         expect({ [name]: await readBack(world) }).toMatchObject({ [name]: expected });
       }
       for (const format of ["eksctl", "rafay"]) {
-        const imported = await importCluster(world.context, "prod", format);
+        const imported = await importCluster(world.context, { name: "prod" }, format);
         const twin = await worldOf(imported);
         expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
-        expect(await importCluster(twin.context, "prod", format)).toEqual(imported);
+        expect(await importCluster(twin.context, { name: "prod" }, format)).toEqual(imported);
         if (format === "rafay")
           expect(await twin.plan(fileWith(names).slice(0, 1))).toMatchObject({ steps: [], refusals: [] });
         await twin.close();

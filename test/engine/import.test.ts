@@ -25,7 +25,7 @@ const BODY = cluster({
 test("an import holds what is the user's, pins the account, and plans nothing", async () => {
   const world = await worldOf(BODY);
 
-  const file = await importCluster(world.context, "prod", "eksctl");
+  const file = await importCluster(world.context, { name: "prod" }, "eksctl");
 
   expect(file).toMatchObject({
     apiVersion: "eksctl.io/v1alpha5",
@@ -52,7 +52,7 @@ test("Rafay's format also holds the groups' versions and what the cluster's tags
   const spec = { blueprintConfig: { name: "base", version: "v2" }, cloudCredentials: "prod-aws" };
   const world = await worldOf(rafay(BODY, { ...spec, labels: { env: "prod" } }));
 
-  const file = await importCluster(world.context, "prod", "rafay");
+  const file = await importCluster(world.context, { name: "prod" }, "rafay");
 
   expect(file).toMatchObject({
     kind: "Cluster",

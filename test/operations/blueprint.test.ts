@@ -53,7 +53,7 @@ test("a blueprint is installed in order, upgraded, and removed, and what moves o
     [],
   );
   world.requests.length = 0;
-  expect((await world.plan(await importCluster(world.context, "prod", "rafay"))).steps).toEqual([]);
+  expect((await world.plan(await importCluster(world.context, { name: "prod" }, "rafay"))).steps).toEqual([]);
   await world.plan(v1);
   expect(world.requests.filter(({ service }) => service === "kubernetes")).toEqual([]);
 

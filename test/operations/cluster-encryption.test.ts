@@ -78,8 +78,10 @@ test("existing Secrets are written again after the key, but for one that vanishe
     Array(4).fill(["hunter2", ["daytwo.io/rewritten-for"]]),
   );
   expect([idsOf(await world.plan(file)), idsOf(await world.plan(REWRITING))]).toEqual([[], []]);
-  expect((await importCluster(world.context, "prod", "eksctl")).metadata.annotations).toMatchObject(annotations);
-  expect((await importCluster(world.context, "prod", "rafay")).spec.config.secretsEncryption).toEqual(
+  expect((await importCluster(world.context, { name: "prod" }, "eksctl")).metadata.annotations).toMatchObject(
+    annotations,
+  );
+  expect((await importCluster(world.context, { name: "prod" }, "rafay")).spec.config.secretsEncryption).toEqual(
     REWRITING.spec.config.secretsEncryption,
   );
 });

@@ -27,7 +27,7 @@ test("a cluster with no record gets the file's labels, and later ones replace al
 
   const expected = { ...second.metadata.labels, "rafay.dev/clusterName": "prod" };
   expect(await labelsOf(world)).toEqual(expected);
-  expect((await importCluster(world.context, "prod", "rafay")).metadata.labels).toEqual(expected);
+  expect((await importCluster(world.context, { name: "prod" }, "rafay")).metadata.labels).toEqual(expected);
   expect([idsOf(await world.plan(second)), idsOf(await world.plan(labelled(undefined)))]).toEqual([[], []]);
 });
 

@@ -26,7 +26,9 @@ test("auto repair goes on, is tuned and goes off, and what the file leaves out s
   expect(await after({ enabled: false, nodeRepairConfigOverrides: [] })).toEqual(off);
 
   expect(world.changes()).toEqual(Array(3).fill("UpdateNodegroupConfig"));
-  expect((await importCluster(world.context, "prod", "eksctl")).managedNodeGroups[0].nodeRepairConfig).toEqual(off);
+  expect(
+    (await importCluster(world.context, { name: "prod" }, "eksctl")).managedNodeGroups[0].nodeRepairConfig,
+  ).toEqual(off);
 });
 
 test("the plan tells of a missing monitoring agent, and refuses an incomplete override", async () => {

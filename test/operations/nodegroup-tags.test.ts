@@ -65,5 +65,7 @@ test("propagateASGTags keeps tags to the EKS group, or passes them all on", asyn
   const managedNodeGroups = ["next", "web"].map((name) => group(name, { tags: TAGS, propagateASGTags: true }));
   await world.converge(cluster({ managedNodeGroups }));
   for (const name of ["next", "web"]) expect(own(tagsOf(await scalingGroupOf(world, name)))).toEqual(TAGS);
-  expect((await importCluster(world.context, "prod", "eksctl")).managedNodeGroups).toMatchObject(managedNodeGroups);
+  expect((await importCluster(world.context, { name: "prod" }, "eksctl")).managedNodeGroups).toMatchObject(
+    managedNodeGroups,
+  );
 });

@@ -63,7 +63,7 @@ test("a placement moves the blueprint's workloads, stays while it is left out, a
     spec: { template: { spec: { tolerations: [DEDICATED, { key: "gpu" }] } } },
   });
 
-  const imported = await importCluster(world.context, "prod", "rafay");
+  const imported = await importCluster(world.context, { name: "prod" }, "rafay");
   expect(imported.spec.systemComponentsPlacement).toMatchObject({ ...ON_SYSTEM, daemonSetOverride });
   expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
   expect(await world.refusals(clusterWith("base v3", {}))).toEqual([expect.stringContaining("takes its definition")]);
@@ -98,7 +98,9 @@ test("a placement is judged on the nodes as the plan leaves them", async () => {
   const web = group("web");
 
   expect(await world.plan(file(ON_SYSTEM))).toMatchObject({ steps: [], refusals: [] });
-  expect((await importCluster(world.context, "prod", "rafay")).spec.systemComponentsPlacement).toMatchObject(ON_SYSTEM);
+  expect((await importCluster(world.context, { name: "prod" }, "rafay")).spec.systemComponentsPlacement).toMatchObject(
+    ON_SYSTEM,
+  );
   expect(await world.plan(clusterWith("base v1", onTools))).toMatchObject({
     steps: [],
     refusals: [],

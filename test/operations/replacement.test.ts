@@ -262,7 +262,7 @@ test.each([0, 2, 3])(
     const world = await worldOf(withWeb({ labels: { tier: "web" } }), { workloads: API });
     await cancelTaskset(world.context, await applyUntil(world, withWeb({ spot: true }), REPLACE, CHAIN[done]));
     world.pass(3_600_000);
-    const imported = await importCluster(world.context, "prod", "eksctl");
+    const imported = await importCluster(world.context, { name: "prod" }, "eksctl");
 
     expect(JSON.stringify(imported)).not.toContain("web-bridge");
     expect(idsOf(await world.plan(cluster(), { prune: true })).join()).not.toContain("web-bridge");

@@ -60,7 +60,7 @@ test("listing the cluster's security group is an error for Rafay's groups and da
   await world.converge(file({}, attaching(added)));
 
   expect(await onNodes(world, "made")).toEqual([[own, added].sort().join()]);
-  const imported = await importCluster(world.context, "prod", "rafay");
+  const imported = await importCluster(world.context, { name: "prod" }, "rafay");
   expect(imported.spec.config.managedNodeGroups[0]).toMatchObject(attaching(added));
   expect(imported.spec.config.managedNodeGroups[0].launchTemplate).toBeUndefined();
   expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
@@ -88,7 +88,7 @@ test("another tool's group gets exactly what is listed, where its template has t
   await world.converge(file("theirs", attaching(own, added)));
 
   expect(await world.templateOf("theirs")).toEqual({ NetworkInterfaces: [{ DeviceIndex: 0, Groups: [own, added] }] });
-  const imported = await importCluster(world.context, "prod", "rafay");
+  const imported = await importCluster(world.context, { name: "prod" }, "rafay");
   expect(imported.spec.config.managedNodeGroups[1]).toMatchObject(attaching(...[own, added].sort()));
   expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
   expect(await (await worldOf(imported)).plan(imported)).toMatchObject({ steps: [], refusals: [] });

@@ -90,7 +90,7 @@ test("a group gains a distribution in place, and what Auto Scaling would reject 
   });
   expect(await world.ids()).toEqual(ids);
   for (const format of ["eksctl", "rafay"]) {
-    expect(await world.plan(await importCluster(world.context, "prod", format))).toMatchObject({
+    expect(await world.plan(await importCluster(world.context, { name: "prod" }, format))).toMatchObject({
       steps: [],
       refusals: [],
     });

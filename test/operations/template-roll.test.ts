@@ -75,7 +75,7 @@ test("Bottlerocket settings change without moving the release, and the plan show
   ]) {
     expect(await world.refusals(rocket(wrong))).toContainEqual(expect.stringContaining(refusal));
   }
-  const imported = await importCluster(world.context, "prod", "eksctl");
+  const imported = await importCluster(world.context, { name: "prod" }, "eksctl");
   expect(imported.managedNodeGroups[0].bottlerocket).toMatchObject({ enableAdminContainer: true, settings });
   expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
 });
@@ -170,7 +170,7 @@ test("the user's own template moves to its next version with no Kubernetes versi
     },
   ]);
   expect(await world.group("web")).toMatchObject({ releaseVersion: ImageId, launchTemplate: { version } });
-  const imported = await importCluster(world.context, "prod", "eksctl");
+  const imported = await importCluster(world.context, { name: "prod" }, "eksctl");
   expect(imported.managedNodeGroups).toMatchObject([{ launchTemplate: { id: "lt-1", version }, ami: undefined }]);
   expect(await world.plan(imported)).toMatchObject({ steps: [], refusals: [] });
 });

@@ -7,6 +7,6 @@ export async function importCommand(
   name: string,
   flags: GlobalFlags & { format: "eksctl" | "rafay" },
 ): Promise<number> {
-  await printData(flags.output, await withContext(flags, (context) => importCluster(context, name, flags.format)));
+  await printData(flags.output, await withContext(flags, (context) => importCluster(context, { name }, flags.format)));
   return EXIT.done;
 }

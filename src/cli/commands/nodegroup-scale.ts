@@ -28,7 +28,7 @@ export function scaleCommand(_: unknown, flags: Flags): Promise<number> {
 
   return withContext(flags, async (context) => {
     const [scaling, timeout] = await planInTime(context, opTimeout, (reading) =>
-      planScaling(reading, cluster, name, { ...flags, onScan: tellScan }),
+      planScaling(reading, { name: cluster }, name, { ...flags, onScan: tellScan }),
     );
     const { plan, shrinks, objection } = scaling;
     tell(scaling.health, (health, colors) => renderHealth(health, colors, "Health before"));

@@ -47,7 +47,7 @@ export function oneOf(...words: string[]): (value: string) => string {
   };
 }
 
-export function address(value: string): string | undefined {
+function address(value: string): string | undefined {
   // An import would slow every start.
   const { isIP } = process.getBuiltinModule("node:net");
   // A variable that is set to nothing states nothing.
@@ -74,6 +74,11 @@ export const expiry = (): Option =>
   new Option("--expiry <duration>", "reap a taskset that has made no progress for this long (default: 5h)")
     .env("DAYTWO_EXPIRY")
     .argParser((value) => duration(value || "5h"));
+
+export const sourceAddress = (): Option =>
+  new Option("--source-address <ip>", "the public address that daytwo comes from, to check new endpoint ranges against")
+    .env("DAYTWO_SOURCE_ADDRESS")
+    .argParser(address);
 
 export const withDrainFlags = (command: Command): Command =>
   command

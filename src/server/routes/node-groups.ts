@@ -1,0 +1,84 @@
+import { byCluster, gaps, whereQuery } from "../../api/clusters.ts";
+import {
+  byNodeGroup,
+  nodeGroupDetailsSchema,
+  nodeGroupQuery,
+  nodeGroupSchema,
+  nodeGroupsQuery,
+  scaleRequest,
+  upgradeRequest,
+} from "../../api/node-groups.ts";
+import { pageByName, pageSchema } from "../../api/paging.ts";
+import { describeGroup } from "../../fleet/describe.ts";
+import { lister } from "../../fleet/list.ts";
+import { scale, upgrade } from "../../service/changes.ts";
+import { visitCluster } from "../../service/clusters.ts";
+import { VIEWER } from "../access.ts";
+import { API, type App } from "../app.ts";
+import { DIRECTING, sendOutcome } from "../outcomes.ts";
+
+const GROUPS = `${API}/clusters/:cluster/nodegroups`;
+const tags = ["node groups"];
+const changing = { ...DIRECTING, tags, params: byNodeGroup, querystring: whereQuery };
+
+export function nodeGroupRoutes(app: App): void {
+  app.get(
+    GROUPS,
+    {
+      schema: {
+        ...VIEWER,
+        tags,
+        operationId: "listNodeGroups",
+        summary: "A cluster's node groups",
+        params: byCluster,
+        querystring: nodeGroupsQuery,
+        response: { 200: pageSchema(nodeGroupSchema).extend({ errors: gaps }) },
+      },
+    },
+    async (request) => {
+      const { nodegroups, errors } = await visitCluster(request.call(), request.params.cluster, lister(request.query));
+      return { ...pageByName(nodegroups, request.query), errors };
+    },
+  );
+  app.get(
+    `${GROUPS}/:name`,
+    {
+      schema: {
+        ...VIEWER,
+        tags,
+        operationId: "getNodeGroup",
+        summary: "Describe a node group",
+        params: byNodeGroup,
+        querystring: nodeGroupQuery,
+        response: { 200: nodeGroupDetailsSchema },
+      },
+    },
+    (request) => {
+      const { cluster, name } = request.params;
+      return visitCluster(request.call(), cluster, (visit) => describeGroup(visit, name, request.query));
+    },
+  );
+  app.post(
+    `${GROUPS}/:name/scale`,
+    { schema: { ...changing, operationId: "scaleNodeGroup", summary: "Set a group's size", body: scaleRequest } },
+    (request, reply) => {
+      const { params, body } = request;
+      return sendOutcome(request, reply, (call, once) => scale(call, params.cluster, params.name, { ...body, once }));
+    },
+  );
+  app.post(
+    `${GROUPS}/:name/upgrade`,
+    {
+      schema: {
+        ...changing,
+        operationId: "upgradeNodeGroup",
+        summary: "Roll a group to a newer image",
+        body: upgradeRequest,
+      },
+    },
+    (request, reply) => {
+      const { params, body } = request;
+      return sendOutcome(request, reply, (call, once) => upgrade(call, params.cluster, params.name, { ...body, once }));
+    },
+  );
+}

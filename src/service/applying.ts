@@ -1,0 +1,66 @@
+import type { Applied } from "../api/tasksets.ts";
+import { assertApplicable, submit } from "../engine/apply.ts";
+import { digest } from "../model/digest.ts";
+import { DaytwoError, unlessExpected } from "../model/errors.ts";
+import { waivers } from "../model/finding.ts";
+import type { Origin } from "../tasksets/creating.ts";
+import { type Draft, shown } from "./drafts.ts";
+import { enrol } from "./registry.ts";
+import { PlanRefused } from "./rejection.ts";
+import type { Call } from "./service.ts";
+import { showTaskset } from "./tasksets.ts";
+
+export type Once = Origin["once"];
+
+export interface Terms {
+  readonly accept?: readonly string[];
+  readonly once?: Once;
+  /** For a cluster that has none yet. */
+  readonly project?: string;
+}
+
+/** Starts a draft's taskset, and registers its cluster. The one way in which the server changes a cluster. */
+export async function start(call: Call, draft: Draft, { accept = [], once, project }: Terms = {}): Promise<Applied> {
+  const { plan, after, retry } = draft;
+  if (after === undefined) throw new Error("This draft was made without a look at whether its cluster is free");
+  const options = { accept: [...(retry?.accepted ?? []), ...waivers(accept, plan.findings)], retryOf: retry?.of };
+  try {
+    assertApplicable(plan, options);
+  } catch (error) {
+    unlessExpected(error);
+    throw new PlanRefused(error.message, shown(call, draft));
+  }
+  await enrol(call.db, { identity: plan.cluster, signIn: plan.signIn, project }, call.context.clock.now());
+  if (plan.steps.length === 0) {
+    const { name: cluster, ...rest } = plan.cluster;
+    return { id: null, cluster, ...rest, status: "succeeded", tasks: [] };
+  }
+  const id = await submit(call.confined, plan, { ...options, after, once, served: true });
+  await call.wake(id);
+  return showTaskset(call, id);
+}
+
+/** Gives the taskset that a key has made already, or else does the work. `request` is all that the key stands for. */
+export async function atMostOnce<T>(
+  call: Call,
+  key: string | undefined,
+  request: unknown,
+  work: (once: Once) => Promise<T>,
+): Promise<T | Applied> {
+  if (key === undefined) return work(undefined);
+  const once = { key: digest([call.principal.id, key]), fingerprint: digest(request) };
+  const earlier = async (): Promise<Applied | undefined> => {
+    const made = await call.store.madeWith(once.key);
+    if (!made) return undefined;
+    if (made.fingerprint === once.fingerprint) return showTaskset(call, made.id);
+    throw new DaytwoError(`This Idempotency-Key has made taskset ${made.id}, from another request. Use a new key.`);
+  };
+  const before = await earlier();
+  if (before) return before;
+  // A twin may win meanwhile. This one then finds the cluster held, or nothing left to do.
+  const [outcome] = await Promise.allSettled([work(once)]);
+  const after = await earlier();
+  if (after) return after;
+  if (outcome.status === "rejected") throw outcome.reason;
+  return outcome.value;
+}

@@ -1,0 +1,35 @@
+import type { Principal } from "../api/access.ts";
+import type { Caller } from "../engine/caller.ts";
+import { definedAs } from "./credentials.ts";
+import { assertCovers } from "./principals.ts";
+import { findRegistered, signInOf } from "./registry.ts";
+import { Rejection } from "./rejection.ts";
+import type { Call, Service, Where } from "./service.ts";
+
+const MAX_WAITING = 1000;
+
+/** `via` is the way in, for the history. */
+export function callOf(service: Service, principal: Principal, via: string, { region, account }: Where = {}): Call {
+  const context = service.context.with({ via, user: principal.user });
+  const caller: Caller = {
+    admit: principal.clusters ? (arn) => assertCovers(principal, arn) : undefined,
+    definitionOf: async (name, desired) => (await definedAs(context, name, desired)) ?? caller.defaultFor(desired),
+    async defaultFor(desired) {
+      // A file with no region means the server's own.
+      const where = {
+        region: desired.region ?? region ?? (await service.fleet.connect()).region,
+        account: desired.account ?? account,
+      };
+      const row = await findRegistered(service.db, principal, { name: desired.name, ...where });
+      return row && signInOf(context, row);
+    },
+  };
+  const confined = context.with({ caller, ...(region && { region }), ...(account && { account }) });
+  return { ...service, principal, context, confined, where: { region, account } };
+}
+
+/** Does some work that reads a whole cluster, once there is room for it. */
+export function inTurn<T>({ planning }: Service, work: () => Promise<T>): Promise<T> {
+  if (planning.pendingCount < MAX_WAITING) return planning(work);
+  throw new Rejection("crowded", `${MAX_WAITING} plans are waiting to be made. Try again in a minute.`);
+}

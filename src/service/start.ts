@@ -1,0 +1,77 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import pLimit from "p-limit";
+import type { Logger } from "pino";
+import { Context, type Settings } from "../engine/context.ts";
+import { Fleet } from "../engine/fleet.ts";
+import { distrustLocalCharts, serveTasksets } from "../engine/serving.ts";
+import { DaytwoError } from "../model/errors.ts";
+import { doChores } from "./chores.ts";
+import { Issuers } from "./oidc.ts";
+import type { Policy, Service } from "./service.ts";
+import { outdateStatus } from "./statuses.ts";
+import { type Database, databaseOf } from "./tables.ts";
+
+const PLANS_AT_ONCE = 32;
+
+export interface Running extends Service {
+  /** Gives the work under way some time, and then leaves it to the other replicas. */
+  stop(patienceMs: number): Promise<void>;
+}
+
+/** A replica with another key would fail every task that holds a secret, so it does not start. */
+async function assertSameKey(db: Database, { sealer }: Context): Promise<void> {
+  await db
+    .insertInto("facts")
+    .values({ name: "key", value: await sealer.encrypt("daytwo") })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  const { value } = await db.selectFrom("facts").select("value").where("name", "=", "key").executeTakeFirstOrThrow();
+  await sealer.decrypt(value, "").catch(() => {
+    throw new DaytwoError(
+      "This database was first served with another key. Set DAYTWO_KEY to that one, on every replica: if it was never set, it is the file `key` in the first one's DAYTWO_HOME. If the key is lost, see docs/server.md.",
+    );
+  });
+}
+
+/** Opens the database, and begins to work on its tasksets. */
+export async function startService(
+  settings: Settings & Policy,
+  log: Logger,
+  onTurn: (ms: number) => void,
+): Promise<Running> {
+  distrustLocalCharts();
+  const context = new Context({ ...settings, via: "server", user: "daytwo serve" });
+  try {
+    const db = await databaseOf(context);
+    await assertSameKey(db, context);
+    const runner = await serveTasksets(context, {
+      async onTurn(taskset, ms, isOver) {
+        onTurn(ms);
+        if (isOver) await outdateStatus({ db, context }, taskset);
+      },
+      onError: (error, taskset) => log.error({ err: error, taskset }),
+    });
+    const service: Service = {
+      context,
+      db,
+      store: await context.store(),
+      fleet: new Fleet({ ...settings, discreet: true }),
+      policy: settings,
+      issuers: new Issuers(),
+      planning: pLimit(PLANS_AT_ONCE),
+      wake: (id) => runner.wake(id),
+    };
+    const stopping = new AbortController();
+    setMaxListeners(0, stopping.signal);
+    const chores = doChores(service, log, stopping.signal);
+    const stop = async (patienceMs: number): Promise<void> => {
+      stopping.abort();
+      await Promise.all([runner.stop(patienceMs), Promise.race([chores, setTimeout(patienceMs, 0, { ref: false })])]);
+    };
+    return { ...service, stop };
+  } catch (error) {
+    await context.close();
+    throw error;
+  }
+}
