@@ -7,6 +7,8 @@ export interface GlobalFlags {
   readonly profile?: string;
   readonly region?: string;
   readonly account?: string;
+  /** Only as a flag. `serverUrlOf` knows of the variable too. */
+  readonly server?: string;
   /** All that were given, for the commands that take several. */
   readonly profiles?: readonly string[];
   readonly regions?: readonly string[];
@@ -19,6 +21,9 @@ export interface GlobalFlags {
   /** In milliseconds. Only the commands that reap have it. */
   readonly expiry?: number;
 }
+
+export const serverUrlOf = ({ server }: Pick<GlobalFlags, "server">): string | undefined =>
+  server ?? (process.env.DAYTWO_SERVER || undefined);
 
 /** The settings that the engine takes from the flags. */
 export function settingsOf({ profile, region, account, maxConcurrency, verbose }: GlobalFlags): FleetSettings {

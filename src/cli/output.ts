@@ -26,6 +26,9 @@ export function show<T>(stream: NodeJS.WriteStream, data: T, render: Render<T>):
   if (text) stream.write(`${text}\n`);
 }
 
+export const warn = (message: string): void =>
+  show(process.stderr, message, (text, { yellow }) => `${yellow("warning:")} ${text}`);
+
 export async function printData(format: OutputFormat, data: unknown): Promise<void> {
   // Loading the YAML library would be a tenth of the time that a listing takes.
   const text =

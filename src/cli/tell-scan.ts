@@ -1,5 +1,5 @@
 import type { Scan } from "../engine/reaper.ts";
-import { show } from "./output.ts";
+import { show, warn } from "./output.ts";
 import { renderTaskset } from "./render/taskset.ts";
 
 /** Tells, on standard error, what the reaper did before a command's own work. */
@@ -7,5 +7,5 @@ export function tellScan({ reaped, problems }: Scan): void {
   for (const taskset of reaped) {
     show(process.stderr, taskset, (data, colors) => `${renderTaskset(data, colors, { withNextStep: false })}\n`);
   }
-  for (const problem of problems) show(process.stderr, problem, (text, { yellow }) => `${yellow("warning:")} ${text}`);
+  for (const problem of problems) warn(problem);
 }

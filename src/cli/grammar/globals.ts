@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import type { OutputFormat } from "../output.ts";
 import { FORMATS, matching, repeated, wholeNumber } from "./parts.ts";
+import { refuseMisplacedFlags } from "./served.ts";
 
 /** `plain` is a way of drawing tables. */
 export function outputOf(program: Command): OutputFormat {
@@ -17,12 +18,14 @@ export function addGlobalFlags(program: Command): Command {
     .addOption(new Option("--profile <name>", "the AWS profile to use").argParser(repeated))
     .addOption(new Option("-r, --region <region>", "the AWS region, where no file gives it").argParser(repeated))
     .option("--account <id>", "refuse a cluster in any other AWS account", matching(/^\d{12}$/, "Give its 12 digits."))
+    .option("--server <url>", "work through this daytwo server, with DAYTWO_TOKEN (default: DAYTWO_SERVER)")
     .option("-C, --max-concurrency <n>", "the most calls in flight to one region (default: 64)", wholeNumber(1, 1000))
     .option("--no-color", "the same as NO_COLOR")
     .option("--verbose", "tell of each call to AWS, on standard error")
     .addOption(new Option("--log-level <level>").choices(["debug", "info", "warn", "error"]).hideHelp())
     .hook("preSubcommand", (_, command) => refuseSecondValues(command))
-    .hook("preAction", settle);
+    .hook("preAction", settle)
+    .hook("preAction", refuseMisplacedFlags);
   refuseSecondValues(program);
   return program;
 }

@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+
+/** The commands that a server can carry out. The others only read, and always do so from this machine. */
+const SERVED = /^(plan|apply|history|nodegroup (scale|upgrade)|(taskset|token|credentials|cluster|sync)( .*)?)$/;
+
+const OWN_WAY = "A server signs in as itself, or with the credentials that are registered for the cluster";
+const NOT_WITH_A_SERVER: Readonly<Record<string, string>> = {
+  profile: OWN_WAY,
+  kubeconfig: OWN_WAY,
+  "source-address": "A server knows its own address",
+  "max-concurrency": "A server has its own limit",
+};
+
+const nameOf = (command: Command): string =>
+  command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
+
+/** No flag is passed over in silence, whichever side does the work. */
+export function refuseMisplacedFlags(program: Command, command: Command): void {
+  const { server } = program.opts();
+  const name = nameOf(command);
+  if (server === "") command.error("error: --server is empty. Give it a value, or leave it out.");
+  if (!SERVED.test(name)) {
+    if (server)
+      command.error(`error: \`daytwo ${name}\` runs on this machine, and uses no server. Leave --server out.`);
+    return;
+  }
+  if (!server && !process.env.DAYTWO_SERVER) return;
+  const reasons = { ...NOT_WITH_A_SERVER, ...(name === "taskset cancel" && { expiry: "A server reaps by itself" }) };
+  for (const [flag, reason] of Object.entries(reasons)) {
+    const key = flag.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+    const isGiven = [program, command].some((each) => {
+      return each.getOptionValue(key) !== undefined && each.getOptionValueSource(key) !== "env";
+    });
+    if (isGiven)
+      command.error(
+        `error: --${flag} does not go with ${server ? "--server" : "DAYTWO_SERVER"}. ${reason}. Leave it out.`,
+      );
+  }
+}
