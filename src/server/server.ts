@@ -15,6 +15,7 @@ import { MAX_JSON_BYTES, readBodies } from "./bodies.ts";
 import { sendFailure } from "./failures.ts";
 import { Metrics } from "./metrics.ts";
 import { describeRoutes } from "./openapi.ts";
+import { rafayRoutes } from "./rafay/routes.ts";
 import { ROUTES } from "./routes/index.ts";
 
 /** Kubernetes kills a pod 30 seconds after it has asked it to stop, unless it is told otherwise. */
@@ -84,7 +85,7 @@ export async function startServer(settings: ServerSettings, log: Logger): Promis
     readBodies(app);
     await describeRoutes(app);
     metrics.serve(app, service);
-    for (const add of ROUTES) add(app, service);
+    for (const add of [...ROUTES, rafayRoutes]) add(app, service);
     await app.ready();
     await app.listen({ host, port }).catch((error: unknown) => {
       throw new DaytwoError(
