@@ -18,6 +18,8 @@ import { compareVersions } from "../model/versions.ts";
 import { some } from "../model/words.ts";
 import type { Gaps } from "./site.ts";
 
+export class NoSuchGroup extends DaytwoError {}
+
 /** The status of a group that EKS lists, but did not describe. */
 export const UNREAD = "UNKNOWN";
 
@@ -87,7 +89,7 @@ export async function readGroups(
     const all = [...(await listing), ...ownOf(machines).map(nameOfScalingGroup)].sort(compareVersions);
     const next = all.length > 0 ? `Its groups are: ${some(all, 30)}.` : "It has none at all.";
     const doubt = machines.scalingGroups ? [] : ["Its self-managed ones could not be read.", ...(gaps.errors ?? [])];
-    throw new DaytwoError([`${clusterName} has no node group ${missing}.`, next, ...doubt].join(" "));
+    throw new NoSuchGroup([`${clusterName} has no node group ${missing}.`, next, ...doubt].join(" "));
   }
   return { groups, instances: machines.instances && [...machines.instances.values()] };
 }

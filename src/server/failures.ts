@@ -3,6 +3,7 @@ import type { failureSchema } from "../api/failure.ts";
 import type { Reply } from "../api/values.ts";
 import { Forbidden } from "../engine/caller.ts";
 import { OutOfDate } from "../engine/plan.ts";
+import { NoSuchGroup } from "../fleet/groups.ts";
 import { DaytwoError, StorageError } from "../model/errors.ts";
 import { ServiceError } from "../model/trouble.ts";
 import { type Ground, PlanRefused, Rejection } from "../service/rejection.ts";
@@ -14,6 +15,7 @@ const MAX_ISSUES_SHOWN = 5;
 function statusOf(error: DaytwoError): number {
   if (error instanceof Rejection) return STATUS[error.ground];
   if (error instanceof Forbidden) return 403;
+  if (error instanceof NoSuchGroup) return 404;
   if (error instanceof ServiceError) return error.trouble === "not-found" ? 404 : 502;
   return error instanceof OutOfDate || (error.kind === "refused" && error.details.taskset) ? 409 : 422;
 }

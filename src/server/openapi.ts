@@ -1,6 +1,7 @@
 import swagger from "@fastify/swagger";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
 import type { OpenAPIV3_1 } from "openapi-types";
+import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { failureSchema } from "../api/failure.ts";
 import { VIEWER } from "./access.ts";
@@ -23,7 +24,10 @@ function allowFiles(operation: Operation): void {
 /** It has to come before the routes that it is to describe. */
 export async function describeRoutes(app: App): Promise<void> {
   app.addHook("onRoute", ({ schema }) => {
-    if (schema) schema.response = { "4xx": failureSchema, "5xx": failureSchema, ...(schema.response as object) };
+    if (!schema) return;
+    // A `?dryRun=true` that is passed over in silence would change a cluster.
+    if (schema["x-role"] !== "none") schema.querystring ??= z.strictObject({});
+    schema.response = { "4xx": failureSchema, "5xx": failureSchema, ...(schema.response as object) };
   });
   await app.register(swagger, {
     openapi: {

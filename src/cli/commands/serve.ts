@@ -49,6 +49,8 @@ export async function serveCommand(_: undefined, flags: Flags): Promise<number> 
   const { host, port, expiry, rateLimit, chartRepositories, sourceAddress, verbose } = flags;
   if (expiry === 0) throw new DaytwoError("With an --expiry of 0, every taskset would be reaped at once. Give more.");
   const log = pino({ level: verbose ? "debug" : (flags.logLevel ?? "info") }, process.stderr);
+  // For a server it is the default, and not the only region that files may name.
+  if (flags.region) process.env.AWS_REGION = flags.region;
   const tls = await tlsOf(flags);
   const onCall = verbose ? (line: string) => log.debug(line) : undefined;
   const settings = {
@@ -64,7 +66,7 @@ export async function serveCommand(_: undefined, flags: Flags): Promise<number> 
   };
 
   return interruptibly(async (signal) => {
-    const server = await startServer({ ...settings, silent: true }, log);
+    const server = await startServer({ ...settings, region: undefined, silent: true }, log);
     const hint = await wayIn(server);
     if (hint) log.warn(hint);
     if (!tls && !/^(127\.|::1$|localhost$)/.test(host)) {
