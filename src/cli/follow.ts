@@ -1,24 +1,33 @@
 import { tasksetData } from "../engine/data.ts";
-import type { RunOptions } from "../engine/tasksets.ts";
 import type { TasksetData } from "../model/data.ts";
-import type { Taskset } from "../model/taskset.ts";
-import { type Ending, EXIT, type OutputFormat, show } from "./output.ts";
+import { isMoving, type Taskset } from "../model/taskset.ts";
+import { type Ending, EXIT, type OutputFormat, show, warn } from "./output.ts";
 import { startProgress } from "./progress.ts";
 import { renderTaskset } from "./render/taskset.ts";
 import { interruptibly } from "./signals.ts";
 
+export interface Following {
+  /** Ctrl-C. */
+  readonly signal: AbortSignal;
+  readonly onProgress?: (taskset: Taskset) => void;
+  /** Warns, without harm to the progress that is being drawn. */
+  readonly onNote: (message: string) => void;
+}
+
+export type Work = (following: Following) => Promise<Taskset>;
+
 /** Shows the progress of some work on a taskset, lets Ctrl-C stop it, and tells people how it stands. */
-export function follow(
-  format: OutputFormat,
-  work: (options: RunOptions) => Promise<Taskset>,
-  quiet = false,
-): Promise<Ending<TasksetData>> {
+export function follow(format: OutputFormat, work: Work, quiet = false): Promise<Ending<TasksetData>> {
   return interruptibly(async (signal) => {
     const progress = quiet ? undefined : startProgress();
-    const taskset = await work({ signal, onProgress: progress?.update }).finally(progress?.end);
+    const onNote = (message: string): void => {
+      progress?.clear();
+      warn(message);
+    };
+    const taskset = await work({ signal, onProgress: progress?.update, onNote }).finally(progress?.clear);
 
     const noneFailed = taskset.tasks.every(({ status }) => status !== "failed");
-    const handedOver = taskset.detached && taskset.status === "running" && noneFailed && !signal.aborted;
+    const handedOver = taskset.detached && isMoving(taskset.status) && noneFailed && !signal.aborted;
     const isDone = taskset.status === "succeeded" || handedOver;
     if (format === "table") show(process.stdout, taskset, renderTaskset);
     // Whoever reads the data is a script. A person reading the log still needs to know how to go on.

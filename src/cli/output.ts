@@ -57,7 +57,7 @@ export async function printResult<T>(
   format: OutputFormat,
   result: T,
   render: Render<T>,
-  asData: (result: T) => unknown,
+  asData: (result: T) => unknown = (data) => data,
 ): Promise<void> {
   if (format === "table") show(process.stdout, result, render);
   else await printData(format, asData(result));

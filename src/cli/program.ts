@@ -61,11 +61,11 @@ withPlanFlags(withFiles(program.command("plan"), "the cluster file"))
   .option("--detailed-exitcode", "exit with 2 if there are steps")
   .action(lazily(async () => (await import("./commands/plan.ts")).planCommand));
 
-withPlanFlags(withFiles(program.command("apply"), "the cluster file, or a saved plan"))
+withPlanFlags(withFiles(program.command("apply"), "the cluster file, a saved plan, or the id of a server's plan"))
   .description("make the cluster match its file, as a taskset that survives a crash")
   .addOption(accept())
   .option("-y, --yes", "do not ask first; needed without a terminal")
-  .option("--no-wait", "return once AWS has every step; only if no step waits for another")
+  .option("--no-wait", "return once a server has the taskset or, if no step waits for another, AWS has every step")
   .addOption(expiry())
   .action(lazily(async () => (await import("./commands/apply.ts")).applyCommand));
 

@@ -9,14 +9,14 @@ const REMINDER_MS = 2 * 60_000;
 
 export interface Progress {
   update(taskset: Taskset): void;
-  end(): void;
+  clear(): void;
 }
 
 /** Progress on standard error: redrawn in place on a terminal, and a line for each change anywhere else. */
 export function startProgress(): Progress {
   const { CI, TERM } = process.env;
-  const { update, end } = process.stderr.isTTY && !CI && TERM !== "dumb" ? live() : plain();
-  return { update: (taskset) => update(tame(taskset)), end };
+  const { update, clear } = process.stderr.isTTY && !CI && TERM !== "dumb" ? live() : plain();
+  return { update: (taskset) => update(tame(taskset)), clear };
 }
 
 const heading = ({ id, cluster }: Taskset): string => `Taskset ${id} on ${whereIs(cluster)}`;
@@ -36,7 +36,7 @@ function live(): Progress {
     const footer = colors.dim(`${done} of ${tasks.length} done. Ctrl-C is safe.`);
     draw([colors.bold(heading(taskset)), "", ...lines, "", footer].join("\n"));
   };
-  return { update, end: () => draw.clear() };
+  return { update, clear: () => draw.clear() };
 }
 
 function plain(): Progress {
@@ -57,6 +57,6 @@ function plain(): Progress {
       if (told.size === 0) print(heading(taskset));
       taskset.tasks.forEach(tell);
     },
-    end: () => undefined,
+    clear: () => undefined,
   };
 }

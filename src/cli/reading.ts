@@ -29,12 +29,7 @@ export async function report<T>(
   render: (result: T, colors: Colors, layout: Layout) => string,
   errors: readonly string[] = [],
 ): Promise<number> {
-  await printResult(
-    output,
-    result,
-    (data, colors) => render(data, colors, { plain }),
-    (data) => data,
-  );
+  await printResult(output, result, (data, colors) => render(data, colors, { plain }));
   for (const error of errors) show(process.stderr, error, (text, { red }) => `${red("error:")} ${text}`);
   return errors.length > 0 ? EXIT.failed : EXIT.done;
 }

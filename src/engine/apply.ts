@@ -1,9 +1,10 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
-import { type Finding, stopping, waiverFor, waivers } from "../model/finding.ts";
+import { type Finding, stopping, waivers } from "../model/finding.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Taskset } from "../model/taskset.ts";
 import type { Origin } from "../tasksets/creating.ts";
+import { assertUnhindered, refusal } from "./applicable.ts";
 import type { ClusterName, Context } from "./context.ts";
 import { reapTasksets, type Scan } from "./reaper.ts";
 import { catchUp } from "./tasksets.ts";
@@ -33,13 +34,16 @@ export async function assertFree(
   onScan?.(scan);
   const newest = await store.newestOn(identity.arn);
   const [holder] = await store.list({ activeOn: identity.arn });
-  if (holder) throw heldBy(holder);
+  if (holder) throw heldBy(context, holder);
   return newest;
 }
 
-function heldBy({ id, cluster, status, attended, detached, ending, reason, createdAt }: Taskset): DaytwoError {
+function heldBy({ caller }: Context, holder: Taskset): DaytwoError {
+  const { id, cluster, status, attended, detached, ending, reason, createdAt } = holder;
   const finish = `Finish it with \`daytwo taskset resume ${id}\`, or give it up with \`daytwo taskset cancel ${id}\`.`;
-  const follow = `Follow it with \`daytwo taskset watch ${id}\`; if its process has died, \`daytwo taskset resume ${id}\` takes over.`;
+  // A server takes over by itself.
+  const otherwise = caller ? "" : `; if its process has died, \`daytwo taskset resume ${id}\` takes over`;
+  const follow = `Follow it with \`daytwo taskset watch ${id}\`${otherwise}.`;
   const state = ending
     ? `It is being ${ending} just now. Try again in a moment.`
     : status === "paused"
@@ -63,15 +67,7 @@ export function hindrancesOf({ steps, ownFindings, findings }: Plan): readonly F
 
 /** Refuses a plan that may not be applied as it is. */
 export function assertApplicable(plan: Plan, { accept = [], detach }: ApplyOptions): void {
-  const refusal = (message: string): DaytwoError => new DaytwoError(`Nothing was changed. ${message}`, "refused");
-  if (plan.refusals.length > 0) {
-    throw refusal("This asks for something that daytwo refuses; see the plan's refusals.");
-  }
-  const unaccepted = stopping(hindrancesOf(plan), waivers(accept, plan.findings));
-  if (unaccepted.length > 0) {
-    const flags = unaccepted.map((finding) => `--accept ${waiverFor(finding)}`).join(" ");
-    throw refusal(`The plan's findings stop it. Fix them, or go ahead with ${flags}`);
-  }
+  assertUnhindered(plan.refusals, stopping(hindrancesOf(plan), waivers(accept, plan.findings)));
   const driven = detach && plan.steps.find(({ needsWorker }) => needsWorker);
   if (driven) {
     throw refusal(`With --no-wait nobody would see ${driven.id} through, which AWS cannot do alone. Leave it out.`);
@@ -93,7 +89,7 @@ export async function submit(context: Context, plan: Plan, options: ApplyOptions
     const id = await store.create(plan, waivers(options.accept ?? [], plan.findings), origin);
     if (id) return id;
     const [holder] = await store.list({ activeOn: plan.cluster.arn });
-    if (holder) throw heldBy(holder);
+    if (holder) throw heldBy(context, holder);
     const newest = (once && (await store.madeWith(once.key))?.id) ?? (await store.newestOn(plan.cluster.arn));
     if (newest && after !== undefined && newest !== after) {
       const message = `Nothing was changed, since taskset ${newest} has run on ${plan.cluster.name} while this was being planned. Apply it again.`;

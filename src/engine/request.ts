@@ -44,11 +44,17 @@ const requestSchema = z.union([
 /** All that it takes to make a plan again, on any machine, whatever has become of the files. */
 export type Request = z.infer<typeof requestSchema>;
 
+export interface FilesReading {
+  readonly desired: DesiredCluster;
+  readonly warnings: readonly Problem[];
+  readonly request: z.infer<typeof filesSchema>;
+}
+
 export function readRequest(
   files: readonly InputFile[],
   options: PlanOptions,
   source: Open = openOnDisk,
-): { desired: DesiredCluster; warnings: readonly Problem[]; request: Request } {
+): FilesReading {
   const named = new Map<string, string[] | string>();
   const open: Open = (path, maxBytes) => {
     const opened = source(path, maxBytes);

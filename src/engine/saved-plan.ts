@@ -7,6 +7,7 @@ import { signInSchema } from "../model/sign-in.ts";
 import { operationNamed } from "../operations/index.ts";
 import type { Context } from "./context.ts";
 import type { InputFile } from "./files.ts";
+import { damaged, tooNew } from "./plan-files.ts";
 import { saveWhole } from "./whole-file.ts";
 
 const VERSION = 1;
@@ -36,24 +37,18 @@ export async function savePlan({ sealer }: Context, made: Plan, path: string): P
   ]);
 }
 
-export const isSavedPlan = ({ text }: InputFile): boolean => /^\s*\{/.test(text) && /"daytwoPlan"\s*:/i.test(text);
-
 export async function openPlan({ sealer }: Context, { name, text }: InputFile): Promise<Plan> {
-  const damaged = new DaytwoError(
-    `${name} is a saved plan that was edited or damaged. Make it again with \`daytwo plan --out\`.`,
-  );
   let made: Plan;
   try {
     const { daytwoPlan, checksum, plan } = fileSchema.parse(JSON.parse(text));
-    if (daytwoPlan > VERSION) {
-      throw new DaytwoError(`${name} was saved by a newer daytwo. Upgrade daytwo, or plan again.`);
-    }
-    if (checksum !== digest(plan)) throw damaged;
+    if (daytwoPlan > VERSION) throw tooNew(name);
+    if (checksum !== digest(plan)) throw damaged(name);
     made = storedPlanSchema.parse(plan);
   } catch (error) {
-    throw error instanceof DaytwoError ? error : damaged;
+    throw error instanceof DaytwoError ? error : damaged(name);
   }
   const steps = await Promise.all(made.steps.map((step) => sealer.unseal(step)));
-  if (steps.some(({ operation, input }) => !operationNamed(operation).input.safeParse(input).success)) throw damaged;
+  if (steps.some(({ operation, input }) => !operationNamed(operation).input.safeParse(input).success))
+    throw damaged(name);
   return { ...made, steps, signIn: made.signIn && (await sealer.unsealSignIn(made.signIn)) };
 }

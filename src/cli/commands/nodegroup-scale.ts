@@ -4,6 +4,7 @@ import { DaytwoError } from "../../model/errors.ts";
 import { plural } from "../../model/words.ts";
 import { carryOut } from "../carry-out.ts";
 import { failure } from "../failure.ts";
+import { localProposal } from "../local/proposal.ts";
 import { EXIT, end, type Render, show, streamFor } from "../output.ts";
 import { planInTime } from "../planning-time.ts";
 import { renderBudgets, renderHealth } from "../render/nodegroups.ts";
@@ -12,7 +13,7 @@ import { groupOf, type TargetFlags } from "../targets.ts";
 import { tellScan } from "../tell-scan.ts";
 import { withContext } from "../with-context.ts";
 
-interface Flags extends TargetFlags, ScaleOptions {
+export interface ScaleFlags extends TargetFlags, ScaleOptions {
   readonly accept?: readonly string[];
   readonly yes?: boolean;
   /** In milliseconds. `refresh` has both names, and here they mean the same. */
@@ -20,7 +21,7 @@ interface Flags extends TargetFlags, ScaleOptions {
   readonly opTimeout?: number;
 }
 
-export function scaleCommand(_: unknown, flags: Flags): Promise<number> {
+export function scaleCommand(_: unknown, flags: ScaleFlags): Promise<number> {
   const { output, accept, yes, dryRun, opTimeout = flags.timeout } = flags;
   const [cluster, name] = groupOf(flags);
   const tell = <T>(data: T | undefined, render: Render<T>): void =>
@@ -38,8 +39,8 @@ export function scaleCommand(_: unknown, flags: Flags): Promise<number> {
     const onStart = (): void => {
       began = context.clock.now();
     };
-    const terms = { output, accept, asks: shrinks && !yes, dryRun, objection, timeout, onStart };
-    const { code, data } = await carryOut(context, plan, terms);
+    const terms = { output, accept, asks: shrinks && !yes, dryRun, objection, onStart };
+    const { code, data } = await carryOut(localProposal(context, plan, { timeout }), terms);
     if (code !== EXIT.done || dryRun) return end(output, { code, data: { ...data, ...scaleData(scaling) } });
 
     const after = await interruptibly((signal) => {

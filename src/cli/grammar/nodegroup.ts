@@ -13,8 +13,10 @@ import {
   withDrainFlags,
   withReadingFlags,
 } from "./parts.ts";
+import { hasServer } from "./served.ts";
 
 const reading = (): Promise<typeof import("../commands/nodegroup.ts")> => import("../commands/nodegroup.ts");
+const served = (): Promise<typeof import("../remote/node-groups.ts")> => import("../remote/node-groups.ts");
 const size = wholeNumber(0, 5000);
 
 const withKubeconfig = (command: Command): Command =>
@@ -66,7 +68,11 @@ export function addNodeGroupCommands(program: Command): void {
     .option("--wait", "wait until the nodes are Ready")
     .option("-t, --timeout <duration>", "give up after this long (default: only --wait does, after 15m)", delay)
     .addOption(new Option("--op-timeout <duration>").argParser(delay).hideHelp())
-    .action(lazily(async () => (await import("../commands/nodegroup-scale.ts")).scaleCommand));
+    .action(
+      lazily(
+        async () => (await (hasServer(program) ? served() : import("../commands/nodegroup-scale.ts"))).scaleCommand,
+      ),
+    );
 
   const upgrade = onCluster(nodegroup.command("upgrade").aliases(["update", "update-ami"]))
     .argument("[name...]", "the groups (default: every stale one)")
@@ -107,7 +113,11 @@ export function addNodeGroupCommands(program: Command): void {
     )
     .option("-q, --quiet", "show no progress")
     .option("-t, --timeout <duration>", "give a cluster up after this long", delay)
-    .action(lazily(async () => (await import("../commands/nodegroup-upgrade.ts")).upgradeCommand));
+    .action(
+      lazily(
+        async () => (await (hasServer(program) ? served() : import("../commands/nodegroup-upgrade.ts"))).upgradeCommand,
+      ),
+    );
 
   withReadingFlags(onGroup(nodegroup.command("offerings"), "the group (default: all)"))
     .description("list the instance types that EC2 does not offer in a group's zones")

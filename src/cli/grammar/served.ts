@@ -14,6 +14,9 @@ const NOT_WITH_A_SERVER: Readonly<Record<string, string>> = {
 const nameOf = (command: Command): string =>
   command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 
+export const hasServer = (command: Command): boolean =>
+  !!(command.optsWithGlobals().server || process.env.DAYTWO_SERVER);
+
 /** No flag is passed over in silence, whichever side does the work. */
 export function refuseMisplacedFlags(program: Command, command: Command): void {
   const { server } = program.opts();
@@ -24,7 +27,7 @@ export function refuseMisplacedFlags(program: Command, command: Command): void {
       command.error(`error: \`daytwo ${name}\` runs on this machine, and uses no server. Leave --server out.`);
     return;
   }
-  if (!server && !process.env.DAYTWO_SERVER) return;
+  if (!hasServer(command)) return;
   const reasons = { ...NOT_WITH_A_SERVER, ...(name === "taskset cancel" && { expiry: "A server reaps by itself" }) };
   for (const [flag, reason] of Object.entries(reasons)) {
     const key = flag.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { isSecureUrl } from "../../api/access.ts";
@@ -24,6 +24,8 @@ export interface Sending {
   readonly signal?: AbortSignal;
   /** Doing it twice would do harm, so it is sent again only if it cannot have arrived. */
   readonly unrepeatable?: boolean;
+  /** How long one attempt may take. By default, `fetch` gives up after five minutes of silence. */
+  readonly attemptMs?: number;
   /** Is told that the server is away. By default, standard error is. */
   readonly onOutage?: (message: string) => void;
 }
@@ -69,7 +71,17 @@ export class Client {
 
   async send<T>(method: Method, path: string, schema: z.ZodType<T>, sending: Sending = {}): Promise<T> {
     const key = method === "POST" ? randomUUID() : undefined;
-    const attempt = async (): Promise<string> => (await this.open(method, path, sending, key)).text();
+    const attempt = async (): Promise<string> => {
+      const late = new AbortController();
+      const giveUp = (): void => late.abort(new Outage(`${this.url} did not answer in time.`));
+      const timer = sending.attemptMs && setTimeout(giveUp, sending.attemptMs);
+      const signal = AbortSignal.any([late.signal, sending.signal ?? []].flat());
+      try {
+        return await (await this.open(method, path, { ...sending, signal }, key)).text();
+      } finally {
+        clearTimeout(timer);
+      }
+    };
     const unrepeatable = sending.unrepeatable ?? method === "DELETE";
     return this.parse(await this.persist(attempt, { ...sending, unrepeatable }), schema);
   }
@@ -132,7 +144,7 @@ export class Client {
         if (performance.now() + wait - since > (isKnown ? PATIENCE_MS : FIRST_PATIENCE_MS)) throw outage;
         if (isKnown && !isTold) onOutage(`${outage.cause} Trying again, for up to ${PATIENCE_MS / 60_000} minutes.`);
         isTold = isKnown;
-        await setTimeout(wait, undefined, { signal });
+        await sleep(wait, undefined, { signal });
       }
     }
   }

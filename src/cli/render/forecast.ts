@@ -30,11 +30,11 @@ function fatesInWords({ pods }: Pick<Forecast, "pods">): string {
   return parts.join(", ") || "No pod has to move";
 }
 
+/** What a plan has of its forecast, if it has one. */
+type Played = Partial<Pick<Forecast, "pods" | "completes" | "orders" | "assumptions">>;
+
 /** The verdict, and the findings under it. A plan whose steps touch no pod has only those two. */
-export function verdictLines(
-  forecast: Pick<Forecast, "verdict" | "findings"> & Partial<Forecast>,
-  colors: Colors,
-): string[] {
+export function verdictLines(forecast: Pick<Forecast, "verdict" | "findings"> & Played, colors: Colors): string[] {
   const { verdict, findings, pods, completes } = forecast;
   const paint = { safe: colors.green, unknown: colors.yellow, "at-risk": colors.red, blocked: colors.red }[verdict];
   const seen = pods && (pods.length > 0 || verdict !== "unknown");
@@ -48,10 +48,14 @@ export function verdictLines(
   ];
 }
 
-export function assumptionLines(forecast: Forecast | undefined, { dim }: Colors, always = false): string[] {
-  if (!forecast || (forecast.pods.length === 0 && !always)) return [];
-  const heading = `Played in ${plural(forecast.orders, "drain order")}, assuming:`;
-  return [heading, ...forecast.assumptions.map((assumption) => `  ${assumption}`)].map(dim);
+export function assumptionLines(
+  { pods = [], orders = 0, assumptions = [] }: Played,
+  { dim }: Colors,
+  always = false,
+): string[] {
+  if (pods.length === 0 && !always) return [];
+  const heading = `Played in ${plural(orders, "drain order")}, assuming:`;
+  return [heading, ...assumptions.map((assumption) => `  ${assumption}`)].map(dim);
 }
 
 export function renderForecast(forecast: Forecast, colors: Colors, showPods: boolean): string {

@@ -1,6 +1,7 @@
+import { identityIn, type ShownPlan } from "../../engine/data.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
 import type { Remark } from "../../model/place.ts";
-import type { Change, Plan, Step } from "../../model/plan.ts";
+import type { Change, Step } from "../../model/plan.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
 import { columns } from "./columns.ts";
@@ -21,16 +22,16 @@ function renderChange({ field, from, to }: Change): string {
   return to === undefined ? `- ${field}: ${from}` : `~ ${field}: ${from} → ${to}`;
 }
 
-export function renderPlan(plan: Plan, colors: Colors): string {
+export function renderPlan(plan: ShownPlan, colors: Colors): string {
   const { bold, dim, red } = colors;
-  const { steps, refusals, unmanaged, notes, findings, forecast } = plan;
+  const { steps, refusals, unmanaged, notes, findings, pods } = plan;
   const counts = [
     refusals.length > 0 ? plural(refusals.length, "refusal") : [],
     steps.length > 0 ? plural(steps.length, "step") : [],
   ].flat();
   const place = ({ file, line, path }: Remark): string => (file ? `${file}:${line}: ${path}` : path);
   return paragraphs(
-    [bold(`${whereIs(plan.cluster)}: ${counts.join(", ") || "no changes"}`)],
+    [bold(`${whereIs(identityIn(plan))}: ${counts.join(", ") || "no changes"}`)],
     refusals.length === 0
       ? []
       : [
@@ -38,8 +39,8 @@ export function renderPlan(plan: Plan, colors: Colors): string {
           ...refusals.flatMap((refusal) => [`  ${red("✗")} ${place(refusal)}`, `    ${refusal.message}`]),
         ],
     renderSteps(steps, colors),
-    findings.length > 0 || forecast ? verdictLines({ ...forecast, verdict: plan.verdict, findings }, colors) : [],
-    assumptionLines(forecast, colors),
+    findings.length > 0 || pods ? verdictLines(plan, colors) : [],
+    assumptionLines(plan, colors),
     notes.map((note) => `Note: ${note}`),
     unmanaged.length === 0
       ? []
@@ -50,7 +51,7 @@ export function renderPlan(plan: Plan, colors: Colors): string {
   );
 }
 
-function renderSteps(steps: readonly Step[], { bold, dim, green, red, yellow }: Colors): string[] {
+function renderSteps(steps: ShownPlan["steps"], { bold, dim, green, red, yellow }: Colors): string[] {
   const number = (id: string): number => steps.findIndex((step) => step.id === id) + 1;
   const headings = columns(
     steps.map((step) => {

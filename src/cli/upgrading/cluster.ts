@@ -1,20 +1,15 @@
 import type { ClusterName, Context } from "../../engine/context.ts";
-import {
-  planUpgrade,
-  type Upgrade,
-  type UpgradeOptions,
-  type Verification,
-  verifyUpgrade,
-} from "../../engine/upgrade.ts";
+import { planUpgrade, type Upgrade, type UpgradeOptions, verifyUpgrade } from "../../engine/upgrade.ts";
 import type { PlanData, TasksetData } from "../../model/data.ts";
 import { DaytwoError } from "../../model/errors.ts";
-import type { HealthReport } from "../../model/fleet.ts";
 import { carryOut } from "../carry-out.ts";
 import { failure } from "../failure.ts";
 import type { GlobalFlags } from "../flags.ts";
+import { localProposal } from "../local/proposal.ts";
 import { type Ending, EXIT, show, streamFor } from "../output.ts";
 import { planInTime } from "../planning-time.ts";
 import { renderHealth } from "../render/nodegroups.ts";
+import { errorOf, type Outcomes, orNull, rollsOf } from "./outcomes.ts";
 
 export interface UpgradeFlags extends GlobalFlags, UpgradeOptions {
   readonly accept?: readonly string[];
@@ -27,47 +22,12 @@ export interface UpgradeFlags extends GlobalFlags, UpgradeOptions {
   readonly timeout?: number;
 }
 
-/** As `refresh` gives it, with null for no names. */
-export interface Outcomes {
-  readonly cluster: string;
-  readonly started: readonly string[] | null;
-  readonly skipped: readonly string[] | null;
-  readonly customUnmanaged: readonly string[] | null;
-  readonly failed: readonly string[] | null;
-  readonly verification?: Verification;
-  readonly health?: HealthReport;
-  readonly healthBlocked?: boolean;
-  readonly plan?: PlanData;
-  readonly taskset?: TasksetData;
-  readonly error?: string;
-}
-
-export const untouched = (cluster: string): Outcomes => ({
-  cluster,
-  started: null,
-  skipped: null,
-  customUnmanaged: null,
-  failed: null,
+const outcomesOf = ({ subject, skipped, custom, health }: Upgrade, result?: TasksetData | PlanData): Outcomes => ({
+  ...rollsOf(subject.cluster, result),
+  skipped: orNull(skipped),
+  customUnmanaged: orNull(custom),
+  health,
 });
-
-const orNull = (names: readonly string[]): readonly string[] | null => (names.length > 0 ? names : null);
-
-function outcomesOf({ subject, skipped, custom, health }: Upgrade, result?: TasksetData | PlanData): Outcomes {
-  const taskset = result && "tasks" in result ? result : undefined;
-  const targets = (pattern: RegExp): string[] => [
-    ...new Set(taskset?.tasks.flatMap(({ target, status }) => (pattern.test(status) ? target : []))),
-  ];
-  return {
-    cluster: subject.cluster,
-    started: orNull(targets(/^(?!pending|skipped)/)),
-    skipped: orNull(skipped),
-    customUnmanaged: orNull(custom),
-    failed: orNull(targets(/failed|cancelled|reaped/)),
-    health,
-    plan: result && "steps" in result ? result : undefined,
-    taskset,
-  };
-}
 
 /** Checks one cluster's health, rolls its groups, and verifies them. */
 export async function upgradeCluster(
@@ -94,14 +54,11 @@ export async function upgradeCluster(
   }
   if (healthOnly) return { code: objection ? EXIT.refused : EXIT.done, data: outcomesWith() };
 
-  const terms = { output, accept, asks: !yes, detach: !wait, dryRun, objection, timeout, quiet };
-  const { code, data } = await carryOut(context, plan, terms);
+  const terms = { output, accept, asks: !yes, detach: !wait, dryRun, objection, quiet };
+  const { code, data } = await carryOut(localProposal(context, plan, { timeout }), terms);
   const outcomes = outcomesWith(data);
   const { taskset } = outcomes;
-  if (code !== EXIT.done) {
-    const error = "error" in data ? data.error : (taskset?.reason ?? taskset?.tasks.find((task) => task.error)?.error);
-    return { code, data: { ...outcomes, error: error ?? `The taskset is ${taskset?.status}.` } };
-  }
+  if (code !== EXIT.done) return { code, data: { ...outcomes, error: errorOf(data) } };
   if (!taskset?.id || taskset.status !== "succeeded" || flags.skipVerify) return { code, data: outcomes };
 
   const verified = { ...outcomes, verification: await verifyUpgrade(context, upgrade, flags) };

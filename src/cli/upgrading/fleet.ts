@@ -6,7 +6,8 @@ import { type Ending, EXIT, show, streamFor } from "../output.ts";
 import { fleetFor } from "../reading.ts";
 import { type ScopeFlags, scopeOf } from "../targets.ts";
 import { withContext } from "../with-context.ts";
-import { type Outcomes, type UpgradeFlags, untouched, upgradeCluster } from "./cluster.ts";
+import { type UpgradeFlags, upgradeCluster } from "./cluster.ts";
+import { type Outcomes, untouched } from "./outcomes.ts";
 
 const NOT_BEGUN = "It was not begun, since the upgrade halted at an earlier cluster.";
 

@@ -1,0 +1,49 @@
+import { assertFree } from "../../engine/apply.ts";
+import type { Context } from "../../engine/context.ts";
+import { planData } from "../../engine/data.ts";
+import { plan, refreshed } from "../../engine/plan.ts";
+import { sealRequest } from "../../engine/request.ts";
+import { planRetry } from "../../engine/retry.ts";
+import { openPlan, savePlan } from "../../engine/saved-plan.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import type { GlobalFlags } from "../flags.ts";
+import { tellScan } from "../tell-scan.ts";
+import type { Planner } from "../venue.ts";
+import { withContext } from "../with-context.ts";
+import { localProposal } from "./proposal.ts";
+
+const plannerOf = (context: Context): Planner => ({
+  async plan({ desired, request }, out) {
+    const made = await plan(context, desired, request.options);
+    if (out && made.refusals.length === 0) {
+      // Where there is no key and none can be made, a plan with no secrets is still saved, and only a retry is lost.
+      await savePlan(context, { ...made, request: await sealRequest(context, request).catch(() => undefined) }, out);
+    }
+    return planData(made);
+  },
+
+  async propose({ desired, request }) {
+    await assertFree(context, desired, tellScan);
+    const made = await plan(context, desired, request.options);
+    return localProposal(context, { ...made, request: await sealRequest(context, request) });
+  },
+
+  async proposeSaved(saved) {
+    if ("id" in saved) {
+      throw new DaytwoError(
+        `${saved.name} stands for a plan that ${saved.server ?? "a server"} holds. Set DAYTWO_SERVER and DAYTWO_TOKEN to apply it there, or plan again here.`,
+      );
+    }
+    const made = await openPlan(context, saved);
+    await assertFree(context, { ...made.cluster, signIn: made.signIn }, tellScan);
+    return localProposal(context, await refreshed(context, made));
+  },
+
+  async proposeRetry(id) {
+    const { former, plan: left, doubt } = await planRetry(context, id, tellScan);
+    return { former, doubt, proposal: left && localProposal(context, left, { retryOf: former.id }) };
+  },
+});
+
+export const withLocalPlanner = <T>(flags: GlobalFlags, use: (planner: Planner) => Promise<T>): Promise<T> =>
+  withContext(flags, (context) => use(plannerOf(context)));

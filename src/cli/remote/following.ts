@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { createParser } from "eventsource-parser";
+import prettyMs from "pretty-ms";
+import { DaytwoError, unlessExpected } from "../../model/errors.ts";
+import { isMoving } from "../../model/taskset.ts";
+import type { Following } from "../follow.ts";
+import { type Client, segment } from "./client.ts";
+import { reapOn, remoteTaskset, type ServedTaskset } from "./replies.ts";
+
+const TICK_MS = 1000;
+/** The server speaks every ten seconds, so after this long its replica is gone, or a proxy is holding the events back. */
+const SILENCE_MS = 30_000;
+const REAP_EVERY_MS = 60_000;
+
+/** Hears a taskset's events until it stops moving, or the stream ends in any way. */
+async function listen(
+  client: Client,
+  path: string,
+  stop: AbortSignal,
+  hear: (taskset: ServedTaskset) => void,
+): Promise<void> {
+  const own = new AbortController();
+  const silence = setTimeout(() => own.abort(), SILENCE_MS);
+  const parser = createParser({
+    onEvent({ event, data }) {
+      if (event !== "taskset") return;
+      const taskset = client.parse(data, remoteTaskset);
+      hear(taskset);
+      if (!isMoving(taskset.status)) own.abort();
+    },
+  });
+  try {
+    const { body } = await client.open("GET", `${path}/events`, { signal: AbortSignal.any([stop, own.signal]) });
+    for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+      silence.refresh();
+      parser.feed(text);
+    }
+  } catch {
+    // The plain request that comes next is told why, and waits for a server that is away.
+  } finally {
+    clearTimeout(silence);
+    own.abort();
+  }
+}
+
+/** Gives a check that has the server reap a taskset which has stood still for `expiry`. The server's clock decides. */
+function reaperFor(
+  client: Client,
+  expiry: number,
+  { signal, onNote }: Following,
+): (taskset: ServedTaskset) => Promise<void> {
+  let [seen, dueAt] = ["", 0];
+  return async ({ id, progressAt }) => {
+    if (progressAt !== seen) [seen, dueAt] = [progressAt, performance.now() + expiry];
+    if (performance.now() <= dueAt) return;
+    dueAt = performance.now() + Math.min(expiry, REAP_EVERY_MS);
+    const scan = await reapOn(client, { expiry, only: id }, { signal, onOutage: onNote });
+    scan.problems.forEach(onNote);
+  };
+}
+
+/** Follows a taskset until it pauses or ends, through restarts of the server. Ctrl-C ends only the following. */
+export async function followOn(
+  client: Client,
+  first: ServedTaskset,
+  following: Following,
+  expiry?: number,
+): Promise<ServedTaskset> {
+  const { onProgress, onNote } = following;
+  const { id, progressAt, expiresAt } = first;
+  const path = `tasksets/${segment(id)}`;
+  const serversExpiry = Date.parse(expiresAt ?? "") - Date.parse(progressAt);
+  if (expiry !== undefined && expiry > serversExpiry) {
+    onNote(`The server reaps after ${prettyMs(serversExpiry)} without progress, which is sooner than --expiry.`);
+  }
+
+  let latest = first;
+  const hear = (taskset: ServedTaskset): void => {
+    latest = taskset;
+    onProgress?.(taskset);
+  };
+  const over = new AbortController();
+  const signal = AbortSignal.any([following.signal, over.signal]);
+  const keepUp = async (): Promise<void> => {
+    for (hear(first); isMoving(latest.status); ) {
+      await listen(client, path, signal, hear);
+      if (!isMoving(latest.status)) return;
+      await sleep(TICK_MS, undefined, { signal });
+      hear(await client.get(path, remoteTaskset, { signal, onOutage: onNote, attemptMs: SILENCE_MS }));
+    }
+  };
+  const reapIfStalled = expiry === undefined ? undefined : reaperFor(client, expiry, { ...following, signal });
+  const tick = async (): Promise<void> => {
+    for (;;) {
+      await reapIfStalled?.(latest);
+      await sleep(TICK_MS, undefined, { signal });
+      // The times that are shown run on between events.
+      onProgress?.(latest);
+    }
+  };
+
+  const goesOn = `The server goes on with taskset ${id}.`;
+  try {
+    await Promise.race([keepUp(), tick()]);
+  } catch (error) {
+    if (following.signal.aborted) onNote(`${goesOn} Stop it with: daytwo taskset cancel ${id}`);
+    else {
+      unlessExpected(error);
+      const next = `Follow it with \`daytwo taskset watch ${id}\`.`;
+      throw new DaytwoError(`${error.message} ${goesOn} ${next}`, "failed", { taskset: id });
+    }
+  } finally {
+    over.abort();
+  }
+  return latest;
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { pageSchema } from "../../api/paging.ts";
+import { type reapRequest, scanSchema, tasksetSchema } from "../../api/tasksets.ts";
+import { identityIn } from "../../engine/data.ts";
+import type { Scan } from "../../engine/reaper.ts";
+import { DaytwoError } from "../../model/errors.ts";
+import type { ClusterIdentity } from "../../model/live.ts";
+import type { Taskset } from "../../model/taskset.ts";
+import type { GlobalFlags } from "../flags.ts";
+import { type Client, type Sending, segment } from "./client.ts";
+
+// A server's tasksets, in the form in which this machine's are shown.
+
+export interface ServedTaskset extends Taskset {
+  /** When the server reaps it, unless it gets further. */
+  readonly expiresAt: string | null;
+}
+
+export const remoteTaskset = tasksetSchema.transform(
+  ({ cluster, region, account, arn, ...rest }): ServedTaskset => ({
+    ...rest,
+    cluster: identityIn({ cluster, region, account, arn }),
+  }),
+);
+
+/** The taskset of an id or, with none, the newest that the token may see. */
+export async function findOn(client: Client, id: string | undefined): Promise<ServedTaskset> {
+  if (id !== undefined) return client.get(`tasksets/${segment(id)}`, remoteTaskset);
+  const [newest] = (await client.get("tasksets", pageSchema(remoteTaskset), { query: { limit: 1 } })).items;
+  if (newest) return newest;
+  throw new DaytwoError("There are no tasksets yet. `daytwo apply` starts one.");
+}
+
+export const reapOn = (
+  client: Client,
+  body: z.output<typeof reapRequest>,
+  sending?: Sending,
+): Promise<Scan & { expiry: number }> =>
+  client.post("tasksets/reap", scanSchema.extend({ reaped: z.array(remoteTaskset) }), { ...sending, body });
+
+/** For what the server knows by its id alone. */
+export function assertWhere(cluster: ClusterIdentity, flags: GlobalFlags): void {
+  for (const setting of ["account", "region"] as const) {
+    const [own, asked] = [cluster[setting], flags[setting]];
+    if (asked === undefined || asked === own) continue;
+    throw new DaytwoError(
+      `${cluster.name} is in ${setting} ${own}, but --${setting} says ${asked}. Correct either.`,
+      "refused",
+    );
+  }
+}
