@@ -45,6 +45,22 @@ test("a chart comes only from a repository that the server allows", async () => 
   }
 });
 
+test("a file has no way to name a post-renderer, a plugin or a flag of helm's", async () => {
+  const server = await serverWith(clusterWith(undefined), { chartRepositories: ["oci://127.0.0.1:1/ours"] });
+  const chart = { repository: "oci://127.0.0.1:1/ours", chartName: "app", chartVersion: "1.0.0" };
+  const planOf = (document) => server.admin.post("plans", bundleOf(document));
+  const withOption = addon("Helm", chart);
+  withOption.spec.artifact.options = { postRenderer: "/bin/true" };
+
+  const { body } = await planOf(withOption);
+  expect(JSON.stringify([body.warnings, body.unmanaged])).toContain("postRenderer");
+  expect(body.steps).toEqual((await planOf(addon("Helm", chart))).body.steps);
+  for (const other of [{ chartName: "--post-renderer=/bin/true" }, { repository: "s3://bucket/charts" }]) {
+    const { status, body } = await planOf(addon("Helm", { ...chart, ...other }));
+    expect([status, body.refusals?.length > 0], JSON.stringify(body)).not.toEqual([201, false]);
+  }
+});
+
 const ROLE = "arn:aws:iam::111122223333:role/deploy";
 const EXTERNAL_ID = "hunter2-external";
 const credentials = (name, given) =>
