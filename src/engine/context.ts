@@ -6,13 +6,14 @@ import { type Aws, type AwsSettings, connect } from "../aws/clients.ts";
 import { cancellableAws } from "../aws/guarded.ts";
 import { hasProfile } from "../aws/sign-in.ts";
 import type { Kube } from "../kube/client.ts";
-import { type Clock, systemClock } from "../model/clock.ts";
+import type { Clock } from "../model/clock.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { canonical } from "../model/digest.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { SignIn } from "../model/sign-in.ts";
 import { kubeOf } from "../observe/eks-kube.ts";
 import { arnFor, findCluster } from "../observe/find-cluster.ts";
+import { DatabaseClock } from "../tasksets/database-clock.ts";
 import type { Tables } from "../tasksets/schema.ts";
 import { Sealer } from "../tasksets/sealing.ts";
 import { openSqlite } from "../tasksets/sqlite.ts";
@@ -53,11 +54,12 @@ export interface ClusterName {
 interface Held {
   database?: Promise<Kysely<Tables>>;
   store?: Promise<Store>;
+  readonly clock: DatabaseClock;
   /** By region and identity, so that an apply signs in once, however often it looks at its cluster. */
   readonly connections: LRUCache<string, Aws>;
 }
 
-const nothingHeld = (): Held => ({ connections: new LRUCache({ max: MAX_CONNECTIONS }) });
+const nothingHeld = (): Held => ({ clock: new DatabaseClock(), connections: new LRUCache({ max: MAX_CONNECTIONS }) });
 
 /** What the use cases share: the settings, the way to AWS, and a database that is opened only if it is needed. */
 export class Context {
@@ -80,7 +82,7 @@ export class Context {
     this.#settings = settings;
     this.#held = held;
     this.#signal = signal;
-    this.clock = settings.clock ?? systemClock;
+    this.clock = settings.clock ?? held.clock;
     this.expiryMs = settings.expiry ?? EXPIRY_MS;
     this.via = settings.via ?? "library";
     this.user = settings.user;
@@ -102,10 +104,14 @@ export class Context {
 
   database(): Promise<Kysely<Tables>> {
     const url = this.databaseUrl;
-    this.#held.database ??= url
-      ? import("../tasksets/postgres.ts").then(({ openPostgres }) => openPostgres(url))
-      : openSqlite(this.home);
+    this.#held.database ??= url ? this.#openPostgres(url) : openSqlite(this.home);
     return this.#held.database;
+  }
+
+  async #openPostgres(url: string): Promise<Kysely<Tables>> {
+    const db = await (await import("../tasksets/postgres.ts")).openPostgres(url);
+    await this.#held.clock.follow(db);
+    return db;
   }
 
   store(): Promise<Store> {
@@ -172,5 +178,6 @@ export class Context {
       (db) => db.destroy(),
       () => undefined,
     );
+    this.#held.clock.stop();
   }
 }

@@ -57,7 +57,7 @@ export async function serveTasksets(context: Context, { onTurn, onError }: Obser
 
   const { databaseUrl } = context;
   const queue = databaseUrl
-    ? await (await import("../tasksets/shared-queue.ts")).sharedQueue(databaseUrl, onError)
+    ? await (await import("../tasksets/shared-queue.ts")).sharedQueue(databaseUrl, await context.database(), onError)
     : memoryQueue(context.clock);
   return new QueueRunner(store, queue, turn, onError);
 }

@@ -40,7 +40,7 @@ export interface SandboxOptions {
   /** Called as each request arrives, before latency or faults. */
   readonly onRequest?: (request: RequestSummary) => void;
   /** A request waits for this, and then for its latency, before it is answered. */
-  readonly hold?: (request: RequestSummary) => Promise<void>;
+  readonly hold?: (request: RequestSummary, url: string) => Promise<void>;
 }
 
 export interface Sandbox {

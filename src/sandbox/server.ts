@@ -31,7 +31,7 @@ interface ServerOptions {
   readonly rateLimit?: number;
   readonly latencyMs?: number;
   readonly onRequest?: (request: RequestSummary) => void;
-  readonly hold?: (request: RequestSummary) => Promise<void>;
+  readonly hold?: (request: RequestSummary, url: string) => Promise<void>;
 }
 
 const SERVICES: readonly Service[] = [eks, ec2, autoScaling, cloudFormation, iam, kms, serviceQuotas, ssm, sts];
@@ -61,7 +61,7 @@ export async function serve(
     onRequest?.(summary);
     const isTooFast = rate?.refuses(service.name, region, cloud.timeline.now());
     const fault = isTooFast ? "throttle" : cloud.faults.strikeRequest(request.action)?.kind;
-    if (hold) await hold(summary);
+    if (hold) await hold(summary, url);
     if (latencyMs) await setTimeout(latencyMs, undefined, { ref: false });
     if (fault === "hang") return "hang";
     if (fault === "drop") return "disconnect";

@@ -51,7 +51,7 @@ export class Lease {
 
   /** Writes all of the changes and renews the lease, or throws `LeaseLost` and writes none. */
   async write(tasks: TaskChanges = [], taskset: Updateable<Tables["tasksets"]> = {}, event?: Happening): Promise<void> {
-    const { id, fence } = this.taskset;
+    const { id, fence, worker } = this.taskset;
     const now = this.#clock.now();
     await this.#db.transaction().execute(async (transaction) => {
       const held = await transaction
@@ -59,7 +59,8 @@ export class Lease {
         .set({ lease_until: now + LEASE_MS, ...taskset })
         .where("id", "=", id)
         .where("fence", "=", fence)
-        .where("worker", "is not", null)
+        // After a failover that has lost a claim, another worker's may have the same fence.
+        .where("worker", "=", worker)
         .returning("id")
         .executeTakeFirst();
       if (!held) throw new LeaseLost();
@@ -77,12 +78,13 @@ export class Lease {
 
   /** Throws `LeaseLost` unless it holds for a while yet. That takes a write only if it is running out. */
   async confirm(): Promise<void> {
-    const { id, fence } = this.taskset;
+    const { id, fence, worker } = this.taskset;
     const fresh = await this.#db
       .selectFrom("tasksets")
       .select("id")
       .where("id", "=", id)
       .where("fence", "=", fence)
+      .where("worker", "=", worker)
       .where("lease_until", ">", this.#clock.now() + LEASE_MS / 2)
       .executeTakeFirst();
     if (!fresh) await this.write();

@@ -1,12 +1,13 @@
-import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient } from "kysely";
 import pg from "pg";
 import { DaytwoError, messageOf, StorageError } from "../model/errors.ts";
+import { LEASE_MS } from "./lease.ts";
 import { migrate } from "./migrations.ts";
-import type { Tables } from "./schema.ts";
+import { type Tables, withoutNul } from "./schema.ts";
 
 const CONNECTIONS = 10;
-/** Any number that no other program locks on the same database. */
-const MIGRATION_LOCK = 0x64_61_79_32;
+/** What `create table if not exists` fails with when another connection makes the table at the same moment. */
+const MADE_MEANWHILE = ["23505", "42710", "42P07"];
 
 /** What every pool of daytwo's has in common. */
 export const poolSettings = (url: string): pg.PoolConfig => ({
@@ -17,7 +18,7 @@ export const poolSettings = (url: string): pg.PoolConfig => ({
   // After a failover, an old connection may never answer.
   query_timeout: 15_000,
   // A process that freezes in a transaction would keep its taskset's row from the one that takes over.
-  idle_in_transaction_session_timeout: 10_000,
+  idle_in_transaction_session_timeout: LEASE_MS,
 });
 
 /** Without the password. */
@@ -29,11 +30,10 @@ function placeOf(url: string): string {
   );
 }
 
-/** PostgreSQL's text cannot hold a NUL, and one in an error's message must not keep that from being stored. */
-const storable = (value: unknown): unknown => (typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value);
+/** Every column of numbers holds whole ones, and a duration such as `0.01h` need not give one. */
+const storable = (value: unknown): unknown => (typeof value === "number" ? Math.round(value) : withoutNul(value));
 
-/** Opens the database and brings its tables up to date. Whatever goes wrong with it is a `StorageError`. */
-export async function openPostgres(url: string): Promise<Kysely<Tables>> {
+function connect(url: string, settings: pg.PoolConfig): Kysely<Tables> {
   const place = placeOf(url);
   const fail = (error: unknown): never => {
     const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error).replace(/\.$/, "");
@@ -45,7 +45,7 @@ export async function openPostgres(url: string): Promise<Kysely<Tables>> {
   const types = new pg.TypeOverrides();
   // Times and counts are far below 2^53.
   types.setTypeParser(pg.types.builtins.INT8, Number);
-  const pool = new pg.Pool({ ...poolSettings(url), max: CONNECTIONS, types });
+  const pool = new pg.Pool({ ...poolSettings(url), ...settings, types });
   // A connection that breaks says so to its next query. Unheard, the event would end the process.
   pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
 
@@ -67,17 +67,18 @@ export async function openPostgres(url: string): Promise<Kysely<Tables>> {
     },
     end: () => pool.end(),
   };
-  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: explaining }) });
-  try {
-    // Replicas start together, and PostgreSQL's `if not exists` is not safe from that.
-    await db.connection().execute(async (connection) => {
-      await sql`select pg_advisory_lock(${MIGRATION_LOCK})`.execute(connection);
-      await migrate(connection);
-      await sql`select pg_advisory_unlock(${MIGRATION_LOCK})`.execute(connection);
-    });
-  } catch (error) {
-    await db.destroy();
-    throw error;
-  }
-  return db;
+  return new Kysely<Tables>({ dialect: new PostgresDialect({ pool: explaining }) });
+}
+
+/** Opens the database and brings its tables up to date. Whatever goes wrong with it is a `StorageError`. */
+export async function openPostgres(url: string): Promise<Kysely<Tables>> {
+  // A migration of a long history, or the wait for another replica's, takes as long as it takes.
+  const patient = connect(url, { max: 1, query_timeout: undefined });
+  await migrate(patient)
+    .catch((error: Error) => {
+      if (!(error.cause instanceof pg.DatabaseError && MADE_MEANWHILE.includes(`${error.cause.code}`))) throw error;
+      return migrate(patient);
+    })
+    .finally(() => patient.destroy());
+  return connect(url, { max: CONNECTIONS });
 }

@@ -4,14 +4,9 @@ import type { Clock } from "../model/clock.ts";
 export interface Queue {
   /** An id that is waiting already keeps its place. */
   send(ids: readonly string[], at: number): Promise<void>;
-  /** Some that are due. Each has to be given to `done`. */
-  take(most: number): Promise<Job[]>;
+  /** Some that are due, which leave the queue. */
+  take(most: number): Promise<string[]>;
   close(): Promise<void>;
-}
-
-export interface Job {
-  readonly taskset: string;
-  done(): Promise<unknown>;
 }
 
 /** For a server that is the only one on its database. */
@@ -24,7 +19,7 @@ export function memoryQueue(clock: Clock): Queue {
     async take(most) {
       const due = [...waiting].filter(([, at]) => at <= clock.now()).slice(0, most);
       for (const [id] of due) waiting.delete(id);
-      return due.map(([taskset]) => ({ taskset, done: async () => undefined }));
+      return due.map(([id]) => id);
     },
     close: async () => undefined,
   };

@@ -1,11 +1,17 @@
 import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
-import type { Job, Queue } from "./queue.ts";
+import type { Queue } from "./queue.ts";
 import type { Store } from "./store.ts";
 
 const IN_FLIGHT = 64;
 const IDLE_MS = 100;
 const SWEEP_MS = 2000;
+/**
+ * A lease that has run out is left to its holder for this long. The forecast of a large cluster holds a process up for
+ * seconds, and would do the same to each replica that took over.
+ */
+const GRACE_MS = 6000;
 /** How long a taskset is left alone after a turn has failed. */
 const SETBACK_MS = 5000;
 
@@ -59,22 +65,22 @@ export class QueueRunner {
 
   async #take(): Promise<number> {
     const room = IN_FLIGHT - this.#running.size;
-    const jobs = room > 0 ? await this.#queue.take(room) : [];
-    for (const job of jobs) this.#start(job);
-    return jobs.length < room ? IDLE_MS : IDLE_MS / 10;
+    const ids = room > 0 ? await this.#queue.take(room) : [];
+    for (const id of ids) if (!this.#running.has(id)) this.#start(id);
+    return ids.length < room ? IDLE_MS : IDLE_MS / 10;
   }
 
   /** Finds what has dropped out of the queue: its replica has died, or it was begun by a command that has. */
   async #sweep(): Promise<number> {
     const now = this.#store.clock.now();
-    await this.#queue.send(await this.#store.neglected(now - SWEEP_MS), now);
+    await this.#queue.send(await this.#store.neglected(now - SWEEP_MS, now - GRACE_MS), now);
     return SWEEP_MS;
   }
 
-  #start({ taskset: id, done }: Job): void {
+  #start(id: string): void {
     const report = (error: unknown): void => this.#onError(error, id);
-    if (this.#running.has(id)) return void done().catch(report);
-    const worker = randomUUID();
+    // The name tells whoever looks in the database which replica is at work.
+    const worker = `${hostname()} ${process.pid} ${randomUUID()}`;
     const work = async (): Promise<void> => {
       const next = await this.#turn(id, worker).catch((error: unknown) => {
         report(error);
@@ -85,11 +91,9 @@ export class QueueRunner {
       this.#running.delete(id);
       if (next !== undefined) await this.#queue.send([id], next);
     };
-    const ended = work()
+    const done = work()
       .catch(report)
-      .then(done)
-      .then(() => undefined, report)
       .finally(() => this.#running.get(id)?.worker === worker && this.#running.delete(id));
-    this.#running.set(id, { worker, done: ended });
+    this.#running.set(id, { worker, done });
   }
 }

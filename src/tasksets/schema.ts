@@ -2,6 +2,10 @@ import type { Ending, TaskStatus, TasksetStatus } from "../model/taskset.ts";
 
 // Times are milliseconds since the epoch. Flags are 0 or 1, since libsql aborts the process on a boolean.
 
+/** PostgreSQL refuses text with a NUL in it, as an error's message may have, and SQLite reads only up to that. */
+export const withoutNul = (value: unknown): unknown =>
+  typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value;
+
 export interface TasksetRow {
   id: string;
   /** Rises with each taskset, whatever the clock does. Two that are made at once, on two clusters, may share one. */

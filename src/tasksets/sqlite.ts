@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
 import { messageOf, StorageError } from "../model/errors.ts";
 import { migrate } from "./migrations.ts";
-import type { Tables } from "./schema.ts";
+import { type Tables, withoutNul } from "./schema.ts";
 
 /** How long a write waits for another process's. */
 const BUSY_TIMEOUT_MS = 10_000;
@@ -48,8 +48,8 @@ export async function openSqlite(home: string): Promise<Kysely<Tables>> {
       const statement = trying(() => file.prepare(isMoot ? "select 1" : sql));
       return {
         reader: statement.reader,
-        all: (parameters) => trying(() => statement.all(parameters)),
-        run: (parameters) => trying(() => statement.run(parameters)),
+        all: (parameters) => trying(() => statement.all(parameters.map(withoutNul))),
+        run: (parameters) => trying(() => statement.run(parameters.map(withoutNul))),
         iterate: (parameters) => statement.iterate(parameters),
       };
     },

@@ -91,13 +91,13 @@ export class Store {
       .execute();
   }
 
-  /** The ids of the tasksets that nobody holds, and that should have been looked at by this time. */
-  async neglected(dueBy: number): Promise<string[]> {
+  /** The ids of the tasksets that should have been looked at by one time, and that nobody has held since another. */
+  async neglected(dueBy: number, unheldSince: number): Promise<string[]> {
     const rows = await this.#db
       .selectFrom("tasksets")
       .select("id")
       .where("status", "in", MOVING)
-      .where("lease_until", "<=", this.clock.now())
+      .where("lease_until", "<=", unheldSince)
       .where((eb) => eb(eb.fn.coalesce("next_at", eb("progress_at", "+", START_GRACE_MS)), "<=", dueBy))
       .execute();
     return rows.map(({ id }) => id);

@@ -50,7 +50,9 @@ export async function startPostgres(settings = {}) {
   const folder = mkdtempSync(join(tmpdir(), "daytwo-postgres-"));
   const as = { ...owner(), cwd: folder };
   if (as.uid) chownSync(folder, as.uid, as.gid);
-  const init = ["--no-sync", "--auth=trust", "--username=daytwo", "--encoding=UTF8", "--locale=C", folder];
+  // Text is ordered as in production, where SQLite and the C locale go by bytes.
+  const locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en-US"];
+  const init = ["--no-sync", "--auth=trust", "--username=daytwo", ...locale, folder];
   execFileSync(program("initdb"), init, { ...as, stdio: "pipe" });
   const port = await freePort();
   const url = `postgres://daytwo@127.0.0.1:${port}/postgres`;

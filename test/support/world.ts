@@ -14,6 +14,7 @@ import { startSandbox } from "../../src/sandbox/index.ts";
 import { clientOf } from "../sandbox/kubernetes-harness.ts";
 import { scratch, yamlOf } from "./files.ts";
 import { notAllowed } from "./permissions.ts";
+import { newDatabase } from "./postgres.ts";
 
 export const UPDATE_MS = 1000;
 
@@ -21,7 +22,8 @@ export const desiredOf = (document) => readOne([{ name: "cluster.yaml", text: ya
 
 /**
  * A sandbox with the cluster of a file, and daytwo's engine on a new database, both on a clock that jumps where it
- * would wait. State is read back with SDK clients of its own.
+ * would wait. State is read back with SDK clients of its own. The database is SQLite, unless TEST_POSTGRES is the URL of
+ * a server to make it on.
  */
 export async function worldOf(document, sandboxOptions = {}) {
   let now = Date.UTC(2026, 6, 1);
@@ -47,10 +49,12 @@ export async function worldOf(document, sandboxOptions = {}) {
   const { endpoint } = sandbox;
   const { region, name: clusterName } = seed;
   const home = scratch().path;
+  const databaseUrl = process.env.TEST_POSTGRES && (await newDatabase(process.env.TEST_POSTGRES));
   const contexts = [];
   /** Another process on the same machine, unless it is given another home. */
   const newContext = (settings = {}) => {
-    contexts.push(new Context({ endpoint, region, home, clock, ...settings }));
+    const own = databaseUrl && (settings.home ?? home) === home && { databaseUrl };
+    contexts.push(new Context({ endpoint, region, home, clock, ...own, ...settings }));
     return contexts.at(-1);
   };
   const close = async () => {

@@ -22,7 +22,7 @@ interface Options {
   now(): Date;
   readonly latencyMs?: number;
   readonly onRequest?: (request: RequestSummary) => void;
-  readonly hold?: (request: RequestSummary) => Promise<void>;
+  readonly hold?: (request: RequestSummary, url: string) => Promise<void>;
   /** The Kubernetes of a cluster, brought up to the present. */
   find(region: string, name: string): Kubernetes | undefined;
   /** Undefined if the cluster does not know the identity. */
@@ -56,7 +56,7 @@ export async function serveKubernetes({
     const summary = { service: "kubernetes", action: actionOf(target), mutating: isMutating(target) };
     onRequest?.(summary);
     const fault = faults.strikeRequest(actionOf(target))?.kind;
-    if (hold) await hold(summary);
+    if (hold) await hold(summary, url);
     if (latencyMs) await setTimeout(latencyMs, undefined, { ref: false });
     if (fault === "hang") return undefined;
     if (fault === "drop") return outgoing.destroy();

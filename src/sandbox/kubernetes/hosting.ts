@@ -25,7 +25,7 @@ interface Options {
   readonly workloads?: readonly object[];
   readonly latencyMs?: number;
   readonly onRequest?: (request: RequestSummary) => void;
-  readonly hold?: (request: RequestSummary) => Promise<void>;
+  readonly hold?: (request: RequestSummary, url: string) => Promise<void>;
 }
 
 export interface Hosting {
