@@ -1,12 +1,20 @@
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
+import type { PlanOptions } from "../model/plan.ts";
 import type { SignIn } from "../model/sign-in.ts";
+import type { InputFile } from "./files.ts";
 
 /** The caller's token does not allow it. */
 export class Forbidden extends DaytwoError {
   constructor(message: string) {
     super(message, "refused");
   }
+}
+
+export interface KeptFiles {
+  readonly files: readonly InputFile[];
+  readonly named: readonly (readonly [string, readonly string[] | string])[];
+  readonly options: PlanOptions;
 }
 
 /** Someone for whom a server acts. They may reach less than the server could. */
@@ -17,4 +25,6 @@ export interface Caller {
   definitionOf(name: string, desired: DesiredCluster): Promise<SignIn | undefined>;
   /** The identity to use for a file that names none, in place of the standard chain. */
   defaultFor(desired: DesiredCluster): Promise<SignIn | undefined>;
+  /** Reads the files that a taskset has kept, by the rules for new ones. */
+  read(kept: KeptFiles): Promise<{ readonly desired: DesiredCluster }>;
 }

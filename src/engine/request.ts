@@ -5,6 +5,7 @@ import { DaytwoError } from "../model/errors.ts";
 import type { Problem } from "../model/place.ts";
 import type { PlanOptions } from "../model/plan.ts";
 import { type Open, openOnDisk } from "../spec/blueprint/disk.ts";
+import type { KeptFiles } from "./caller.ts";
 import type { Context } from "./context.ts";
 import { type InputFile, readOne } from "./files.ts";
 
@@ -70,18 +71,22 @@ export const directiveRequest = (directive: Directive, options: PlanOptions): Re
 export const sealRequest = ({ sealer }: Context, request: Request): Promise<string> => sealer.encrypt(request);
 
 export async function openRequest(
-  { sealer }: Context,
+  { sealer, caller }: Context,
   sealed: string,
   what: string,
 ): Promise<{ desired: DesiredCluster; options: PlanOptions }> {
   const request = requestSchema.safeParse(await sealer.decrypt(sealed, what)).data;
   if (!request) throw new DaytwoError(`${what} was stored by a newer daytwo. Upgrade daytwo, or apply the file again.`);
   if ("directive" in request) return { desired: desiredBy(request.directive), options: request.options };
-  const named = new Map(request.named);
-  const open: Open = (path) => {
+  const { desired } = caller ? await caller.read(request) : readOne(request.files, openKept(request.named));
+  return { desired, options: request.options };
+}
+
+export function openKept(all: KeptFiles["named"]): Open {
+  const named = new Map(all);
+  return (path) => {
     const kept = named.get(path);
     if (kept === undefined) throw new Error("It was not kept with the taskset. Apply the file again.");
     return typeof kept === "string" ? { bytes: Buffer.from(kept, "base64") } : { names: kept };
   };
-  return { desired: readOne(request.files, open).desired, options: request.options };
 }

@@ -2,6 +2,7 @@ import type { Principal } from "../api/access.ts";
 import type { Caller } from "../engine/caller.ts";
 import { definedAs } from "./credentials.ts";
 import { assertCovers } from "./principals.ts";
+import { readSent } from "./reading.ts";
 import { findRegistered, signInOf } from "./registry.ts";
 import { Rejection } from "./rejection.ts";
 import type { Call, Service, Where } from "./service.ts";
@@ -23,6 +24,7 @@ export function callOf(service: Service, principal: Principal, via: string, { re
       const row = await findRegistered(service.db, principal, { name: desired.name, ...where });
       return row && signInOf(context, row);
     },
+    read: (kept) => readSent(service.policy, kept),
   };
   const confined = context.with({ caller, ...(region && { region }), ...(account && { account }) });
   return { ...service, principal, context, confined, where: { region, account } };
