@@ -2,6 +2,7 @@ import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { bundleSchema, MAX_BODY_BYTES } from "../api/plans.ts";
 import { messageOf } from "../model/errors.ts";
+import { Rejection } from "../service/rejection.ts";
 import type { App } from "./app.ts";
 
 declare module "fastify" {
@@ -12,6 +13,8 @@ declare module "fastify" {
 }
 
 export const MAX_JSON_BYTES = 2 ** 20;
+const SMALL_BYTES = 64 * 1024;
+const MAX_HELD_MIB = 64;
 
 export const FILES = { "x-takes-files": true, body: bundleSchema } as const;
 export const FILES_LIMIT = { bodyLimit: MAX_BODY_BYTES } as const;
@@ -45,11 +48,32 @@ function bundleOf(text: string): unknown {
   }
 }
 
+/** A body stays in memory, several times over, while its request waits for its turn. */
+function rationBodies(app: App): (request: FastifyRequest, bytes: number) => void {
+  const held = new Map<FastifyRequest, number>();
+  const hold = (request: FastifyRequest, bytes: number): void => {
+    if (held.has(request) || bytes <= SMALL_BYTES || bytes > request.routeOptions.bodyLimit) return;
+    if ([...held.values()].reduce((sum, each) => sum + each, bytes) > MAX_HELD_MIB * 2 ** 20) {
+      throw new Rejection("crowded", `Requests of ${MAX_HELD_MIB} MiB in all are under way. Try again in a minute.`);
+    }
+    held.set(request, bytes);
+  };
+  app.addHook("preParsing", async (request) => {
+    // One whose sender has left already is never answered.
+    if (!request.raw.destroyed) hold(request, Number(request.headers["content-length"] ?? 0));
+  });
+  app.addHook("onSend", async (request) => void held.delete(request));
+  return hold;
+}
+
 /** The route says what a body is, and not its Content-Type, which curl sets wrongly unless it is told. */
 export function readBodies(app: App): void {
   const takesFiles = (request: FastifyRequest): boolean => !!request.routeOptions.schema?.["x-takes-files"];
+  const hold = rationBodies(app);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, body: Buffer) => {
+    // One that comes in chunks has not said its length.
+    hold(request, body.length);
     const text = textOf(body);
     if (!text.trim()) return undefined;
     return takesFiles(request) ? bundleOf(text) : jsonOf(text);

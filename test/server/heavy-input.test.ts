@@ -1,0 +1,46 @@
+import { request } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { readApart } from "../../src/service/reading.ts";
+import { openAmong } from "../../src/spec/blueprint/upload.ts";
+import { withWeb, yamlOf } from "../support/files.ts";
+import { eventually, serverWith } from "../support/server.ts";
+
+const jobOf = (text) => ({ files: [{ name: "prod.yaml", text }], attachments: [], options: {} });
+
+test("files that take too long to read are refused, while this process goes on, and the next are read", async () => {
+  const chain = Array.from({ length: 3000 }, (_, n) => ({
+    apiVersion: "infra.k8smgmt.io/v3",
+    kind: "Blueprint",
+    metadata: { name: `b${n}` },
+    spec: { version: "v1", base: { name: `b${n + 1}`, version: "v1" } },
+  }));
+
+  const heavy = readApart(jobOf(JSON.stringify([withWeb(), ...chain])), 300);
+  const next = readApart(jobOf(yamlOf(withWeb())));
+
+  await expect(heavy).rejects.toThrow("passes the server's limit");
+  expect((await next).desired.nodeGroups).toMatchObject([{ name: "web" }]);
+});
+
+test("one attachment cannot be named without end", () => {
+  const open = openAmong([["chart.tgz", Buffer.alloc(4 * 2 ** 20)]]);
+  const openOften = (times) => Array.from({ length: times }, () => open("chart.tgz", Infinity));
+
+  expect(openOften(8)).toHaveLength(8);
+  expect(() => openOften(1)).toThrow("more than 32 MB in all");
+});
+
+test("large bodies share an allowance, which small ones do not need, and which a broken upload gives back", async () => {
+  const { admin, url } = await serverWith(withWeb());
+  const headers = { authorization: `Bearer ${admin.token}`, "content-length": 16 * 2 ** 20 };
+  const uploads = Array.from({ length: 4 }, () => request(`${url}/api/v1/plans`, { method: "POST", headers }));
+  const breakOff = () => uploads.map((upload) => upload.destroy());
+  onTestFinished(() => void breakOff());
+  for (const upload of uploads) upload.on("error", () => undefined).write("#");
+  const large = async () => (await admin.post("plans", { files: [], padding: "x".repeat(2 ** 17) })).status;
+
+  await eventually(async () => expect(await large()).toBe(429), 5000);
+  expect((await admin.post("plans", withWeb())).status).toBe(201);
+  breakOff();
+  await eventually(async () => expect(await large()).toBe(400), 5000);
+});
