@@ -101,13 +101,22 @@ async function signInBy(context: Context, row: CredentialsRow, onward: readonly 
   return { name: row.name, ...(row.profile && { profile: row.profile }), roles };
 }
 
+async function rowNamed(context: Context, name: string): Promise<CredentialsRow> {
+  const row = await findBy(context, "name", name);
+  if (!row) throw unregistered(`The credentials ${name} are`);
+  return row;
+}
+
+/** What is registered now under a name, followed by some roles. */
+export const signInFrom = async (context: Context, name: string, onward: readonly string[]): Promise<SignIn> =>
+  signInBy(context, await rowNamed(context, name), onward);
+
 /** What is registered now under a sign-in's name, with the roles that it went on to assume. */
 export async function registeredAs(
   context: Context,
   { name, roles = [] }: Pick<SignIn, "name"> & Partial<SignIn>,
 ): Promise<SignIn> {
-  const row = await findBy(context, "name", name);
-  if (!row) throw unregistered(`The credentials ${name} are`);
+  const row = await rowNamed(context, name);
   const onward = roles.slice(row.role_arn ? 1 : 0).map(({ arn }) => arn);
   return signInBy(context, row, onward);
 }

@@ -6,7 +6,7 @@ import type { ClusterIdentity } from "../model/live.ts";
 import { type SignIn, signInSchema } from "../model/sign-in.ts";
 import { some } from "../model/words.ts";
 import { matchesAny } from "../tasksets/listing.ts";
-import { registeredAs } from "./credentials.ts";
+import { signInFrom } from "./credentials.ts";
 import type { ClusterRow, Database } from "./tables.ts";
 
 // The clusters that the server knows, and how it signs in to each.
@@ -47,7 +47,8 @@ export const storedSignIn = ({ sign_in }: ClusterRow): SignIn | undefined =>
 
 export async function signInOf(context: Context, row: ClusterRow): Promise<SignIn | undefined> {
   const stored = storedSignIn(row);
-  return stored && registeredAs(context, stored);
+  const onward = stored?.roles.map(({ arn }) => arn) ?? [];
+  return stored && signInFrom(context, stored.name, onward);
 }
 
 export interface Entry {
@@ -56,17 +57,18 @@ export interface Entry {
   readonly project?: string;
 }
 
-/** A row that is due to be read. */
+/** A row that is due to be read. It holds only the roles that follow the credentials' own, which an admin may change. */
 export const rowOf = (
   { identity: { arn, name, region, account }, signIn, project }: Entry,
   now: number,
+  onward: SignIn["roles"] = [],
 ): ClusterRow => ({
   arn,
   name,
   region,
   account,
   project: project ?? null,
-  sign_in: signIn ? JSON.stringify({ name: signIn.name, roles: signIn.roles.map(({ arn }) => ({ arn })) }) : null,
+  sign_in: signIn ? JSON.stringify({ name: signIn.name, roles: onward.map(({ arn }) => ({ arn })) }) : null,
   status: null,
   status_at: null,
   due_at: now,
@@ -75,7 +77,9 @@ export const rowOf = (
 
 /** Gives whether the cluster is new. Of one that is not, it only fills in a missing project. */
 export async function enrol(db: Database, entry: Entry, now: number): Promise<boolean> {
-  const row = rowOf(entry, now);
+  const { name = "", roles = [] } = entry.signIn ?? {};
+  const own = await db.selectFrom("credentials").select("role_arn").where("name", "=", name).executeTakeFirst();
+  const row = rowOf(entry, now, roles.slice(own?.role_arn ? 1 : 0));
   const adding = db.insertInto("clusters").values(row);
   const added = await adding
     .onConflict((conflict) => conflict.doNothing())

@@ -45,6 +45,33 @@ test("a chart comes only from a repository that the server allows", async () => 
   }
 });
 
+test("a chart's name does not bring an https:// repository within the allowed ones", async () => {
+  const server = await serverWith(clusterWith(undefined), { chartRepositories: ["https://127.0.0.1:1/ours"] });
+  const planOf = (repository, chartName) =>
+    server.admin.post("plans", bundleOf(addon("Helm", { repository, chartName, chartVersion: "1.0.0" })));
+
+  expect((await planOf("https://127.0.0.1:1/ours", "app")).status).toBe(201);
+  expect((await planOf("https://127.0.0.1:1", "ours/app")).status).toBe(403);
+});
+
+test("a retry takes no chart from a repository that is no longer allowed", async () => {
+  const chartRepositories = ["oci://127.0.0.1:1/ours"];
+  const server = await serverWith(withWeb(), { chartRepositories });
+  const { admin } = server;
+  const chart = addon("Helm", { repository: chartRepositories[0], chartName: "app", chartVersion: "1.0.0" });
+  server.inject({ kind: "deny", action: "TagResource" });
+  const { id } = await admin.settled(
+    (await admin.apply([rafay(withWeb({ tags: { a: "b" } })), ...blueprint("v1", chart)])).body.id,
+  );
+
+  chartRepositories.pop();
+
+  expect(await admin.post(`tasksets/${id}/retry`)).toMatchObject({
+    status: 403,
+    body: { error: expect.stringContaining("DAYTWO_CHART_REPOSITORIES") },
+  });
+});
+
 test("a file has no way to name a post-renderer, a plugin or a flag of helm's", async () => {
   const server = await serverWith(clusterWith(undefined), { chartRepositories: ["oci://127.0.0.1:1/ours"] });
   const chart = { repository: "oci://127.0.0.1:1/ours", chartName: "app", chartVersion: "1.0.0" };
@@ -118,4 +145,18 @@ test("a registered role is used for its cluster, until it is removed, and no sec
   await admin.get(`tasksets/${admin.token}?token=${admin.token}`);
   const kept = readFileSync(join(server.path, "daytwo.db"), "latin1") + JSON.stringify(server.logged) + shown;
   for (const secret of [EXTERNAL_ID, admin.token]) expect(kept).not.toContain(secret);
+});
+
+test("credentials that change from a role to a profile still serve their clusters", async () => {
+  const server = await serverWith([using("deploy"), role("deploy")]);
+  const { admin } = server;
+  const keys = "[ours]\naws_access_key_id = dummy\naws_secret_access_key = dummy\n";
+  vi.stubEnv("AWS_SHARED_CREDENTIALS_FILE", scratch().write("credentials", keys));
+  await admin.send("PUT", "credentials/deploy", { roleArn: ROLE, externalId: EXTERNAL_ID });
+  await admin.apply(using("deploy"));
+
+  await admin.send("PUT", "credentials/deploy", { profile: "ours" });
+
+  const { body } = await admin.get("clusters/prod");
+  expect([body.credentials, body.status, body.errors]).toEqual(["deploy", "ACTIVE", undefined]);
 });
