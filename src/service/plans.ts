@@ -76,6 +76,14 @@ async function open(call: Call, id: string): Promise<{ reply: PlanReply; draft: 
   return { reply: { ...summaryOf(row), pods: data.pods }, draft: { plan: data.plan, retry: data.retry } };
 }
 
+/** A cluster may come to be as it was, and a group's size is no part of what a plan rests on. */
+async function assertUnapplied({ db }: Call, id: string): Promise<void> {
+  const row = await db.selectFrom("plans").select("taskset_id").where("id", "=", id).executeTakeFirst();
+  if (!row?.taskset_id) return;
+  const message = `Taskset ${row.taskset_id} has applied the plan ${id} already. Plan again, or retry that taskset.`;
+  throw new Rejection("conflict", message, "refused");
+}
+
 /** With today's forecast. It is refused if the cluster is held or has moved, or its credentials have changed. */
 function renewed(call: Call, draft: Draft): Promise<Draft> {
   const { cluster, signIn } = draft.plan;
@@ -101,7 +109,9 @@ export async function applyPlan(call: Call, id: string, terms: Terms): Promise<A
   const { draft } = await open(call, id);
   // `all` stands for the findings that were shown, and not for one that has turned up since.
   const accept = waivers(terms.accept ?? [], draft.plan.findings);
-  const applied = await start(call, await renewed(call, draft), { ...terms, accept });
+  const fresh = await renewed(call, draft);
+  await assertUnapplied(call, id);
+  const applied = await start(call, fresh, { ...terms, accept });
   await call.db.updateTable("plans").set({ awaits_approval: 0, taskset_id: applied.id }).where("id", "=", id).execute();
   return applied;
 }

@@ -114,6 +114,18 @@ test("a stored plan is applied as it was shown, and not once the cluster has mov
   expect(server.changes()).toEqual(["UpdateNodegroupConfig"]);
 });
 
+test("a stored plan is applied only once, even if the cluster is again as it was", async () => {
+  const server = await serverWith(withWeb());
+  const { admin } = server;
+  const plan = (await admin.post("plans", BIGGER)).body;
+  const apply = (headers = {}) => admin.post(`plans/${plan.id}/apply`, undefined, headers);
+  const { id } = await admin.settled((await apply({ "Idempotency-Key": "first" })).body.id);
+  await admin.settled((await admin.apply(withWeb())).body.id);
+
+  expect(await apply()).toMatchObject({ status: 409, body: { error: expect.stringContaining(id) } });
+  expect((await apply({ "Idempotency-Key": "first" })).body.id).toBe(id);
+});
+
 test("a group is scaled and upgraded without a file, and a dry run only stores the plan", async () => {
   const server = await serverWith(ROLL[0]);
   const { admin } = server;
