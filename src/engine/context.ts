@@ -36,6 +36,8 @@ export interface Settings extends Omit<AwsSettings, "surveying"> {
   /** For the history. By default, `USER@HOST`. */
   readonly user?: string;
   readonly caller?: Caller;
+  /** Where a cluster is missing, say which others there are only to a caller who may see them all. */
+  readonly discreet?: boolean;
 }
 
 const EXPIRY_MS = 5 * 3_600_000;
@@ -145,7 +147,7 @@ export class Context {
     const admit = this.caller?.admit;
     // Before it is looked for, so that nobody learns whether another's cluster exists.
     admit?.(await arnFor(aws, cluster.name));
-    const found = await findCluster(aws, cluster.name, account, !admit);
+    const found = await findCluster(aws, cluster.name, account, this.caller ? !admit : !this.#settings.discreet);
     admit?.(found.identity.arn);
     const key = `${canonical({ signIn })} ${found.identity.arn} ${found.described.endpoint}`;
     const kube = this.#kubes.get(key) ?? kubeOf(aws, found, this.clock, this.#signal);

@@ -41,7 +41,7 @@ export async function startService(
   onTurn: (ms: number) => void,
 ): Promise<Running> {
   distrustLocalCharts();
-  const context = new Context({ ...settings, via: "server", user: "daytwo serve" });
+  const context = new Context({ ...settings, via: "server", user: "daytwo serve", discreet: true });
   try {
     const db = await databaseOf(context);
     await assertSameKey(db, context);
