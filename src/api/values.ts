@@ -15,10 +15,12 @@ export const flag = z.stringbool({ error: "Give true or false" }).optional();
 export const label = z.string().regex(/^[^\p{C}]{1,200}$/u, "Give 1 to 200 printable characters");
 export const identifier = z.string().regex(/^\w[\w.@-]{0,99}$/, "Give up to 100 letters, digits and any of _.@-");
 export const clusterName = z.string().regex(/^[0-9A-Za-z][\w-]{0,99}$/, "Give a cluster's name");
-export const region = z.string().regex(/^[a-z]{2,}(-[a-z]+)+-\d+$/, "Give a region, such as us-west-2");
+/** It becomes part of a host's name, where `s3-us-west-2` would lead to somebody's bucket. */
+const REGION = "[a-z]{2,4}(?:-[a-z]{1,20}){1,2}-\\d{1,2}";
+export const region = z.string().regex(new RegExp(`^${REGION}$`), "Give a region, such as us-west-2");
 export const account = z.string().regex(/^\d{12}$/, "Give an account's 12 digits");
 
-export const CLUSTER_ARN = /^arn:[a-z-]+:eks:([a-z0-9-]+):(\d{12}):cluster\/([0-9A-Za-z][\w-]{0,99})$/;
+export const CLUSTER_ARN = new RegExp(`^arn:[a-z-]+:eks:(${REGION}):(\\d{12}):cluster/([0-9A-Za-z][\\w-]{0,99})$`);
 export const clusterReference = z
   .string()
   .refine((text) => CLUSTER_ARN.test(text) || clusterName.safeParse(text).success, "Give a cluster's name or its ARN")

@@ -9,7 +9,7 @@ import { assertUpgradable, planUpgrade } from "../engine/upgrade.ts";
 import type { DaytwoError } from "../model/errors.ts";
 import type { Plan } from "../model/plan.ts";
 import { type Once, start } from "./applying.ts";
-import { inTurn } from "./call.ts";
+import { callOf, inTurn } from "./call.ts";
 import { reachable } from "./clusters.ts";
 import { type Draft, shown } from "./drafts.ts";
 import { keepPlan } from "./plans.ts";
@@ -70,7 +70,7 @@ export function upgrade(
 export async function retry(call: Call, id: string, request: Request<typeof retryRequest>): Promise<Outcome> {
   const { arn, region, account } = await showTaskset(call, id);
   const after = await call.store.newestOn(arn);
-  const there = call.confined.with({ region, account });
+  const there = callOf(call, call.principal, call.context.via, { region, account }).confined;
   const { former, plan, doubt } = await inTurn(call, () => planRetry(there, id));
   if (!plan) return showTaskset(call, id);
   const draft = { plan, after, retry: { of: id, accepted: former.accepted, doubt } };

@@ -77,7 +77,7 @@ export async function listHistory(
     .innerJoin("events", "events.taskset_id", "tasksets.id")
     .select(["id", "position", "at", "happening", "cluster_name", "region", "account", "cluster_arn"])
     .where("at", ">=", since);
-  if (cursor !== undefined) {
+  if (cursor) {
     const last = sql`select at, taskset_id, position from events where taskset_id = ${cursor.split(" ")[0]} and taskset_id || ' ' || position = ${cursor}`;
     query = query.where(sql<boolean>`(at, id, position) < (${last})`);
   }

@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { enrol } from "../../src/service/registry.ts";
 import { cluster, group, withWeb } from "../support/files.ts";
 import { eventually, serverWith } from "../support/server.ts";
 import { desiredOf } from "../support/world.ts";
@@ -78,4 +79,41 @@ test("a name that two registered clusters have is not guessed at", async () => {
   // It is not told whether another's cluster exists.
   expect((await european.get("clusters/none?region=us-west-2")).status).toBe(403);
   expect((await european.get("clusters/none?region=eu-west-1")).body.error).not.toContain("dev");
+});
+
+test("a retry is for its own cluster, though a namesake is registered in another account", async () => {
+  const server = await serverOf(named("dev"));
+  const { admin } = server;
+  const identity = { name: "dev", region: "us-west-2", account: "444455556666" };
+  const arn = "arn:aws:eks:us-west-2:444455556666:cluster/dev";
+  await enrol(server.service.db, { identity: { ...identity, arn } }, Date.now());
+  server.inject({ kind: "deny", action: "TagResource", times: 1 });
+  const applied = await admin.apply(named("dev", "us-west-2", { tags: { a: "b" } }), `account=${server.account}`);
+  await admin.settled(applied.body.id);
+
+  const { status, body } = await admin.post(`tasksets/${applied.body.id}/retry`);
+
+  expect([status, body.error, body.account]).toEqual([202, undefined, server.account]);
+});
+
+test("a taskset whose cluster is gone does not name the other clusters", async () => {
+  const server = await serverOf(named("dev"), named("merger"));
+  const dev = await server.as("operator", { clusters: ["*/dev"] });
+  const mend = server.inject({ kind: "expired-token", action: "TagResource" });
+  const { id } = await dev.settled((await dev.apply(named("dev", "us-west-2", { tags: { a: "b" } }))).body.id);
+  mend();
+  server.cloud.region("us-west-2").clusters.delete("dev");
+
+  await dev.post(`tasksets/${id}/resume`);
+
+  const told = JSON.stringify([await dev.settled(id), await dev.post("tasksets/reap", { expiry: 0 })]);
+  expect(told).toContain("There is no cluster dev");
+  expect(told).not.toContain("merger");
+});
+
+test("an ARN's region has to be a region, since it becomes part of a host's name", async () => {
+  const { admin } = await serverOf(named("dev"));
+  const arn = "arn:aws:eks:s3-us-west-2:111122223333:cluster/dev";
+
+  expect((await admin.get(`clusters/${encodeURIComponent(arn)}`)).status).toBe(400);
 });
