@@ -5,7 +5,7 @@ import type { GlobalFlags } from "./flags.ts";
 import { show } from "./output.ts";
 import { type Client, serverOf } from "./remote/client.ts";
 
-// What the commands for tokens and credentials share.
+// What the commands that administer a server share.
 
 /** For a list from the database, which needs no pages. */
 export const ALL = { limit: 1_000_000 };

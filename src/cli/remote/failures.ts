@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { failureSchema } from "../../api/failure.ts";
+import { MAX_BODY_BYTES } from "../../api/plans.ts";
 import { DaytwoError } from "../../model/errors.ts";
 
 // What can go wrong between the command line and a server, in plain words.
@@ -22,7 +23,8 @@ export class Outage extends DaytwoError {
   readonly retryAfterMs: number;
 
   constructor(cause: string, mayHaveArrived = true, retryAfterMs = 0) {
-    super(`${cause} Check the URL, and that \`daytwo serve\` is running and well.`);
+    const wait = `It asks for a wait of ${Math.ceil(retryAfterMs / 1000)} seconds, so try again then.`;
+    super(`${cause} ${retryAfterMs > 0 ? wait : "Check the URL, and that `daytwo serve` is running and well."}`);
     this.cause = cause;
     this.mayHaveArrived = mayHaveArrived;
     this.retryAfterMs = retryAfterMs;
@@ -55,7 +57,12 @@ export function failureIn(url: string, { status, headers }: Response, text: stri
     const afterMs = (/^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now()) || 0;
     return new Outage(`${url} answered with status ${status}.${data ? ` ${data.error}` : ""}`, status !== 429, afterMs);
   }
-  return data ? new ServerFailure(data) : notDaytwo(url, `status ${status}`);
+  if (data)
+    return new ServerFailure(status === 401 ? { ...data, error: `${url} refuses DAYTWO_TOKEN. ${data.error}` } : data);
+  if (status !== 413) return notDaytwo(url, `status ${status}`);
+  return new DaytwoError(
+    `A proxy in front of ${url} takes no request this large. Raise its limit to ${MAX_BODY_BYTES / 2 ** 20} MiB, which is the server's.`,
+  );
 }
 
 const NOT_REACHED: Readonly<Record<string, string>> = {

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
 import prettyMs from "pretty-ms";
+import { tasksetSchema } from "../../api/tasksets.ts";
 import { DaytwoError, unlessExpected } from "../../model/errors.ts";
-import { isMoving } from "../../model/taskset.ts";
+import { isMoving, type Taskset } from "../../model/taskset.ts";
 import type { Following } from "../follow.ts";
 import { type Client, segment } from "./client.ts";
-import { reapOn, remoteTaskset, type ServedTaskset } from "./replies.ts";
+import { reapOn, remoteTaskset } from "./replies.ts";
 
 const TICK_MS = 1000;
 /** The server speaks every ten seconds, so after this long its replica is gone, or a proxy is holding the events back. */
@@ -17,7 +18,7 @@ async function listen(
   client: Client,
   path: string,
   stop: AbortSignal,
-  hear: (taskset: ServedTaskset) => void,
+  hear: (taskset: Taskset) => void,
 ): Promise<void> {
   const own = new AbortController();
   const silence = setTimeout(() => own.abort(), SILENCE_MS);
@@ -44,17 +45,24 @@ async function listen(
 }
 
 /** Gives a check that has the server reap a taskset which has stood still for `expiry`. The server's clock decides. */
-function reaperFor(
+async function reaperFor(
   client: Client,
+  path: string,
   expiry: number,
   { signal, onNote }: Following,
-): (taskset: ServedTaskset) => Promise<void> {
+): Promise<(taskset: Taskset) => Promise<void>> {
+  const sending = { signal, onOutage: onNote };
+  const stored = await client.get(path, tasksetSchema, sending);
+  const serversExpiry = Date.parse(stored.expiresAt ?? "") - Date.parse(stored.progressAt);
+  if (expiry > serversExpiry) {
+    onNote(`The server reaps after ${prettyMs(serversExpiry)} without progress, which is sooner than --expiry.`);
+  }
   let [seen, dueAt] = ["", 0];
   return async ({ id, progressAt }) => {
     if (progressAt !== seen) [seen, dueAt] = [progressAt, performance.now() + expiry];
     if (performance.now() <= dueAt) return;
     dueAt = performance.now() + Math.min(expiry, REAP_EVERY_MS);
-    const scan = await reapOn(client, { expiry, only: id }, { signal, onOutage: onNote });
+    const scan = await reapOn(client, { expiry, only: id }, sending);
     scan.problems.forEach(onNote);
   };
 }
@@ -62,20 +70,16 @@ function reaperFor(
 /** Follows a taskset until it pauses or ends, through restarts of the server. Ctrl-C ends only the following. */
 export async function followOn(
   client: Client,
-  first: ServedTaskset,
+  first: Taskset,
   following: Following,
   expiry?: number,
-): Promise<ServedTaskset> {
+): Promise<Taskset> {
   const { onProgress, onNote } = following;
-  const { id, progressAt, expiresAt } = first;
+  const { id } = first;
   const path = `tasksets/${segment(id)}`;
-  const serversExpiry = Date.parse(expiresAt ?? "") - Date.parse(progressAt);
-  if (expiry !== undefined && expiry > serversExpiry) {
-    onNote(`The server reaps after ${prettyMs(serversExpiry)} without progress, which is sooner than --expiry.`);
-  }
 
   let latest = first;
-  const hear = (taskset: ServedTaskset): void => {
+  const hear = (taskset: Taskset): void => {
     latest = taskset;
     onProgress?.(taskset);
   };
@@ -89,8 +93,8 @@ export async function followOn(
       hear(await client.get(path, remoteTaskset, { signal, onOutage: onNote, attemptMs: SILENCE_MS }));
     }
   };
-  const reapIfStalled = expiry === undefined ? undefined : reaperFor(client, expiry, { ...following, signal });
   const tick = async (): Promise<void> => {
+    const reapIfStalled = expiry === undefined ? undefined : await reaperFor(client, path, expiry, { signal, onNote });
     for (;;) {
       await reapIfStalled?.(latest);
       await sleep(TICK_MS, undefined, { signal });
@@ -103,7 +107,8 @@ export async function followOn(
   try {
     await Promise.race([keepUp(), tick()]);
   } catch (error) {
-    if (following.signal.aborted) onNote(`${goesOn} Stop it with: daytwo taskset cancel ${id}`);
+    if (following.signal.aborted)
+      onNote(`Only the watching has stopped. ${goesOn} Stop it with: daytwo taskset cancel ${id}`);
     else {
       unlessExpected(error);
       const next = `Follow it with \`daytwo taskset watch ${id}\`.`;

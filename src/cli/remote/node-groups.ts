@@ -10,6 +10,7 @@ import { errorOf, rollsOf } from "../upgrading/outcomes.ts";
 import { requireServer, segment } from "./client.ts";
 import { ServerFailure } from "./failures.ts";
 import { onceFree, remoteProposal, storedPlan } from "./proposal.ts";
+import { shownPlanOf } from "./replies.ts";
 
 // With a server set, these never change a cluster from this machine, which would pass by the server's lock on it.
 
@@ -34,8 +35,9 @@ async function direct(
   } catch (error) {
     // The health check has objected.
     if (!(error instanceof ServerFailure && error.plan)) throw error;
-    showPlan(flags.output, error.plan);
-    return failure(error, error.plan);
+    const plan = shownPlanOf(error.plan);
+    showPlan(flags.output, plan);
+    return failure(error, plan);
   }
 }
 

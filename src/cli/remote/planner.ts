@@ -10,7 +10,7 @@ import { renderProblems } from "../render/problems.ts";
 import type { Planner } from "../venue.ts";
 import { requireServer, type Sending, segment } from "./client.ts";
 import { onceFree, remoteProposal, storedPlan } from "./proposal.ts";
-import { assertWhere, findOn, remoteTaskset } from "./replies.ts";
+import { assertWhere, findOn, remoteTaskset, shownPlanOf } from "./replies.ts";
 
 /** The files, and exactly what reading them has opened. The paths imply the folders. */
 const bundleOf = ({ files, named }: FilesReading["request"]): Bundle => ({
@@ -27,10 +27,10 @@ export function remotePlanner(flags: GlobalFlags): Planner {
   });
   return {
     async plan(reading, out) {
-      if (!out) return client.post("plans", planSchema, asking(reading, { keep: false }));
+      if (!out) return shownPlanOf(await client.post("plans", planSchema, asking(reading, { keep: false })));
       const plan = await client.post("plans", storedPlan, asking(reading, {}));
       if (plan.refusals.length === 0) await saveReference(out, { server: client.url, id: plan.id, arn: plan.arn });
-      return plan;
+      return shownPlanOf(plan);
     },
 
     async propose(reading) {

@@ -10,7 +10,7 @@ import { tellScan } from "../tell-scan.ts";
 import { type Client, segment } from "./client.ts";
 import { ServerFailure } from "./failures.ts";
 import { followOn } from "./following.ts";
-import { reapOn, remoteTaskset } from "./replies.ts";
+import { reapOn, remoteTaskset, shownPlanOf } from "./replies.ts";
 
 export const storedPlan = planSchema.extend({ id: z.string() });
 
@@ -33,7 +33,7 @@ export function remoteProposal(client: Client, stored: z.output<typeof storedPla
   let current: z.output<typeof planSchema> = stored;
   const path = `plans/${segment(stored.id)}/apply`;
   return {
-    plan: () => current,
+    plan: () => shownPlanOf(current),
     assertApplicable: ({ accept }) => assertUnhindered(stored.refusals, stopping(stored.stoppedBy, accept)),
     async start({ accept, detach }) {
       const started = await interruptibly((signal) =>

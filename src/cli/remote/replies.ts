@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { pageSchema } from "../../api/paging.ts";
+import type { planSchema } from "../../api/plans.ts";
 import { type reapRequest, scanSchema, tasksetSchema } from "../../api/tasksets.ts";
-import { identityIn } from "../../engine/data.ts";
+import { identityIn, type ShownPlan } from "../../engine/data.ts";
 import type { Scan } from "../../engine/reaper.ts";
 import { DaytwoError } from "../../model/errors.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
@@ -9,22 +10,34 @@ import type { Taskset } from "../../model/taskset.ts";
 import type { GlobalFlags } from "../flags.ts";
 import { type Client, type Sending, segment } from "./client.ts";
 
-// A server's tasksets, in the form in which this machine's are shown.
+// A server's plans and tasksets, in the form in which this machine's are shown.
 
-export interface ServedTaskset extends Taskset {
-  /** When the server reaps it, unless it gets further. */
-  readonly expiresAt: string | null;
+export function shownPlanOf(reply: z.output<typeof planSchema>): ShownPlan {
+  const {
+    id,
+    stoppedBy,
+    warnings,
+    retryOf,
+    doubt,
+    createdBy,
+    createdAt,
+    expiresAt,
+    awaitsApproval,
+    taskset,
+    ...shown
+  } = reply;
+  return shown;
 }
 
 export const remoteTaskset = tasksetSchema.transform(
-  ({ cluster, region, account, arn, ...rest }): ServedTaskset => ({
+  ({ cluster, region, account, arn, expiresAt, ...rest }): Taskset => ({
     ...rest,
     cluster: identityIn({ cluster, region, account, arn }),
   }),
 );
 
 /** The taskset of an id or, with none, the newest that the token may see. */
-export async function findOn(client: Client, id: string | undefined): Promise<ServedTaskset> {
+export async function findOn(client: Client, id: string | undefined): Promise<Taskset> {
   if (id !== undefined) return client.get(`tasksets/${segment(id)}`, remoteTaskset);
   const [newest] = (await client.get("tasksets", pageSchema(remoteTaskset), { query: { limit: 1 } })).items;
   if (newest) return newest;
