@@ -8,6 +8,7 @@ import { readRequest } from "../../src/engine/request.ts";
 import { blueprint, clusterWith, configMap } from "../support/blueprints.ts";
 import { BIN, shellWith, start } from "../support/cli.ts";
 import { cluster, scratch, withWeb, yamlOf } from "../support/files.ts";
+import { serverWith } from "../support/server.ts";
 
 const MODULE = fileURLToPath(new URL("../../terraform", import.meta.url));
 const HOSTILE = `-a "b" 'c' $(touch pwned) \`touch pwned\`; [x]*{y}`;
@@ -70,6 +71,32 @@ test("a stuck taskset is reaped and fails the apply, whose sensitive content hid
   // As it happens, and not only in the error's last few lines.
   expect([code, stdout]).toEqual([1, expect.stringMatching(/\(local-exec\): .*reaped/)]);
   expect(await statuses(shell)).toEqual(["reaped"]);
+});
+
+test("through a server, a change lands, and one that is stuck is reaped and fails the apply", async () => {
+  const server = await serverWith(withWeb());
+  const { token } = await server.as("operator");
+  const file = server.write("prod.yaml", withWeb({ maxSize: 6 }));
+  // It has no way to AWS of its own.
+  const runner = { ...server, env: { DAYTWO_HOME: join(server.path, "runner"), TF_VAR_token: token } };
+  const variable = { token: { sensitive: true } };
+  const root = await rootIn(runner, { file, server: server.url, token: "${var.token}" }, { variable });
+
+  const landed = await root.apply();
+  expect(landed).toMatchObject(ended(0, "1 added"));
+  expect((await server.daytwo("import", "prod")).stdout).toContain("maxSize: 6");
+
+  server.inject({ action: "UpdateNodegroupConfig", kind: "stall-update" });
+  server.write("prod.yaml", withWeb({ maxSize: 7 }));
+  root.set({ expiry: "1s" });
+  const stuck = await root.apply();
+
+  expect(stuck).toMatchObject(ended(1, "reaped"));
+  expect((await server.admin.get("tasksets")).body.items).toMatchObject([
+    { status: "reaped" },
+    { status: "succeeded" },
+  ]);
+  expect(landed.said + stuck.said + root.state()).not.toContain(token);
 });
 
 test("a pause fails each apply until somebody has decided", async () => {
