@@ -11,7 +11,11 @@ const DEPLOYER = {
   apiVersion: "infra.k8smgmt.io/v3",
   kind: "Credentials",
   metadata: { name: "deployer" },
-  spec: { provider: "aws", type: "ClusterProvisioning", credentials: { type: "Role", arn: ROLE, externalId: "hunter2" } },
+  spec: {
+    provider: "aws",
+    type: "ClusterProvisioning",
+    credentials: { type: "Role", arn: ROLE, externalId: "hunter2" },
+  },
 };
 
 describe.each([

@@ -22,12 +22,13 @@ async function listen(
 ): Promise<void> {
   const own = new AbortController();
   const silence = setTimeout(() => own.abort(), SILENCE_MS);
+  let isAtRest = false;
   const parser = createParser({
     onEvent({ event, data }) {
       if (event !== "taskset") return;
       const taskset = client.parse(data, remoteTaskset);
       hear(taskset);
-      if (!isMoving(taskset.status)) own.abort();
+      isAtRest = !isMoving(taskset.status);
     },
   });
   try {
@@ -35,6 +36,8 @@ async function listen(
     for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
       silence.refresh();
       parser.feed(text);
+      // An abort just as the reply ends can leave the next read of it waiting for ever.
+      if (isAtRest) return;
     }
   } catch {
     // The plain request that comes next is told why, and waits for a server that is away.
