@@ -6,7 +6,7 @@ export const ROLES = ["viewer", "operator", "admin"] as const;
 export const roleSchema = z.enum(ROLES);
 export type Role = z.output<typeof roleSchema>;
 
-const arnPattern = z
+export const arnPattern = z
   .string()
   .max(300)
   .regex(/^(arn:|\*)[\w:/*-]*$/, "Give a pattern of ARNs, such as arn:aws:eks:*:111122223333:cluster/dev-*");
