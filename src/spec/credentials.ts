@@ -70,6 +70,7 @@ const read: Reader<Definition> = (node, context) => {
 export const credentialsReader: CompanionReader<Definition> = {
   kinds: ["credentials"],
   read,
+  tiesOf: ({ name }) => ({ defines: [`credentials ${name}`], needs: [], named: [] }),
   link(definitions, object) {
     for (const definition of definitions) {
       const { name, place, role } = definition;

@@ -55,7 +55,7 @@ export function readFiles(inputs: readonly InputFile[], open: Open = openOnDisk)
   return { clusters: linked, problems: [...own, ...problems] };
 }
 
-function readPart(input: InputFile): Part {
+export function readPart(input: InputFile): Part {
   const { result, problems } = gatherProblems(input.name, (report, hasErrors) => {
     if (Buffer.byteLength(input.text) <= MAX_FILE_BYTES) return readDocuments(input, report, hasErrors);
     return void report.error(START, TOO_LARGE);

@@ -30,6 +30,9 @@ interface File {
   readonly bytes: Buffer;
 }
 
+export const pathOf = ({ path, place }: NamedFile): string =>
+  isAbsolute(path) ? path : join(dirname(place.file), path);
+
 /** Reads the files that one add-on names, within one allowance. */
 class Gathering {
   readonly errors: Remark[] = [];
@@ -47,8 +50,8 @@ class Gathering {
   }
 
   /** One file, or all of those in a folder and below it. */
-  read({ path, place }: NamedFile): { root: string; files: File[] } | undefined {
-    const root = isAbsolute(path) ? path : join(dirname(place.file), path);
+  read(named: NamedFile): { root: string; files: File[] } | undefined {
+    const root = pathOf(named);
     let current = root;
     const walk = (path: string): File[] => {
       current = path;
@@ -61,7 +64,7 @@ class Gathering {
     try {
       return { root, files: walk(root) };
     } catch (error) {
-      return this.fail(place, error instanceof TooLarge ? TOO_LARGE : `${current}: ${whyUnreadable(error)}`);
+      return this.fail(named.place, error instanceof TooLarge ? TOO_LARGE : `${current}: ${whyUnreadable(error)}`);
     }
   }
 

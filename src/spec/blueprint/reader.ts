@@ -6,7 +6,7 @@ import { object, type Reader } from "../yaml/readers.ts";
 import { peek, peekText } from "../yaml/tree.ts";
 import { type AddonDocument, addonDocument, addonVersionDocument } from "./addon-document.ts";
 import { type BlueprintDocument, blueprintDocument, blueprintVersionDocument } from "./blueprint-document.ts";
-import { type Bundled, bundle } from "./bundle.ts";
+import { type Bundled, bundle, pathOf } from "./bundle.ts";
 import { headShape } from "./identity.ts";
 import { type Library, lookUp, resolve } from "./resolve.ts";
 
@@ -20,9 +20,9 @@ const READERS: Readonly<Record<string, Reader<Definition>>> = {
 };
 
 /** The versions that a cluster may come to have. */
-function mayUse(
+export function mayUse(
   { blueprint, blueprintVersion = "latest" }: DesiredCluster,
-  { name, version }: BlueprintDocument,
+  { name, version }: Pick<BlueprintDocument, "name" | "version">,
 ): boolean {
   return blueprint === name && [version, "latest"].includes(blueprintVersion);
 }
@@ -48,6 +48,17 @@ export const blueprintReader: CompanionReader<Definition> = {
     return isBare
       ? void object({ ...headShape, spec: () => undefined })(tree, context)
       : READERS[kind]?.(tree, context);
+  },
+
+  tiesOf(definition) {
+    if (definition.kind === "Addon") {
+      const { paths = [], chartPath = [], valuesPaths = [] } = definition.artifact;
+      const named = [paths, chartPath, valuesPaths].flat().map(pathOf);
+      return { defines: [`addon ${definition.name}`], needs: [], named };
+    }
+    const { name, base, members } = definition;
+    const needs = [...(base ? [`blueprint ${base.name}`] : []), ...members.map((member) => `addon ${member.name}`)];
+    return { defines: [`blueprint ${name}`], needs, named: [] };
   },
 
   link(definitions, objections, { clusters, open }) {
