@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { pagingShape } from "./paging.ts";
+import { driftSchema } from "./syncs.ts";
 import { tasksetStatus } from "./tasksets.ts";
 import { clusterName, clusterReference, identifier, type Reply, texts, time, whereShape } from "./values.ts";
 
@@ -40,6 +41,7 @@ export const clusterSchema = statusSchema
     credentials: z.string().nullable().describe("Null for the server's own identity."),
     statusAt: time.nullable().describe("When AWS was asked. Null until it has been."),
     activeTaskset: z.object({ id: z.string(), status: tasksetStatus }).nullable(),
+    drift: driftSchema.nullable().describe("Null unless git sync has found that it no longer is as its file says."),
   })
   .meta({ id: "Cluster" });
 export type ClusterReply = Reply<typeof clusterSchema>;

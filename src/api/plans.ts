@@ -115,6 +115,9 @@ export const workSchema = stepSchema.pick({
   changes: true,
 });
 
+export const sourceSchema = z.object({ sync: z.string(), path: z.string(), commit: z.string() });
+export type Source = z.output<typeof sourceSchema>;
+
 export const planSchema = z
   .object({
     id: z.string().nullable().describe("Null if it is not stored."),
@@ -134,6 +137,7 @@ export const planSchema = z
     createdAt: time,
     expiresAt: time,
     awaitsApproval: z.boolean().describe("Whether git sync is holding it."),
+    source: sourceSchema.optional().describe("The file that git sync made it from."),
     taskset: z.string().nullable().describe("The taskset that has applied it."),
   })
   .meta({ id: "Plan" });

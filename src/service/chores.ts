@@ -4,6 +4,8 @@ import { reapTasksets } from "../engine/reaper.ts";
 import { dropExpiredPlans } from "./plans.ts";
 import type { Service } from "./service.ts";
 import { outdateStatus, refreshStatuses } from "./statuses.ts";
+import { checkFiles } from "./sync/check.ts";
+import { pollSyncs } from "./sync/poll.ts";
 
 /** Work that every replica does now and then. It has to be safe for several to do at once, and to die in. */
 interface Chore {
@@ -26,6 +28,8 @@ const choresOf = ({ context }: Service): Chore[] => [
   { name: "reaper", everyMs: Math.min(60_000, Math.max(1000, context.expiryMs / 4)), run: scan },
   { name: "statuses", everyMs: 1000, run: refreshStatuses },
   { name: "plans", everyMs: 600_000, run: dropExpiredPlans },
+  { name: "syncs", everyMs: 1000, run: pollSyncs },
+  { name: "synced files", everyMs: 1000, run: checkFiles },
 ];
 
 /** Until the signal comes. */

@@ -16,6 +16,7 @@ import { type ClusterFilter, enrol, findRegistered, rowOf, signInOf, storedSignI
 import { Rejection } from "./rejection.ts";
 import type { Call } from "./service.ts";
 import { visit, withFreshStatus } from "./statuses.ts";
+import { driftsOf } from "./sync/files.ts";
 import { type ClusterRow, isoOrNull } from "./tables.ts";
 
 function nameIn({ principal, where }: Call, reference: string): ClusterName {
@@ -58,6 +59,7 @@ async function repliesOf({ db }: Call, rows: readonly (ClusterRow | Located)[]):
     .where("status", "in", ACTIVE)
     .execute();
   const holders = new Map(active.map(({ cluster_arn, id, status }) => [cluster_arn, { id, status }]));
+  const drifts = await driftsOf(db, arns);
   return rows.map((row) => {
     const { arn, name, region, account, project, status } = row;
     return {
@@ -69,6 +71,7 @@ async function repliesOf({ db }: Call, rows: readonly (ClusterRow | Located)[]):
       credentials: storedSignIn(row)?.name ?? null,
       statusAt: isoOrNull(row.status_at),
       activeTaskset: holders.get(arn) ?? null,
+      drift: drifts.get(arn) ?? null,
     };
   });
 }

@@ -1,4 +1,4 @@
-import type { Bundle, PlanReply } from "../api/plans.ts";
+import type { Bundle, PlanReply, Source } from "../api/plans.ts";
 import { assertFree, hindrancesOf } from "../engine/apply.ts";
 import { planData } from "../engine/data.ts";
 import { plan } from "../engine/plan.ts";
@@ -20,6 +20,8 @@ export interface Draft {
   /** The newest taskset on the cluster when it was found to be free, or null for none. Left out if nobody looked. */
   readonly after?: string | null;
   readonly retry?: { readonly of: string; readonly accepted: readonly string[]; readonly doubt?: string };
+  /** For one that git sync has made. */
+  readonly source?: Source;
 }
 
 /** With `ifFree`, it is refused while a taskset holds the cluster. */
@@ -35,7 +37,7 @@ export function draftFrom(call: Call, bundle: Bundle, options: PlanOptions & { i
 }
 
 /** A draft as it is shown, before it is stored. */
-export function shown({ principal, context }: Call, { plan: made, warnings = [], retry }: Draft): PlanReply {
+export function shown({ principal, context }: Call, { plan: made, warnings = [], retry, source }: Draft): PlanReply {
   const now = context.clock.now();
   return {
     id: null,
@@ -48,6 +50,7 @@ export function shown({ principal, context }: Call, { plan: made, warnings = [],
     createdAt: iso(now),
     expiresAt: iso(now + PLAN_KEPT_MS),
     awaitsApproval: false,
+    source,
     taskset: null,
   };
 }

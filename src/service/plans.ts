@@ -19,6 +19,9 @@ import { type Draft, PLAN_KEPT_MS, shown } from "./drafts.ts";
 import { assertCovers } from "./principals.ts";
 import { Rejection } from "./rejection.ts";
 import type { Call, Service } from "./service.ts";
+import { approving } from "./sync/acting.ts";
+import { recordApproval, withdrawPlans } from "./sync/approval.ts";
+import { lookAgain } from "./sync/files.ts";
 import type { PlanRow } from "./tables.ts";
 
 // Plans that are stored, so that what is applied is what somebody has seen.
@@ -38,11 +41,9 @@ const summaryOf = ({ id, summary, awaits_approval, taskset_id }: Omit<PlanRow, "
   taskset: taskset_id,
 });
 
-export async function keepPlan(
-  call: Call,
-  draft: Draft,
-  { awaitsApproval = false } = {},
-): Promise<PlanReply & { id: string }> {
+/** One from git sync awaits approval. */
+export async function keepPlan(call: Call, draft: Draft): Promise<PlanReply & { id: string }> {
+  const awaitsApproval = draft.source !== undefined;
   const { pods, ...summary } = shown(call, draft);
   const { forecast: _, ...plan } = draft.plan;
   const id = `pl-${randomBytes(8).toString("hex")}`;
@@ -73,19 +74,21 @@ async function open(call: Call, id: string): Promise<{ reply: PlanReply; draft: 
   assertCovers(principal, row.cluster_arn);
   const { data } = sealedSchema.safeParse(await context.sealer.decrypt(row.sealed, `The plan ${id}`));
   if (!data) throw new DaytwoError(`The plan ${id} was stored by a newer daytwo. Upgrade daytwo, or plan again.`);
-  return { reply: { ...summaryOf(row), pods: data.pods }, draft: { plan: data.plan, retry: data.retry } };
+  const reply = { ...summaryOf(row), pods: data.pods };
+  return { reply, draft: { plan: data.plan, retry: data.retry, source: reply.source } };
 }
 
 /** A cluster may come to be as it was, and a group's size is no part of what a plan rests on. */
 async function assertUnapplied({ db }: Call, id: string): Promise<void> {
   const row = await db.selectFrom("plans").select("taskset_id").where("id", "=", id).executeTakeFirst();
-  if (!row?.taskset_id) return;
+  if (!row) throw new Rejection("missing", `The plan ${id} has just been withdrawn, or has expired. Plan again.`);
+  if (!row.taskset_id) return;
   const message = `Taskset ${row.taskset_id} has applied the plan ${id} already. Plan again, or retry that taskset.`;
   throw new Rejection("conflict", message, "refused");
 }
 
 /** With today's forecast. It is refused if the cluster is held or has moved, or its credentials have changed. */
-function renewed(call: Call, draft: Draft): Promise<Draft> {
+async function renewed(call: Call, draft: Draft): Promise<Draft> {
   const { cluster, signIn } = draft.plan;
   return inTurn(call, async () => {
     const present = signIn && (await registeredAs(call.context, signIn));
@@ -94,6 +97,10 @@ function renewed(call: Call, draft: Draft): Promise<Draft> {
     }
     const after = await assertFree(call.confined, { ...cluster, signIn });
     return { ...draft, plan: await refreshed(call.confined, draft.plan), after };
+  }).catch(async (error: unknown) => {
+    // Git sync makes its plan anew.
+    if (draft.source) await lookAgain(call, [cluster.arn]);
+    throw error;
   });
 }
 
@@ -109,10 +116,15 @@ export async function applyPlan(call: Call, id: string, terms: Terms): Promise<A
   const { draft } = await open(call, id);
   // `all` stands for the findings that were shown, and not for one that has turned up since.
   const accept = waivers(terms.accept ?? [], draft.plan.findings);
+  const { source } = draft;
   const fresh = await renewed(call, draft);
   await assertUnapplied(call, id);
-  const applied = await start(call, fresh, { ...terms, accept });
-  await call.db.updateTable("plans").set({ awaits_approval: 0, taskset_id: applied.id }).where("id", "=", id).execute();
+  const applied = await start(source ? approving(call, source) : call, fresh, { ...terms, accept });
+  await call.db.transaction().execute(async (db) => {
+    if (source) await recordApproval({ ...call, db }, source, applied.id);
+    await db.updateTable("plans").set({ awaits_approval: 0, taskset_id: applied.id }).where("id", "=", id).execute();
+    if (source) await withdrawPlans(db);
+  });
   return applied;
 }
 

@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Role } from "../api/access.ts";
+import type { FileState } from "../api/syncs.ts";
 import type { Context } from "../engine/context.ts";
 import type { Tables } from "../tasksets/schema.ts";
 
@@ -60,11 +61,68 @@ export interface PlanRow {
   expires_at: number;
 }
 
+/** A row that one replica at a time works on. */
+export interface Claimable {
+  id: string;
+  /** Null while it is being worked on, unless it is wanted again, and if there is nothing to do. */
+  due_at: number | null;
+  worker: string | null;
+  lease_until: number | null;
+}
+
+/** Its `id` is its name. */
+export interface SyncRow extends Claimable {
+  /** JSON. */
+  settings: string;
+  /** The last that was read to the end. */
+  commit: string | null;
+  error: string | null;
+  /** When the last poll began. */
+  polled_at: number | null;
+  /** When somebody last asked for everything to be checked at once. */
+  asked_at: number;
+  created_by: string;
+  created_at: number;
+}
+
+/** An `obstacle` leaves the last sound content and its progress as they are, so that removing it repeats nothing. */
+export interface SyncFileRow extends Claimable {
+  sync: string;
+  path: string;
+  /** The one that brought its content or, until it has any, its obstacle. */
+  commit: string;
+  cluster: string | null;
+  obstacle: "broken" | "deleted" | "duplicate" | null;
+  cause: string | null;
+  /** A digest of all that it asks for. */
+  content: string | null;
+  /** JSON: a digest of each file that defines the cluster. */
+  sources: string | null;
+  /** Sealed. */
+  bundle: string | null;
+  /** New with each change of content, and the idempotency key of that change. */
+  change: string | null;
+  arn: string | null;
+  /** Whether the change is to be applied, needs approval, has had its taskset, or has once been true of the cluster. */
+  stage: "apply" | "approve" | "started" | "settled" | null;
+  state: FileState | null;
+  message: string | null;
+  plan_id: string | null;
+  plan_digest: string | null;
+  taskset_id: string | null;
+  /** JSON. */
+  drift: string | null;
+  /** When the last look at its cluster began, or when it got its obstacle. */
+  checked_at: number | null;
+}
+
 type ServiceTables = {
   tokens: TokenRow;
   credentials: CredentialsRow;
   clusters: ClusterRow;
   plans: PlanRow;
+  syncs: SyncRow;
+  sync_files: SyncFileRow;
   facts: { name: string; value: string };
 };
 

@@ -1,7 +1,7 @@
 import { type Kysely, sql } from "kysely";
 import { DaytwoError } from "../model/errors.ts";
 import type { Tables } from "./schema.ts";
-import { addServerTables } from "./server-migrations.ts";
+import { addServerTables, addSyncTables } from "./server-migrations.ts";
 
 /** Version N of the database is what the first N of these make. A released one is never edited. */
 const MIGRATIONS: readonly ((db: Kysely<Tables>) => Promise<void>)[] = [
@@ -93,6 +93,7 @@ const MIGRATIONS: readonly ((db: Kysely<Tables>) => Promise<void>)[] = [
     await schema.createIndex("events_by_time").on("events").column("at").execute();
   },
   addServerTables,
+  addSyncTables,
 ];
 
 /** Kysely's own migrator takes no lock on SQLite. Here the row that records a migration is also the lock on it. */

@@ -1,4 +1,4 @@
-import type { ColumnDefinitionBuilder, Kysely } from "kysely";
+import type { ColumnDefinitionBuilder, CreateTableBuilder, Kysely } from "kysely";
 import type { Tables } from "./schema.ts";
 
 // The migrations that make the tables of `daytwo serve`. Their rows are described in `service/tables.ts`.
@@ -58,4 +58,32 @@ export async function addServerTables({ schema }: Kysely<Tables>): Promise<void>
     .execute();
   await schema.createIndex("plans_by_time").on("plans").column("created_at").execute();
   await schema.createTable("facts").addColumn("name", "text", key).addColumn("value", "text", required).execute();
+}
+
+export async function addSyncTables({ schema }: Kysely<Tables>): Promise<void> {
+  const claimable = (name: string): CreateTableBuilder<string> =>
+    schema
+      .createTable(name)
+      .addColumn("id", "text", key)
+      .addColumn("due_at", "bigint")
+      .addColumn("worker", "text")
+      .addColumn("lease_until", "bigint");
+  await claimable("syncs")
+    .addColumn("settings", "text", required)
+    .addColumn("commit", "text")
+    .addColumn("error", "text")
+    .addColumn("polled_at", "bigint")
+    .addColumn("asked_at", "bigint", required)
+    .addColumn("created_by", "text", required)
+    .addColumn("created_at", "bigint", required)
+    .execute();
+  let files = claimable("sync_files");
+  for (const name of ["sync", "path", "commit"]) files = files.addColumn(name, "text", required);
+  const fromGit = ["cluster", "obstacle", "cause", "content", "sources", "bundle", "change"];
+  const fromAws = ["arn", "stage", "state", "message", "plan_id", "plan_digest", "taskset_id", "drift"];
+  for (const name of [...fromGit, ...fromAws]) files = files.addColumn(name, "text");
+  await files.addColumn("checked_at", "bigint").execute();
+  for (const column of ["sync", "arn", "due_at", "lease_until"]) {
+    await schema.createIndex(`sync_files_by_${column}`).on("sync_files").column(column).execute();
+  }
 }

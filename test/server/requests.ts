@@ -1,6 +1,22 @@
 import { withWeb, yamlOf } from "../support/files.ts";
 
 const FILE = yamlOf(withWeb());
+const SYNC = { name: "fleet", url: "file:///no/such/repository" };
+
+/** Stores a sync that is not due, with a file for `prod`, so that no git is needed. Gives the settings of another. */
+async function syncWithProd({ db }) {
+  const made = { asked_at: 0, created_by: "a test", created_at: 0 };
+  await db
+    .insertInto("syncs")
+    .values({ id: SYNC.name, settings: JSON.stringify(SYNC), ...made })
+    .execute();
+  const file = { id: "prod", sync: SYNC.name, path: "prod.yaml", commit: "0", cluster: "prod" };
+  await db
+    .insertInto("sync_files")
+    .values({ ...file, arn: "arn:aws:eks:us-west-2:111122223333:cluster/prod" })
+    .execute();
+  return { ...SYNC, name: "another" };
+}
 
 /**
  * For each operation of the OpenAPI document: the least role that it needs, and a request that is valid for the cluster
@@ -8,7 +24,7 @@ const FILE = yamlOf(withWeb());
  * is, the reply must tell nothing of `prod`. `unlimited` ones are for no token that is limited to clusters.
  * They are sent in this order.
  */
-export const requestsFor = ({ taskset, plan, token }) => ({
+export const requestsFor = async ({ service, taskset, plan, token }) => ({
   isAlive: { role: "none" },
   isReady: { role: "none" },
   getOpenApi: { role: "viewer", elsewhere: 200 },
@@ -53,6 +69,12 @@ export const requestsFor = ({ taskset, plan, token }) => ({
   cancelTaskset: { role: "operator", id: taskset },
   reapTasksets: { role: "operator", elsewhere: 200 },
   listHistory: { role: "viewer", elsewhere: 200 },
+
+  createSync: { role: "admin", unlimited: true, body: await syncWithProd(service) },
+  listSyncs: { role: "viewer", elsewhere: 200 },
+  getSync: { role: "viewer", name: SYNC.name, elsewhere: 404 },
+  runSync: { role: "operator", name: SYNC.name, elsewhere: 404 },
+  removeSync: { role: "admin", unlimited: true, name: SYNC.name },
 
   rafayApply: { role: "operator", body: FILE },
   rafayList: { role: "viewer", elsewhere: 200 },

@@ -6,6 +6,7 @@ import { eventRoutes } from "./events.ts";
 import { healthRoutes } from "./health.ts";
 import { nodeGroupRoutes } from "./node-groups.ts";
 import { planRoutes } from "./plans.ts";
+import { syncRoutes } from "./syncs.ts";
 import { tasksetRoutes } from "./tasksets.ts";
 
 export const ROUTES: readonly ((app: App, service: Service) => void)[] = [
@@ -16,4 +17,5 @@ export const ROUTES: readonly ((app: App, service: Service) => void)[] = [
   planRoutes,
   tasksetRoutes,
   eventRoutes,
+  syncRoutes,
 ];
