@@ -4,6 +4,7 @@ import { statusOf, unreachable } from "../fleet/status.ts";
 import { unlessExpected } from "../model/errors.ts";
 import { signInOf } from "./registry.ts";
 import type { Service } from "./service.ts";
+import { lookAgain } from "./sync/files.ts";
 import type { ClusterRow } from "./tables.ts";
 
 // Keeps each registered cluster's status in the database, so that showing a fleet does not have to ask AWS.
@@ -63,4 +64,5 @@ export async function refreshStatuses(service: Service): Promise<boolean> {
 export async function outdateStatus({ db, context }: Pick<Service, "db" | "context">, taskset: string): Promise<void> {
   const arn = db.selectFrom("tasksets").select("cluster_arn").where("id", "=", taskset);
   await db.updateTable("clusters").set({ due_at: context.clock.now() }).where("arn", "in", arn).execute();
+  await lookAgain({ db, context }, arn);
 }
