@@ -15,6 +15,7 @@ import {
   withDrainFlags,
 } from "./grammar/parts.ts";
 import { addServeCommand } from "./grammar/server.ts";
+import { addSyncCommands } from "./grammar/sync.ts";
 import { KUBECTL_COMMAND } from "./kubectl-command.ts";
 
 // Only the command line's grammar. Each command's code is loaded when it runs, which keeps `--help` quick.
@@ -153,6 +154,7 @@ program
 
 addServeCommand(program);
 addAccessCommands(program);
+addSyncCommands(program);
 
 program
   .command("completion")
