@@ -49,6 +49,7 @@ export function filtered(db: Kysely<Tables>, filter: Filter): SelectQueryBuilder
   if (id !== undefined) query = query.where("id", "=", id);
   if (activeOn) query = query.where("cluster_arn", "=", activeOn);
   if (activeOn || active) query = query.where("status", "in", ACTIVE);
+  if (active === false) query = query.where("status", "not in", ACTIVE);
   if (status) query = query.where("status", "=", status);
   if (arn) query = query.where("cluster_arn", "=", arn);
   if (within) query = query.where(matchesAny("cluster_arn", within));

@@ -145,6 +145,7 @@ test("a taskset that is paused for want of credentials goes on when it is resume
   const mend = server.inject({ kind: "expired-token", action: "UpdateNodegroupConfig" });
   const { id, status } = await admin.settled((await admin.apply(BIGGER)).body.id);
   expect(status).toBe("paused");
+  expect((await admin.get("tasksets?active=false")).body.items).toEqual([]);
   mend();
 
   expect((await admin.post(`tasksets/${id}/resume`)).body).toMatchObject({ status: "running", attended: true });
