@@ -70,6 +70,8 @@ function rationBodies(app: App): (request: FastifyRequest, bytes: number) => voi
 export function readBodies(app: App): void {
   const takesFiles = (request: FastifyRequest): boolean => !!request.routeOptions.schema?.["x-takes-files"];
   const hold = rationBodies(app);
+  // Fastify would refuse one that is malformed.
+  app.addHook("preParsing", async ({ raw }) => void delete raw.headers["content-type"]);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, body: Buffer) => {
     // One that comes in chunks has not said its length.

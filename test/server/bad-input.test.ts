@@ -15,6 +15,7 @@ test("a file gives the same plan however it is saved and labelled", async () => 
   for (const body of [YAML, `\uFEFF# ours\r\n${YAML.replaceAll("\n", "\r\n")}`, json, `\uFEFF${json}`, bundle]) {
     for (const type of [
       undefined,
+      "yaml",
       "application/json",
       "application/x-www-form-urlencoded",
       "text/plain; charset=utf-8",
