@@ -36,7 +36,7 @@ export async function findCluster(
   if (pinnedAccount && account !== pinnedAccount) {
     throw new DaytwoError(
       `The cluster ${name} is pinned to account ${pinnedAccount}, but your credentials are for account ${account}. ` +
-        "Switch to the right ones, for example with --profile.",
+        "Switch to the right ones, for example with --profile or, on a server, `daytwo cluster register --credentials`.",
       "refused",
     );
   }
