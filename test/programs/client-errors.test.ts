@@ -46,15 +46,17 @@ test("a server that is not there, or is named wrongly, is explained", async () =
   await expectFailure(/--profile does not go with DAYTWO_SERVER/, ["apply", "-", "--profile=a"], {
     DAYTWO_SERVER: url,
   });
+  await expectFailure(/--region does not go with/, ["taskset", "reap", "-r", "us-west-2", "--server", url], {});
   await expectFailure(/runs on this machine/, ["import", "prod", "--server", url], {});
 });
 
-test("a token that is unknown, too weak or for other clusters changes nothing", async () => {
+test("a wrong path, or a token that is unknown, too weak or for other clusters, changes nothing", async () => {
   const server = await serverWith(withWeb());
   const apply = ["apply", server.write("prod.yaml", withWeb({ maxSize: 6 })), "--yes", "--server", server.url];
   const as = async (...rights) => ({ DAYTWO_TOKEN: (await server.as(...rights)).token });
 
   await expectFailure(/refuses DAYTWO_TOKEN.*daytwo token create/, apply, {});
+  await expectFailure(/Check the URL's path/, ["history", "--server", `${server.url}/other`], await as("admin"));
   await expectFailure(/needs the role operator/, apply, await as("viewer"), 3);
   await expectFailure(/not for this cluster/, apply, await as("operator", { clusters: ["*/dev"] }), 3);
 

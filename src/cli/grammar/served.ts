@@ -11,6 +11,12 @@ const NOT_WITH_A_SERVER: Readonly<Record<string, string>> = {
   "max-concurrency": "A server has its own limit",
 };
 
+const EVERY_CLUSTER = "A server scans every cluster that the token is for";
+const NOR_ON: Readonly<Record<string, typeof NOT_WITH_A_SERVER>> = {
+  "taskset cancel": { expiry: "A server reaps by itself" },
+  "taskset reap": { account: EVERY_CLUSTER, region: EVERY_CLUSTER },
+};
+
 const nameOf = (command: Command): string =>
   command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 
@@ -28,7 +34,7 @@ export function refuseMisplacedFlags(program: Command, command: Command): void {
     return;
   }
   if (!hasServer(command)) return;
-  const reasons = { ...NOT_WITH_A_SERVER, ...(name === "taskset cancel" && { expiry: "A server reaps by itself" }) };
+  const reasons = { ...NOT_WITH_A_SERVER, ...NOR_ON[name] };
   for (const [flag, reason] of Object.entries(reasons)) {
     const key = flag.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
     const isGiven = [program, command].some((each) => {

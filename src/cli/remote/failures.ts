@@ -57,6 +57,9 @@ export function failureIn(url: string, { status, headers }: Response, text: stri
     const afterMs = (/^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now()) || 0;
     return new Outage(`${url} answered with status ${status}.${data ? ` ${data.error}` : ""}`, status !== 429, afterMs);
   }
+  if (data?.error.startsWith("There is no such route")) {
+    return new DaytwoError(`${url} has no route for this command. Check the URL's path, or upgrade the server.`);
+  }
   if (data)
     return new ServerFailure(status === 401 ? { ...data, error: `${url} refuses DAYTWO_TOKEN. ${data.error}` } : data);
   if (status !== 413) return notDaytwo(url, `status ${status}`);
