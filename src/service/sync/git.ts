@@ -7,7 +7,16 @@ import { printable } from "../../spec/problems.ts";
 const MAX_OUTPUT_MB = 128;
 const MAX_COMPLAINT = 4000;
 
-const SETTINGS = [`core.hooksPath=${devNull}`, "gc.auto=0", "maintenance.auto=false", "fetch.unpackLimit=1"];
+const SETTINGS = [
+  `core.hooksPath=${devNull}`,
+  "gc.auto=0",
+  "maintenance.auto=false",
+  // What is fetched stays one pack, whose size can be watched.
+  "fetch.unpackLimit=1",
+  // A git that has outlived a killed server gives up by itself.
+  "http.lowSpeedLimit=1",
+  "http.lowSpeedTime=180",
+];
 
 /** The server's secrets, what would point git at another repository, and what would have it print credentials. */
 const WITHHELD =
