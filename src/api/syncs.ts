@@ -36,7 +36,10 @@ const ref = z
 const folder = z
   .string()
   .max(500)
-  .refine((path) => !/\p{C}|^\/|(^|\/)\.\.(\/|$)/u.test(path), "Give a folder inside the repository, such as clusters");
+  .refine(
+    (path) => !/\p{C}|^$|^\/|(^|\/)\.\.(\/|$)/u.test(path),
+    "Give a folder inside the repository, such as clusters",
+  );
 
 const period = z.int().min(1000, "Give at least a second").max(604_800_000, "Give at most 7 days");
 

@@ -185,7 +185,7 @@ test("a URL or a ref that holds a secret, or could be an option or a command, is
     ...["ssh://-oProxyCommand=s3cret/a", "127.0.0.1:-s3cret", "git://127.0.0.1/s3cret", "../s3cret"],
   ];
   const refs = ["--upload-pack=x", "main:main", "+main", "*"].map((ref) => ({ ref }));
-  const others = [...refs, { path: "../up" }, { path: "/etc" }, { name: ".." }, { interval: 0 }];
+  const others = [...refs, { path: "../up" }, { path: "/etc" }, { path: "" }, { name: ".." }, { interval: 0 }];
 
   for (const wrong of [...urls.map((url) => ({ url })), ...others]) {
     const { status, body } = await admin.post("syncs", { name: "fleet", url: "file:///nowhere", ...wrong });
