@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DaytwoError } from "../model/errors.ts";
 
 export const MAX_PAGE = 500;
 
@@ -21,6 +22,9 @@ type PageSchema<Item extends z.ZodType> = z.ZodObject<{ items: z.ZodArray<Item>;
 
 export const pageSchema = <Item extends z.ZodType>(item: Item): PageSchema<Item> =>
   z.object({ items: z.array(item), next: z.string().nullable().describe("Null on the last page.") });
+
+export const noCursor = (): DaytwoError =>
+  new DaytwoError("That is no cursor of this list. Give the `next` of the page before.");
 
 /** `found` has to hold one more than the limit, if there are as many. */
 export function pageOf<Item>(found: readonly Item[], limit: number, cursorOf: (last: Item) => string): Page<Item> {

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { z } from "zod";
-import { type Page, pageOf } from "../api/paging.ts";
+import { noCursor, type Page, pageOf } from "../api/paging.ts";
 import type { historyEntrySchema, historyQuery, scanSchema, TasksetReply, tasksetsQuery } from "../api/tasksets.ts";
 import type { Reply } from "../api/values.ts";
 import { reapTasksets } from "../engine/reaper.ts";
@@ -35,6 +35,7 @@ export async function listTasksets(
   call: Call,
   { limit, cursor, ...filter }: z.output<typeof tasksetsQuery>,
 ): Promise<Page<TasksetReply>> {
+  if (cursor !== undefined && (await call.store.list({ id: cursor })).length === 0) throw noCursor();
   const found = await call.store.list({ ...filter, ...scopeOf(call), below: cursor, limit: limit + 1 });
   const replies = found.map((taskset) => replyOf(call, taskset));
   return pageOf(replies, limit, ({ id }) => id);
@@ -79,6 +80,7 @@ export async function listHistory(
     .where("at", ">=", since);
   if (cursor) {
     const last = sql`select at, taskset_id, position from events where taskset_id = ${cursor.split(" ")[0]} and taskset_id || ' ' || position = ${cursor}`;
+    if ((await last.execute(call.db)).rows.length === 0) throw noCursor();
     query = query.where(sql<boolean>`(at, id, position) < (${last})`);
   }
   const rows = await query

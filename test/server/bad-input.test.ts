@@ -87,3 +87,12 @@ test("each token has its own limit of requests, strangers share one, and health 
   expect(await statuses(clientOf(server.url), "/readyz")).toEqual([200, 200, 200, 200]);
   expect(Number((await server.admin.get("me")).headers.get("retry-after"))).toBeGreaterThan(0);
 });
+
+test("a cursor that no page gave is refused, and does not pass for the end of the list", async () => {
+  const { admin } = await serverWith(withWeb());
+
+  for (const list of ["tasksets", "history", "plans"]) {
+    const { status, body } = await admin.get(`${list}?cursor=2`);
+    expect([status, body.error], list).toEqual([422, expect.stringContaining("no cursor")]);
+  }
+});
