@@ -66,7 +66,8 @@ resources:
     cpu: 250m
     memory: 512Mi
   limits:
-    memory: 1Gi
+    # Up to 512 MiB of it is for the process that reads large files.
+    memory: 1536Mi
 
 # These are added to the pod as they are, for instance for git's and ssh's configuration.
 env: []

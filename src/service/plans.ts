@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import { z } from "zod";
-import { type Page, pageOf } from "../api/paging.ts";
+import { noCursor, type Page, pageOf } from "../api/paging.ts";
 import { forecastSchema, type PlanReply, planSchema, type plansQuery } from "../api/plans.ts";
 import type { Applied } from "../api/tasksets.ts";
 import { texts } from "../api/values.ts";
@@ -26,6 +26,9 @@ import type { PlanRow } from "./tables.ts";
 
 // Plans that are stored, so that what is applied is what somebody has seen.
 
+/** For each token and cluster. */
+const PLANS_EACH = 50;
+
 const sealedSchema = z.object({
   v: z.literal(1),
   plan: storedPlanSchema,
@@ -34,12 +37,23 @@ const sealedSchema = z.object({
   pods: forecastSchema.shape.pods.optional(),
 });
 
-const summaryOf = ({ id, summary, awaits_approval, taskset_id }: Omit<PlanRow, "sealed">): PlanReply => ({
+const summaryOf = ({ id, summary, awaits_approval, taskset_id }: Omit<PlanRow, "sealed" | "owner">): PlanReply => ({
   ...planSchema.parse(JSON.parse(summary)),
   id,
   awaitsApproval: awaits_approval === 1,
   taskset: taskset_id,
 });
+
+/** So that nobody fills the database, or pushes out the plans of others. */
+async function dropSurplus({ db, principal }: Call, arn: string, latest: string): Promise<void> {
+  const theirs = { cluster_arn: arn, owner: principal.id, awaits_approval: 0 } as const;
+  const earlier = db
+    .selectFrom("plans")
+    .select("id")
+    .where((eb) => eb.and(theirs).and("id", "!=", latest));
+  const surplus = (await earlier.orderBy("created_at", "desc").execute()).slice(PLANS_EACH - 1).map(({ id }) => id);
+  if (surplus.length > 0) await db.deleteFrom("plans").where("id", "in", surplus).execute();
+}
 
 /** One from git sync awaits approval. */
 export async function keepPlan(call: Call, draft: Draft): Promise<PlanReply & { id: string }> {
@@ -52,6 +66,7 @@ export async function keepPlan(call: Call, draft: Draft): Promise<PlanReply & { 
     .values({
       id,
       cluster_arn: plan.cluster.arn,
+      owner: call.principal.id,
       summary: JSON.stringify(summary),
       sealed: await call.context.sealer.encrypt({ v: 1, plan, retry: draft.retry, pods }),
       awaits_approval: awaitsApproval ? 1 : 0,
@@ -60,6 +75,7 @@ export async function keepPlan(call: Call, draft: Draft): Promise<PlanReply & { 
       expires_at: Date.parse(summary.expiresAt),
     })
     .execute();
+  await dropSurplus(call, plan.cluster.arn, id);
   return { ...summary, pods, id, awaitsApproval };
 }
 
@@ -68,7 +84,7 @@ async function open(call: Call, id: string): Promise<{ reply: PlanReply; draft: 
   const unexpired = db.selectFrom("plans").selectAll().where("expires_at", ">", context.clock.now());
   const row = await unexpired.where("id", "=", id).executeTakeFirst();
   if (!row) {
-    const why = `Plans are kept for ${PLAN_KEPT_MS / 86_400_000} days, or until git sync has a newer one`;
+    const why = `Plans are kept for ${PLAN_KEPT_MS / 86_400_000} days, or until their token has made ${PLANS_EACH} more for the cluster, or git sync a newer one`;
     throw new Rejection("missing", `The server has no plan ${id}. ${why}. Plan again.`);
   }
   assertCovers(principal, row.cluster_arn);
@@ -142,7 +158,7 @@ export async function listPlans(
   if (awaitsApproval !== undefined) query = query.where("awaits_approval", "=", awaitsApproval ? 1 : 0);
   if (cursor !== undefined) {
     const [, at, id] = /^(\d{1,15}) (\S+)$/.exec(cursor) ?? [];
-    if (!at) throw new DaytwoError("That is no cursor of this list. Give the `next` of the page before.");
+    if (!at) throw noCursor();
     query = query.where(sql<boolean>`(created_at, id) < (${Number(at)}, ${id})`);
   }
   const rows = await query

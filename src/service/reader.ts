@@ -8,11 +8,12 @@ import { type Answer, type Job, readHere, tooHeavy } from "./reading-job.ts";
 const MAX_RESULT_BYTES = 64 * 2 ** 20;
 
 function read(job: Job): Answer {
-  const reading = readHere(job);
-  const { blueprints = [], ...cluster } = reading.desired;
+  if (job.kind !== "request") return { result: readHere(job) };
+  const result = readHere(job);
+  const { blueprints = [], ...cluster } = result.desired;
   const parts = [cluster, ...new Set(blueprints.flatMap(({ addons }) => addons))];
   if (JSON.stringify(parts).length > MAX_RESULT_BYTES) throw tooHeavy();
-  return { reading };
+  return { result };
 }
 
 function answerTo(job: Job, timeout: number): Answer {

@@ -5,8 +5,19 @@ import { Forbidden } from "../engine/caller.ts";
 import type { FilesReading } from "../engine/request.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
-import { MAX_FILE_BYTES } from "../spec/input.ts";
-import { type Answer, type Job, READING_MIB, READING_MS, readHere, tooHeavy } from "./reading-job.ts";
+import { type InputFile, MAX_FILE_BYTES } from "../spec/input.ts";
+import type { Outline } from "../spec/outline.ts";
+import {
+  type Answer,
+  type Files,
+  type Job,
+  type Kind,
+  READING_MIB,
+  READING_MS,
+  type Results,
+  readHere,
+  tooHeavy,
+} from "./reading-job.ts";
 import type { Policy } from "./service.ts";
 
 // A few MB of YAML take seconds and hundreds of MB to read. Meanwhile a replica would lose its leases, and might run out
@@ -48,17 +59,17 @@ function ask(reader: ChildProcess, job: Job, timeoutMs: number): Promise<Answer>
   });
 }
 
-export function readApart(job: Job, timeoutMs = READING_MS): Promise<FilesReading> {
+export function readApart<Of extends Kind>(job: Job<Of>, timeoutMs = READING_MS): Promise<Results[Of]> {
   return oneAtATime(async () => {
     const reader = takeReader();
-    const answer = await ask(reader, job, timeoutMs);
+    const answer = await ask(reader, job as Job, timeoutMs);
     if ("broken" in answer) {
       reader.kill();
       throw answer.broken === null ? tooHeavy() : new Error(`The reader of files has failed: ${answer.broken}`);
     }
     idle = { reader, timer: setTimeout(() => reader.kill(), IDLE_MS).unref() };
     if ("fault" in answer) throw new DaytwoError(...answer.fault);
-    return answer.reading;
+    return answer.result as Results[Of];
   });
 }
 
@@ -78,14 +89,25 @@ function assertChartsAllowed({ blueprints = [] }: DesiredCluster, { chartReposit
   }
 }
 
-/** Reads a caller's files. Nothing that they name is looked for anywhere else. */
-export async function readSent(policy: Policy, job: Job): Promise<FilesReading> {
-  const bytes = job.files.map(({ text }) => Buffer.byteLength(text)).reduce((sum, size) => sum + size, 0);
+const read = async <Of extends Kind>(job: Job<Of>, isSmall: boolean): Promise<Results[Of]> =>
+  isSmall ? readHere(job) : readApart(job);
+
+export const readOutline = (input: InputFile): Promise<Outline> =>
+  read({ kind: "outline", input }, Buffer.byteLength(input.text) <= SMALL_BYTES);
+
+/** Nothing that the files name is looked for anywhere else. */
+export async function readFiles(input: Files): Promise<FilesReading> {
+  const bytes = input.files.map(({ text }) => Buffer.byteLength(text)).reduce((sum, size) => sum + size, 0);
   if (bytes > MAX_FILE_BYTES) {
     throw new DaytwoError("Together, the cluster's files pass the limit of 5 MB. Check that they are cluster files.");
   }
-  const isSmall = bytes <= SMALL_BYTES && ("named" in job ? job.named : job.attachments).length === 0;
-  const reading = isSmall ? readHere(job) : await readApart(job);
+  const attached = "named" in input ? input.named : input.attachments;
+  return read({ kind: "request", input }, bytes <= SMALL_BYTES && attached.length === 0);
+}
+
+/** Reads a caller's files, and holds them to the server's policy. */
+export async function readSent(policy: Policy, files: Files): Promise<FilesReading> {
+  const reading = await readFiles(files);
   assertChartsAllowed(reading.desired, policy);
   return reading;
 }

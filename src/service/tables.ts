@@ -52,6 +52,8 @@ export interface ClusterRow {
 export interface PlanRow {
   id: string;
   cluster_arn: string;
+  /** The id of the principal who made it. */
+  owner: string;
   /** JSON: what a list shows of it. */
   summary: string;
   sealed: string;

@@ -58,9 +58,10 @@ export function outlineOf(file: InputFile): Outline {
     ...(blueprint ? [`blueprint ${blueprint}`] : []),
     ...(credentials ? [`credentials ${credentials}`] : []),
   ]);
+  const [cluster] = clusters;
   return {
-    role: clusters.length > 0 ? "cluster" : "definitions",
-    cluster: clusters[0],
+    role: cluster ? "cluster" : "definitions",
+    cluster: cluster && { name: cluster.name, region: cluster.region, account: cluster.account },
     defines: [...envelopes.map(({ name }) => `cluster ${name}`), ...ties.flatMap(({ defines }) => defines)],
     needs: [...wanted, ...ties.flatMap(({ needs }) => needs)],
     named: ties.flatMap(({ named }) => named),

@@ -49,6 +49,7 @@ export async function addServerTables({ schema }: Kysely<Tables>): Promise<void>
     .createTable("plans")
     .addColumn("id", "text", key)
     .addColumn("cluster_arn", "text", required)
+    .addColumn("owner", "text", required)
     .addColumn("summary", "text", required)
     .addColumn("sealed", "text", required)
     .addColumn("awaits_approval", "integer", required)
@@ -57,6 +58,7 @@ export async function addServerTables({ schema }: Kysely<Tables>): Promise<void>
     .addColumn("expires_at", "bigint", required)
     .execute();
   await schema.createIndex("plans_by_time").on("plans").column("created_at").execute();
+  await schema.createIndex("plans_by_cluster").on("plans").columns(["cluster_arn", "owner"]).execute();
   await schema.createTable("facts").addColumn("name", "text", key).addColumn("value", "text", required).execute();
 }
 

@@ -34,7 +34,8 @@ test("deleted, broken and duplicate files change nothing, say why, and hold up n
     "b.yaml": yamlOf(named("b", 6)).replace("minSize", "minSise"),
     "c.yaml": named("c", 6),
     "copies/c.yml": named("c", 7),
-    "d.yaml": named("d", 6),
+    // Large enough for the second process to read it.
+    "d.yaml": yamlOf(named("d", 6)) + "# padding\n".repeat(5000),
     "e.yaml": "",
     "gone.yaml": named("gone"),
     "latin.yaml": Buffer.from([0xe9]),

@@ -5,7 +5,10 @@ import { openAmong } from "../../src/spec/blueprint/upload.ts";
 import { withWeb, yamlOf } from "../support/files.ts";
 import { eventually, serverWith } from "../support/server.ts";
 
-const jobOf = (text) => ({ files: [{ name: "prod.yaml", text }], attachments: [], options: {} });
+const jobOf = (text) => ({
+  kind: "request",
+  input: { files: [{ name: "prod.yaml", text }], attachments: [], options: {} },
+});
 
 test("files that take too long to read are refused, while this process goes on, and the next are read", async () => {
   const chain = Array.from({ length: 3000 }, (_, n) => ({
@@ -43,4 +46,19 @@ test("large bodies share an allowance, which small ones do not need, and which a
   expect((await admin.post("plans", withWeb())).status).toBe(201);
   breakOff();
   await eventually(async () => expect(await large()).toBe(400), 5000);
+});
+
+test("a token's oldest plans for a cluster make way for its new ones, and nobody else's do", async () => {
+  const { admin, as, service } = await serverWith(withWeb());
+  const viewer = await as("viewer");
+  const planAs = async (client) => (await client.post("plans", withWeb())).body.id;
+  const [others, oldest, second] = [await planAs(admin), await planAs(viewer), await planAs(viewer)];
+  const row = await service.db.selectFrom("plans").selectAll().where("id", "=", second).executeTakeFirstOrThrow();
+  const copies = Array.from({ length: 48 }, (_, n) => ({ ...row, id: `pl-${n}` }));
+  await service.db.insertInto("plans").values(copies).execute();
+
+  const newest = await planAs(viewer);
+
+  const statusOf = async (id) => (await admin.get(`plans/${id}`)).status;
+  expect(await Promise.all([others, oldest, second, newest].map(statusOf))).toEqual([200, 404, 200, 200]);
 });

@@ -2,15 +2,15 @@ import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { type Bundle, MAX_BODY_BYTES } from "../../api/plans.ts";
-import { readOne } from "../../engine/files.ts";
 import type { DesiredCluster } from "../../model/desired.ts";
 import { digest } from "../../model/digest.ts";
 import { DaytwoError } from "../../model/errors.ts";
-import { TooLarge } from "../../spec/blueprint/disk.ts";
+import { TOO_LARGE } from "../../spec/blueprint/bundle.ts";
 import { mayUse } from "../../spec/blueprint/reader.ts";
-import { openAmong } from "../../spec/blueprint/upload.ts";
+import { tidy } from "../../spec/blueprint/upload.ts";
 import { MAX_FILE_BYTES } from "../../spec/input.ts";
-import { isAtOrBelow, notFollowed, type Outlined, tidy } from "./folder.ts";
+import { readFiles } from "../reading.ts";
+import { isAtOrBelow, notFollowed, type Outlined } from "./folder.ts";
 import type { Commit } from "./repository.ts";
 
 // Makes of a cluster file the bundle that a client would have sent.
@@ -30,17 +30,17 @@ export interface Bundled {
 }
 
 /** The files at or below a path, or why they cannot be had. */
-type Attached = Error | readonly (readonly [path: string, bytes: Buffer])[];
+type Attached = string | readonly (readonly [path: string, bytes: Buffer])[];
 
 async function attach(commit: Commit, root: string): Promise<Attached> {
   if (posix.isAbsolute(root) || isAtOrBelow(root, "..")) {
-    return new Error("This is outside the repository, and git sync reads nothing else. Move it in.");
+    return "This is outside the repository, and git sync reads nothing else. Move it in.";
   }
   const entries = commit.entries.filter(({ path }) => isAtOrBelow(path, root) || isAtOrBelow(root, path));
   const odd = entries.find(({ kind }) => kind !== "file");
-  if (odd) return new Error(`${odd.path} ${notFollowed(odd)}`);
-  if (entries.length === 0) return new Error("The commit has no such file. Check the path.");
-  if (entries.reduce((sum, { size }) => sum + size, 0) > MAX_FILE_BYTES) return new TooLarge();
+  if (odd) return `${odd.path} ${notFollowed(odd)}`;
+  if (entries.length === 0) return "The commit has no such file. Check the path.";
+  if (entries.reduce((sum, { size }) => sum + size, 0) > MAX_FILE_BYTES) return TOO_LARGE;
   return (await commit.read(entries)).map((bytes, index) => [entries[index]?.path ?? "", bytes]);
 }
 
@@ -59,13 +59,13 @@ export function bundlerOf(commit: Commit): (files: readonly Outlined[]) => Promi
   const cache = new LRUCache<string, Attached>({ max: 32 });
   return async (files) => {
     const attached = new Map<string, Buffer>();
-    const refused = new Map<string, Error>();
+    const withheld = new Map<string, string>();
     let room = MAX_BODY_BYTES;
     for (const root of new Set(files.flatMap(({ named }) => named.map(tidy)))) {
       const found = cache.get(root) ?? (await attach(commit, root));
       cache.set(root, found);
-      if (found instanceof Error) refused.set(root, found);
-      for (const [path, bytes] of found instanceof Error ? [] : found) {
+      if (typeof found === "string") withheld.set(root, found);
+      for (const [path, bytes] of typeof found === "string" ? [] : found) {
         if (!attached.has(path)) room -= bytes.length;
         attached.set(path, bytes);
       }
@@ -76,14 +76,10 @@ export function bundlerOf(commit: Commit): (files: readonly Outlined[]) => Promi
       }
     }
 
-    const open = openAmong(attached);
     const texts = files.map(({ name, text }) => ({ name, text }));
     try {
-      const { desired } = readOne(texts, (path, maxBytes) => {
-        if (refused.has(tidy(path))) throw refused.get(tidy(path));
-        return open(path, maxBytes);
-      });
       const attachments = [...attached].map(([path, bytes]) => ({ path, base64: bytes.toString("base64") }));
+      const { desired } = await readFiles({ files: texts, attachments, withheld, options: {} });
       const sources = texts.map(({ text }) => digest(text));
       return { bundle: { files: texts, attachments }, desired, content: contentOf(desired, files), sources };
     } catch (error) {

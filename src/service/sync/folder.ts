@@ -1,10 +1,12 @@
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { DaytwoError } from "../../model/errors.ts";
+import { DaytwoError, unlessExpected } from "../../model/errors.ts";
 import { groupBy } from "../../model/maps.ts";
 import { some } from "../../model/words.ts";
+import { tidy } from "../../spec/blueprint/upload.ts";
 import { type InputFile, MAX_FILE_BYTES, TOO_LARGE, whyUnreadable } from "../../spec/input.ts";
-import { type Outline, outlineOf } from "../../spec/outline.ts";
+import type { Outline } from "../../spec/outline.ts";
+import { readOutline } from "../reading.ts";
 import type { Commit, Entry } from "./repository.ts";
 
 // Finds the cluster files in a folder, and the definitions that each of them needs.
@@ -23,7 +25,6 @@ export interface Found {
   readonly obstacle?: { readonly kind: "broken" | "duplicate"; readonly cause: string };
 }
 
-export const tidy = (path: string): string => posix.normalize(path).replace(/(?<=.)\/$/, "");
 export const isAtOrBelow = (path: string, root: string): boolean =>
   root === "." || path === root || path.startsWith(`${root}/`);
 
@@ -42,7 +43,7 @@ function candidatesIn({ entries }: Commit, folder: string): Entry[] {
   );
 }
 
-function outlined(entry: Entry, bytes: Buffer | undefined): Outlined {
+async function outlined(entry: Entry, bytes: Buffer | undefined): Promise<Outlined> {
   const name = entry.path;
   const unread = (message: string): Outlined => {
     const problem = { file: name, line: 1, column: 1, severity: "error", message } as const;
@@ -55,7 +56,13 @@ function outlined(entry: Entry, bytes: Buffer | undefined): Outlined {
   } catch (error) {
     return unread(whyUnreadable(error));
   }
-  return { name, text, ...outlineOf({ name, text }) };
+  return readOutline({ name, text }).then(
+    (outline) => ({ name, text, ...outline }),
+    (error: unknown) => {
+      unlessExpected(error);
+      return unread(error.message);
+    },
+  );
 }
 
 async function outlineAll(commit: Commit, folder: string): Promise<Outlined[]> {
@@ -68,7 +75,7 @@ async function outlineAll(commit: Commit, folder: string): Promise<Outlined[]> {
   const contents = new Map((await commit.read(readable)).map((bytes, index) => [readable[index], bytes]));
   const all: Outlined[] = [];
   for (const entry of entries) {
-    all.push(outlined(entry, contents.get(entry)));
+    all.push(await outlined(entry, contents.get(entry)));
     await setImmediate();
   }
   return all;

@@ -6,13 +6,14 @@ import type { SyncSettings } from "../../api/syncs.ts";
 import { CLUSTER_ARN, texts } from "../../api/values.ts";
 import { digest } from "../../model/digest.ts";
 import { DaytwoError } from "../../model/errors.ts";
+import { tidy } from "../../spec/blueprint/upload.ts";
 import type { Service } from "../service.ts";
 import type { SyncFileRow, SyncRow } from "../tables.ts";
 import { withdrawPlans } from "./approval.ts";
 import { type Bundled, bundlerOf } from "./bundling.ts";
 import { type Claim, causeOf, UNCLAIMED, workOn } from "./claims.ts";
 import { type KnownFile, knownFiles } from "./files.ts";
-import { findFiles, tidy } from "./folder.ts";
+import { findFiles } from "./folder.ts";
 import { type Commit, withNewCommit } from "./repository.ts";
 import { settingsOf } from "./syncs.ts";
 

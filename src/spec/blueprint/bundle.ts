@@ -10,7 +10,7 @@ import { errorsInValues, type Located, readManifests } from "./manifests.ts";
 /** As long as helm waits. */
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 const MAX_FILES = 2000;
-const TOO_LARGE =
+export const TOO_LARGE =
   "This passes the limit of 5 MB and 2,000 files for one add-on. Split the add-on, or package the chart.";
 
 /** Rafay's controller fills in such as `{{{ .global.Rafay.ClusterName }}}`. Left as it is, it would be installed as text. */

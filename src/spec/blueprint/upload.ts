@@ -5,10 +5,13 @@ import { type Open, TooLarge } from "./disk.ts";
 /** Each add-on that names a file gets a copy of its own. */
 const MAX_OPENED_MB = 32;
 
-const tidy = (path: string): string => posix.normalize(path).replace(/(?<=.)\/$/, "");
+/** By path, why what is there is not among the files. */
+export type Withheld = ReadonlyMap<string, string>;
+
+export const tidy = (path: string): string => posix.normalize(path).replace(/(?<=.)\/$/, "");
 
 /** Opens only some files that are held in memory, and the folders that their paths imply. No path leads to a disk. */
-export function openAmong(files: Iterable<readonly [path: string, bytes: Buffer]>): Open {
+export function openAmong(files: Iterable<readonly [path: string, bytes: Buffer]>, withheld?: Withheld): Open {
   const contents = new Map<string, Buffer>();
   const folders = new Map<string, Set<string>>();
   for (const [given, bytes] of files) {
@@ -22,6 +25,7 @@ export function openAmong(files: Iterable<readonly [path: string, bytes: Buffer]
   }
   let bytesLeft = MAX_OPENED_MB * 2 ** 20;
   return (path, maxBytes) => {
+    if (withheld?.has(tidy(path))) throw new Error(withheld.get(tidy(path)));
     const [bytes, entries] = [contents.get(tidy(path)), folders.get(tidy(path))];
     if (entries) return { names: [...entries].sort() };
     if (!bytes) throw new Error("It was not sent with the cluster file, and a server reads nothing else. Send it too.");
