@@ -38,6 +38,8 @@ export interface Settings extends Omit<AwsSettings, "surveying"> {
   readonly caller?: Caller;
   /** Where a cluster is missing, say which others there are only to a caller who may see them all. */
   readonly discreet?: boolean;
+  /** The most lists to read from one Kubernetes at a time, each on a connection of its own. By default, all. */
+  readonly listsAtOnce?: number;
 }
 
 const EXPIRY_MS = 5 * 3_600_000;
@@ -150,7 +152,7 @@ export class Context {
     const found = await findCluster(aws, cluster.name, account, this.caller ? !admit : !this.#settings.discreet);
     admit?.(found.identity.arn);
     const key = `${canonical({ signIn })} ${found.identity.arn} ${found.described.endpoint}`;
-    const kube = this.#kubes.get(key) ?? kubeOf(aws, found, this.clock, this.#signal);
+    const kube = this.#kubes.get(key) ?? kubeOf(aws, found, this.clock, this.#signal, this.#settings.listsAtOnce);
     this.#kubes.set(key, kube);
     return { aws, kube, signIn: signIn && { plannedFrom: this.#settings.profile, ...signIn }, ...found };
   }

@@ -1,4 +1,5 @@
 import type { RequestOptions } from "node:https";
+import pLimit, { type LimitFunction } from "p-limit";
 import { type Clock, systemClock } from "../model/clock.ts";
 import { actionOf, KubeError, notKubernetes, refusal, unanswered } from "./errors.ts";
 import { exchange } from "./exchange.ts";
@@ -53,14 +54,16 @@ const PROMPT_MS = 5000;
 export class KubeClient implements Kube {
   readonly #signIn: (wasRefused: boolean) => Promise<Route>;
   readonly #clock: Clock;
+  readonly #listing: LimitFunction;
   #signedIn: { readonly route: Promise<Route>; readonly at: number } | undefined;
   #wasRefused = false;
   /** How far the server's clock is ahead of this machine's. */
   #aheadMs = 0;
 
-  constructor(signIn: (wasRefused: boolean) => Promise<Route>, clock: Clock = systemClock) {
+  constructor(signIn: (wasRefused: boolean) => Promise<Route>, clock: Clock = systemClock, listsAtOnce = Infinity) {
     this.#signIn = signIn;
     this.#clock = clock;
+    this.#listing = pLimit(listsAtOnce);
   }
 
   async get<T>(path: string, as?: MetadataOnly): Promise<T> {
@@ -81,8 +84,10 @@ export class KubeClient implements Kube {
   }
 
   async *pages<T>(path: string, query: Query = {}): AsyncIterable<T[]> {
-    const page = (token?: string): Promise<Page<T>> =>
-      this.get(`${path}?${new URLSearchParams({ ...query, limit: PAGE_SIZE, ...(token && { continue: token }) })}`);
+    const page = (token?: string): Promise<Page<T>> => {
+      const search = new URLSearchParams({ ...query, limit: PAGE_SIZE, ...(token && { continue: token }) });
+      return this.#listing(() => this.get(`${path}?${search}`));
+    };
     let token: string | undefined;
     do {
       const { metadata, items } = await page(token).catch((error: unknown) => {

@@ -13,6 +13,8 @@ import { outdateStatus } from "./statuses.ts";
 import { type Database, databaseOf } from "./tables.ts";
 
 const PLANS_AT_ONCE = 32;
+/** With a connection for each kind of object, TLS handshakes would take a third of a busy server's time. */
+const LISTS_AT_ONCE = 3;
 
 export interface Running extends Service {
   /** Gives the work under way some time, and then leaves it to the other replicas. */
@@ -41,7 +43,13 @@ export async function startService(
   onTurn: (ms: number) => void,
 ): Promise<Running> {
   distrustLocalCharts();
-  const context = new Context({ ...settings, via: "server", user: "daytwo serve", discreet: true });
+  const context = new Context({
+    ...settings,
+    via: "server",
+    user: "daytwo serve",
+    discreet: true,
+    listsAtOnce: LISTS_AT_ONCE,
+  });
   try {
     const db = await databaseOf(context);
     await assertSameKey(db, context);

@@ -101,3 +101,17 @@ test("what may not be listed is unread, unless it is the nodes or the pods", asy
   });
   await expect(without("pods")).rejects.toThrow("does not let you list pods");
 });
+
+test("with a limit on lists, a snapshot takes as few connections, and asks first for what it cannot do without", async () => {
+  const server = await serverThat(listing([node("n"), pod("a"), budget({})]));
+
+  const workloads = await observeWorkloads(clientOf(server, 2));
+
+  expect(workloads).toMatchObject({ nodes: [{ name: "n" }], pods: [{ name: "a" }], budgets: [{}], unread: [] });
+  expect(new Set(server.seen.map(({ socket }) => socket)).size).toBe(2);
+  // So a cluster that is out of reach is given up on no later than without the limit.
+  const first = [...new Set(server.seen.map(({ socket }) => socket))].map(
+    (socket) => server.seen.find((call) => call.socket === socket).url.pathname,
+  );
+  expect(first.sort()).toEqual(["/api/v1/nodes", "/api/v1/pods"]);
+});

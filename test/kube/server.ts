@@ -24,7 +24,7 @@ export async function serverThat(answer, tls = {}) {
 }
 
 /** A client whose waits take no time. Each sign-in gives the next token. */
-export function clientOf({ url, cert = undefined }) {
+export function clientOf({ url, cert = undefined }, listsAtOnce = undefined) {
   const clock = {
     time: 0,
     now: () => clock.time,
@@ -35,7 +35,7 @@ export function clientOf({ url, cert = undefined }) {
   const agent = new Agent({ ca: cert, keepAlive: true });
   let tokens = 0;
   const signIn = async () => ({ server: url, options: { agent, headers: { authorization: `Bearer ${++tokens}` } } });
-  return Object.assign(new KubeClient(signIn, clock), { clock });
+  return Object.assign(new KubeClient(signIn, clock, listsAtOnce), { clock });
 }
 
 /** Lists objects as the API server does, without their kind. A resource in `denied` may not be listed. */
