@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
 import { autoScaling } from "./autoscaling/service.ts";
 import type { Cloud } from "./cloud/cloud.ts";
 import { cloudFormation } from "./cloudformation/service.ts";
@@ -10,6 +9,7 @@ import { ec2 } from "./ec2/service.ts";
 import { eks } from "./eks/service.ts";
 import { iam } from "./iam/service.ts";
 import { kms } from "./kms/service.ts";
+import { afterLatency } from "./latency.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { serviceQuotas } from "./servicequotas/service.ts";
 import { ssm } from "./ssm/service.ts";
@@ -62,7 +62,7 @@ export async function serve(
     const isTooFast = rate?.refuses(service.name, region, cloud.timeline.now());
     const fault = isTooFast ? "throttle" : cloud.faults.strikeRequest(request.action)?.kind;
     if (hold) await hold(summary, url);
-    if (latencyMs) await setTimeout(latencyMs, undefined, { ref: false });
+    if (latencyMs) await afterLatency(latencyMs);
     if (fault === "hang") return "hang";
     if (fault === "drop") return "disconnect";
     const reply = answer(service, request, {

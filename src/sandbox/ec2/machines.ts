@@ -89,9 +89,10 @@ export const machineHandlers: Handlers = {
     }),
     ({ LocationType, ...input }, call) => {
       const { region } = call;
+      const { zones: all } = region;
       const locationsOf = (type: string): string[] => {
         if (LocationType === "region") return [region.name];
-        const zones = region.zones.filter((zone) => isOfferedIn(region, type, zone));
+        const zones = all.filter((zone) => isOfferedIn(region, type, zone));
         return LocationType === "availability-zone" ? zones : zones.map((zone) => region.zoneId(zone));
       };
       const [InstanceTypeOfferings, NextToken] = search(input, call, {

@@ -4,8 +4,8 @@ import { createServer, request } from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
 import type { Fault, Faults } from "../faults.ts";
+import { afterLatency } from "../latency.ts";
 import type { RequestSummary } from "../server.ts";
 import type { Access } from "./access.ts";
 import type { ApiReply } from "./api.ts";
@@ -57,7 +57,7 @@ export async function serveKubernetes({
     onRequest?.(summary);
     const fault = faults.strikeRequest(actionOf(target))?.kind;
     if (hold) await hold(summary, url);
-    if (latencyMs) await setTimeout(latencyMs, undefined, { ref: false });
+    if (latencyMs) await afterLatency(latencyMs);
     if (fault === "hang") return undefined;
     if (fault === "drop") return outgoing.destroy();
 
