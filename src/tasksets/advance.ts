@@ -66,14 +66,14 @@ async function moveTasks(worker: Worker, lease: Lease, meanwhile?: () => Promise
 async function dueTasks({ store }: Worker, lease: Lease): Promise<StoredTask[]> {
   const { id } = lease.taskset;
   const now = store.clock.now();
-  const ready = startable(await store.tasks(id));
+  let tasks = await store.tasks(id);
+  const ready = startable(tasks);
   if (ready.length > 0) {
     await lease.write(ready.map((task) => [task.id, { status: "running", started_at: now, moved_at: now }]));
+    tasks = await store.tasks(id);
   }
   // A paused task in a running taskset means that its worker died between the two writes. It will pause again.
-  return (await store.tasks(id)).filter(
-    ({ status, due_at }) => status === "paused" || (status === "running" && due_at <= now),
-  );
+  return tasks.filter(({ status, due_at }) => status === "paused" || (status === "running" && due_at <= now));
 }
 
 /** After a failure, what does not depend on it still finishes, but nothing more is disturbed. */

@@ -53,7 +53,7 @@ export class Lease {
   async write(tasks: TaskChanges = [], taskset: Updateable<Tables["tasksets"]> = {}, event?: Happening): Promise<void> {
     const { id, fence, worker } = this.taskset;
     const now = this.#clock.now();
-    await this.#db.transaction().execute(async (transaction) => {
+    const work = async (transaction: Kysely<Tables>): Promise<void> => {
       const held = await transaction
         .updateTable("tasksets")
         .set({ lease_until: now + LEASE_MS, ...taskset })
@@ -73,7 +73,8 @@ export class Lease {
           .execute();
       }
       if (event) await addEvent(transaction, id, now, event);
-    });
+    };
+    await (tasks.length > 0 || event ? this.#db.transaction().execute(work) : work(this.#db));
   }
 
   /** Throws `LeaseLost` unless it holds for a while yet. That takes a write only if it is running out. */

@@ -1,22 +1,39 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { performance } from "node:perf_hooks";
 import { setTimeout } from "node:timers/promises";
 import type { Queue } from "./queue.ts";
 import type { Store } from "./store.ts";
 
 const IN_FLIGHT = 64;
-const IDLE_MS = 100;
+/**
+ * A process with no time to spare takes on only this many. More would all be slow, and keeping the leases of slow turns
+ * is work too. In the queue they cost nothing, and another replica may have time.
+ */
+const IN_FLIGHT_WHEN_BUSY = 8;
+const BUSY_UTILIZATION = 0.7;
+const [TAKE_AT_ONCE, TAKE_EVERY_MS] = [16, 100];
 const SWEEP_MS = 2000;
 /**
  * A lease that has run out is left to its holder for this long. The forecast of a large cluster holds a process up for
  * seconds, and would do the same to each replica that took over.
  */
 const GRACE_MS = 6000;
+/** Beyond this many tasksets, the waits between turns stretch in proportion, so that polling does not crowd out work. */
+const AT_FULL_PACE = 20;
+/** Well below the lateness at which a task takes itself to have been interrupted. */
+const MAX_STRETCH_MS = 15_000;
 /** How long a taskset is left alone after a turn has failed. */
 const SETBACK_MS = 5000;
 
 /** Makes a taskset's next moves under a worker's name. Gives the time of those after them, if there are any. */
 export type Turn = (id: string, worker: string) => Promise<number | undefined>;
+
+/** When to give the turn that is due at a time, while so many tasksets are moving. */
+function paced(due: number, now: number, moving: number): number {
+  const stretchMs = Math.max(0, due - now) * Math.max(0, moving / AT_FULL_PACE - 1);
+  return due + Math.round(Math.min(stretchMs, MAX_STRETCH_MS));
+}
 
 /** Gives turns to all the tasksets of a database, together with any other runner on the same queue. */
 export class QueueRunner {
@@ -27,6 +44,8 @@ export class QueueRunner {
   readonly #stopping = new AbortController();
   readonly #running = new Map<string, { readonly worker: string; readonly done: Promise<void> }>();
   readonly #loops: Promise<unknown>;
+  #moving = 0;
+  #usage = performance.eventLoopUtilization();
 
   constructor(store: Store, queue: Queue, turn: Turn, onError: (error: unknown, taskset?: string) => void) {
     this.#store = store;
@@ -64,16 +83,19 @@ export class QueueRunner {
   }
 
   async #take(): Promise<number> {
-    const room = IN_FLIGHT - this.#running.size;
+    const isBusy = performance.eventLoopUtilization(this.#usage).utilization > BUSY_UTILIZATION;
+    this.#usage = performance.eventLoopUtilization();
+    const room = Math.min(TAKE_AT_ONCE, (isBusy ? IN_FLIGHT_WHEN_BUSY : IN_FLIGHT) - this.#running.size);
     const ids = room > 0 ? await this.#queue.take(room) : [];
     for (const id of ids) if (!this.#running.has(id)) this.#start(id);
-    return ids.length < room ? IDLE_MS : IDLE_MS / 10;
+    return TAKE_EVERY_MS;
   }
 
   /** Finds what has dropped out of the queue: its replica has died, or it was begun by a command that has. */
   async #sweep(): Promise<number> {
     const now = this.#store.clock.now();
     await this.#queue.send(await this.#store.neglected(now - SWEEP_MS, now - GRACE_MS), now);
+    this.#moving = await this.#store.countMoving();
     return SWEEP_MS;
   }
 
@@ -82,10 +104,12 @@ export class QueueRunner {
     // The name tells whoever looks in the database which replica is at work.
     const worker = `${hostname()} ${process.pid} ${randomUUID()}`;
     const work = async (): Promise<void> => {
-      const next = await this.#turn(id, worker).catch((error: unknown) => {
+      const { clock } = this.#store;
+      const due = await this.#turn(id, worker).catch((error: unknown) => {
         report(error);
-        return this.#store.clock.now() + SETBACK_MS;
+        return clock.now() + SETBACK_MS;
       });
+      const next = due === undefined ? due : paced(due, clock.now(), this.#moving);
       if (next !== undefined) await this.#store.handOn(id, worker, next);
       // From here on, its next job must not be taken for a second copy of this one.
       this.#running.delete(id);

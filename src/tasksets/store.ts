@@ -91,6 +91,11 @@ export class Store {
       .execute();
   }
 
+  async countMoving(): Promise<number> {
+    const moving = this.#db.selectFrom("tasksets").where("status", "in", MOVING);
+    return (await moving.select((eb) => eb.fn.countAll<number>().as("count")).executeTakeFirstOrThrow()).count;
+  }
+
   /** The ids of the tasksets that should have been looked at by one time, and that nobody has held since another. */
   async neglected(dueBy: number, unheldSince: number): Promise<string[]> {
     const rows = await this.#db

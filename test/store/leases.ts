@@ -85,6 +85,7 @@ export function leaseTests(newDatabase) {
     await end(over);
     const neglected = async () => (await store.neglected(now(), now())).sort();
 
+    expect(await store.countMoving()).toBe(4);
     expect([await store.neglected(now() - 1, now()), await neglected()]).toEqual([[], [due]]);
     pass(START_GRACE_MS);
     expect(await neglected()).toEqual([due, held, ofCommand].sort());

@@ -81,7 +81,6 @@ export async function startPostgres(settings = {}) {
     url,
     start,
     stop,
-    pid: () => child.pid,
     newDatabase: () => newDatabase(url),
     async close() {
       process.off("exit", abandon);
