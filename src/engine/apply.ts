@@ -7,6 +7,7 @@ import type { Origin } from "../tasksets/creating.ts";
 import { assertUnhindered, refusal } from "./applicable.ts";
 import type { ClusterName, Context } from "./context.ts";
 import { reapTasksets, type Scan } from "./reaper.ts";
+import { assertServersKey } from "./servers-key.ts";
 import { catchUp } from "./tasksets.ts";
 import { actorOf } from "./ways.ts";
 
@@ -84,6 +85,7 @@ export async function submit(context: Context, plan: Plan, options: ApplyOptions
   const store = await context.store();
   const { aws } = await context.reach({ ...plan.cluster, signIn: plan.signIn });
   const { retryOf, after, once, served } = options;
+  if (!served) await assertServersKey(context);
   const origin = { by: await actorOf(context, aws), retryOf, after, once, served };
   for (;;) {
     const id = await store.create(plan, waivers(options.accept ?? [], plan.findings), origin);

@@ -3,6 +3,7 @@ import { type Page, type Paging, pageOf } from "../api/paging.ts";
 import { hasProfile } from "../aws/sign-in.ts";
 import { Forbidden } from "../engine/caller.ts";
 import type { Context } from "../engine/context.ts";
+import { assertServersKey } from "../engine/servers-key.ts";
 import { actorOf } from "../engine/ways.ts";
 import type { DesiredCluster } from "../model/desired.ts";
 import { DaytwoError } from "../model/errors.ts";
@@ -36,6 +37,7 @@ export async function putCredentials(
   if (profile && !(await hasProfile(profile))) {
     throw new DaytwoError(`The server has no AWS profile ${profile}. Add it there first, or register a role.`);
   }
+  if (externalId) await assertServersKey(context);
   const row: CredentialsRow = {
     name,
     profile: profile ?? null,

@@ -67,6 +67,19 @@ describe.each([
   });
 });
 
+test("nothing is stored in a server's database under another key", async () => {
+  const server = await serverWith(withWeb());
+  const env = { ...server.env, DAYTWO_KEY: "7".repeat(64) };
+
+  const runs = await Promise.all([
+    daytwo(["apply", server.write("prod.yaml", withWeb({ maxSize: 6 })), "--yes"], { env }),
+    daytwo(["credentials", "add", "deployer", "--role-arn", ROLE, "--external-id-stdin"], { env, input: "hunter2" }),
+  ]);
+
+  expect(runs).toMatchObject(Array(2).fill({ code: 1, stderr: expect.stringContaining("served with another key") }));
+  expect([server.changes(), (await server.admin.get("credentials")).body.items]).toEqual([[], []]);
+});
+
 test.each([
   ["token create --role admin --cluster prod", "Correct --cluster"],
   ["token trust --role admin --issuer http://127.0.0.1:1 --audience a --subject *", "would admit everyone"],
