@@ -30,6 +30,11 @@ test("a commit lands by itself, once, and its taskset names it", async () => {
   expect(only.history[0].by).toMatchObject({ via: "git-sync", user: `sync fleet at ${commit}` });
   expect([others, changes()]).toEqual([[], [UPDATE]]);
 
+  repository.commit({ "prod.yaml": null, "moved.yaml": withWeb({ maxSize: 7 }) });
+  await sync.file("moved.yaml", "synced");
+  await sync.file("prod.yaml", "synced", { commit: repository.commit({ ...sized(6), "moved.yaml": null }) });
+  expect(await maxSizeOn(admin)).toBe(6);
+
   repository.git("reset", "--hard", repository.first);
   await sync.file("prod.yaml", "synced", { commit: repository.first });
   expect(await maxSizeOn(admin)).toBe(4);

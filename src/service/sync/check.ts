@@ -125,7 +125,14 @@ class Check {
   async #hasRival(): Promise<boolean> {
     const { db, context } = this.#call;
     const others = db.selectFrom("sync_files").where("arn", "=", this.file.arn).where("id", "!=", this.file.id);
-    const rows = await others.select(["id", "sync", "path", "obstacle", "state"]).execute();
+    const rows = await others.select(["id", "sync", "path", "obstacle", "state", "content"]).execute();
+    // Once the cluster has another file, bringing a deleted one back is a change, as in a revert.
+    for (const { id } of rows.filter((row) => row.obstacle === "deleted" && row.content !== this.file.content)) {
+      await db
+        .deleteFrom("sync_files")
+        .where((eb) => eb.and({ id, obstacle: "deleted" }))
+        .execute();
+    }
     const rivals = rows.filter(({ obstacle }) => obstacle !== "deleted");
     if (rivals.length === 0) return false;
     const where = some(rivals.map(({ sync, path }) => `${path} of the sync ${sync}`));
