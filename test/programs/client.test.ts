@@ -138,6 +138,9 @@ test("an apply that was agreed to on a terminal can be cancelled from elsewhere"
   applying.child.stdin.write("y\n");
   await eventually(() => expect(server.changes()).toHaveLength(1));
 
+  const colleague = { env: { ...server.remoteEnv, DAYTWO_TOKEN: (await server.as("operator")).token } };
+  const tries = await Promise.all(["cancel", "resume", "retry"].map((verb) => daytwo(["taskset", verb], colleague)));
+  expect(tries).toMatchObject(Array(3).fill(ended(3, "Give the id")));
   expect((await server.remote("taskset", "cancel", ...JSON_OUT)).json()).toMatchObject({ status: "cancelled" });
   expect(await applying).toMatchObject({ code: 1, stdout: expect.stringContaining("The cluster is free") });
 });

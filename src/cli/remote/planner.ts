@@ -10,7 +10,7 @@ import { renderProblems } from "../render/problems.ts";
 import type { Planner } from "../venue.ts";
 import { requireServer, type Sending, segment } from "./client.ts";
 import { onceFree, remoteProposal, storedPlan } from "./proposal.ts";
-import { assertWhere, findOn, remoteTaskset, shownPlanOf } from "./replies.ts";
+import { assertWhere, findToChange, remoteTaskset, shownPlanOf } from "./replies.ts";
 
 /** The files, and exactly what reading them has opened. The paths imply the folders. */
 const bundleOf = ({ files, named }: FilesReading["request"]): Bundle => ({
@@ -62,8 +62,7 @@ export function remotePlanner(flags: GlobalFlags): Planner {
     },
 
     async proposeRetry(id) {
-      const former = await findOn(client, id);
-      assertWhere(former.cluster, flags);
+      const former = await findToChange(client, id, flags);
       const left = await onceFree(client, flags, () =>
         client.post(`tasksets/${segment(former.id)}/retry`, z.union([storedPlan, remoteTaskset]), {
           body: { dryRun: true },

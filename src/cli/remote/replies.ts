@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { principalSchema } from "../../api/access.ts";
 import { pageSchema } from "../../api/paging.ts";
 import type { planSchema } from "../../api/plans.ts";
 import { type reapRequest, scanSchema, tasksetSchema } from "../../api/tasksets.ts";
@@ -42,6 +43,20 @@ export async function findOn(client: Client, id: string | undefined): Promise<Ta
   const [newest] = (await client.get("tasksets", pageSchema(remoteTaskset), { query: { limit: 1 } })).items;
   if (newest) return newest;
   throw new DaytwoError("There are no tasksets yet. `daytwo apply` starts one.");
+}
+
+/** For a command that changes it. On a server the newest may be a colleague's, on any cluster, so that takes its id. */
+export async function findToChange(client: Client, id: string | undefined, flags: GlobalFlags): Promise<Taskset> {
+  const found = await findOn(client, id);
+  assertWhere(found.cluster, flags);
+  if (id !== undefined) return found;
+  const { user } = await client.get("me", principalSchema);
+  const starter = found.history[0]?.by?.user ?? "someone else";
+  if (starter === user || starter.startsWith(`${user}, approving `)) return found;
+  throw new DaytwoError(
+    `Nothing was changed, since the newest taskset, ${found.id} on ${found.cluster.name}, was started by ${starter}. Give the id of the one that you mean: \`daytwo taskset list\` shows them.`,
+    "refused",
+  );
 }
 
 export const reapOn = (

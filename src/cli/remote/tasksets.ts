@@ -3,7 +3,7 @@ import type { GlobalFlags } from "../flags.ts";
 import type { Tasksets } from "../venue.ts";
 import { requireServer, segment } from "./client.ts";
 import { followOn } from "./following.ts";
-import { assertWhere, findOn, reapOn, remoteTaskset } from "./replies.ts";
+import { findOn, findToChange, reapOn, remoteTaskset } from "./replies.ts";
 
 export function remoteTasksets(flags: GlobalFlags): Tasksets {
   const client = requireServer(flags);
@@ -18,8 +18,7 @@ export function remoteTasksets(flags: GlobalFlags): Tasksets {
     watch: async (id, following) => followOn(client, await findOn(client, id), following),
 
     async resume(id, accept) {
-      const found = await findOn(client, id);
-      assertWhere(found.cluster, flags);
+      const found = await findToChange(client, id, flags);
       // `all` is spelt out here, so that a request that is sent twice cannot waive what pauses it next.
       const body = { accept: waivers(accept, found.findings) };
       const resumed = await client.post(`tasksets/${segment(found.id)}/resume`, remoteTaskset, { body });
@@ -27,8 +26,7 @@ export function remoteTasksets(flags: GlobalFlags): Tasksets {
     },
 
     async cancel(id) {
-      const found = await findOn(client, id);
-      assertWhere(found.cluster, flags);
+      const found = await findToChange(client, id, flags);
       return client.post(`tasksets/${segment(found.id)}/cancel`, remoteTaskset);
     },
 
