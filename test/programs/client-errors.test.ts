@@ -42,6 +42,7 @@ test("a server that is not there, or is named wrongly, is explained", async () =
 
   await expectFailure(/refused the connection.*daytwo serve/, ["history", "--server", url], {});
   await expectFailure(/Set DAYTWO_TOKEN/, ["history"], { DAYTWO_SERVER: url, DAYTWO_TOKEN: "" });
+  await expectFailure(/DAYTWO_TOKEN is set, but no server/, ["apply", "-"], { DAYTWO_SERVER: "" });
   await expectFailure(/no server's URL/, ["history"], { DAYTWO_SERVER: url.replace("//", "//me:hunter2@") });
   await expectFailure(/--profile does not go with DAYTWO_SERVER/, ["apply", "-", "--profile=a"], {
     DAYTWO_SERVER: url,

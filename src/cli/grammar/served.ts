@@ -3,6 +3,8 @@ import type { Command } from "commander";
 /** The commands that a server can carry out. The others only read, and always do so from this machine. */
 const SERVED = /^(plan|apply|history|nodegroup (scale|upgrade)|(taskset|token|credentials|cluster|sync)( .*)?)$/;
 
+const CHANGING = /^(apply|nodegroup (scale|upgrade)|taskset (resume|retry))$/;
+
 const OWN_WAY = "A server signs in as itself, or with the credentials that are registered for the cluster";
 const NOT_WITH_A_SERVER: Readonly<Record<string, string>> = {
   profile: OWN_WAY,
@@ -33,7 +35,15 @@ export function refuseMisplacedFlags(program: Command, command: Command): void {
       command.error(`error: \`daytwo ${name}\` runs on this machine, and uses no server. Leave --server out.`);
     return;
   }
-  if (!hasServer(command)) return;
+  if (!hasServer(command)) {
+    // A forgotten --server, or an empty variable in CI, must not pass by the server's lock.
+    if (CHANGING.test(name) && process.env.DAYTWO_TOKEN?.trim()) {
+      command.error(
+        "error: DAYTWO_TOKEN is set, but no server is. Set DAYTWO_SERVER or give --server. To work from this machine, unset DAYTWO_TOKEN.",
+      );
+    }
+    return;
+  }
   const reasons = { ...NOT_WITH_A_SERVER, ...NOR_ON[name] };
   for (const [flag, reason] of Object.entries(reasons)) {
     const key = flag.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
