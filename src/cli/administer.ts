@@ -4,6 +4,7 @@ import { DaytwoError } from "../model/errors.ts";
 import type { GlobalFlags } from "./flags.ts";
 import { show } from "./output.ts";
 import { type Client, serverOf } from "./remote/client.ts";
+import { TokenRefused } from "./remote/failures.ts";
 
 // What the commands that administer a server share.
 
@@ -21,7 +22,10 @@ export async function administer<T>(flags: GlobalFlags, { onServer, inDatabase }
   const tell = (where: string): void => show(process.stderr, where, (text) => `Using ${text}.`);
   if (client) {
     tell(`the server ${client.url}`);
-    return onServer(client);
+    return onServer(client).catch((error: unknown) => {
+      if (!(error instanceof TokenRefused)) throw error;
+      throw new DaytwoError(`${error.message} With no valid token, unset DAYTWO_TOKEN where the server's database is.`);
+    });
   }
   return (await import("./with-context.ts")).withContext(flags, (context) => {
     tell(context.databaseUrl ? "the database of DAYTWO_DATABASE_URL" : `the database in ${context.home}`);

@@ -8,6 +8,7 @@ import { iso, type TokenRow } from "./tables.ts";
 import { hashOf, SECRET_PREFIX, tokenOf } from "./tokens.ts";
 
 const NEXT = "An admin makes one with `daytwo token create`.";
+const UNKNOWN = "The token is not one of this server's. It may be from another DAYTWO_HOME or DAYTWO_DATABASE_URL.";
 const stranger = (message: string): Rejection => new Rejection("stranger", message);
 
 function whyVoid({ revoked_at, expires_at }: TokenRow, now: number): string | undefined {
@@ -20,7 +21,7 @@ export async function authenticate(service: Service, token: string | undefined):
   if (!token) throw stranger(`This needs a token, sent as "Authorization: Bearer TOKEN". ${NEXT}`);
   if (!token.startsWith(SECRET_PREFIX)) return byOidc(service, token);
   const row = await service.db.selectFrom("tokens").selectAll().where("hash", "=", hashOf(token)).executeTakeFirst();
-  const why = row ? whyVoid(row, service.context.clock.now()) : "The token is not one of this server's.";
+  const why = row ? whyVoid(row, service.context.clock.now()) : UNKNOWN;
   if (!row || why) throw stranger(`${why} ${NEXT}`);
   const { id, name, role, clusters } = tokenOf(row);
   return { id, user: `${name} (${id})`, role, clusters };

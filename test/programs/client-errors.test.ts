@@ -37,7 +37,8 @@ test.each([
 });
 
 test("a server that is not there, or is named wrongly, is explained", async () => {
-  const { url, close } = await listening(() => undefined);
+  const { url, close } = await listening((_request, response) => response.destroy());
+  await expectFailure(/was lost.*may speak https/, ["history", "--server", url], {});
   close();
 
   await expectFailure(/refused the connection.*daytwo serve/, ["history", "--server", url], {});
@@ -57,6 +58,7 @@ test("a wrong path, or a token that is unknown, too weak or for other clusters, 
   const as = async (...rights) => ({ DAYTWO_TOKEN: (await server.as(...rights)).token });
 
   await expectFailure(/refuses DAYTWO_TOKEN.*daytwo token create/, apply, {});
+  await expectFailure(/another DAYTWO_HOME.*unset DAYTWO_TOKEN/, ["token", "list", "--server", server.url], {});
   await expectFailure(/Check the URL's path/, ["history", "--server", `${server.url}/other`], await as("admin"));
   await expectFailure(/needs the role operator/, apply, await as("viewer"), 3);
   await expectFailure(/not for this cluster/, apply, await as("operator", { clusters: ["*/dev"] }), 3);

@@ -141,7 +141,10 @@ export class Client {
         since ??= performance.now();
         const wait = Math.max(backOff * (0.5 + Math.random() / 2), outage.retryAfterMs);
         const isKnown = this.#hasAnswered;
-        if (performance.now() + wait - since > (isKnown ? PATIENCE_MS : FIRST_PATIENCE_MS)) throw outage;
+        if (performance.now() + wait - since > (isKnown ? PATIENCE_MS : FIRST_PATIENCE_MS)) {
+          const maySpeakTls = !isKnown && outage.mayHaveArrived && this.url.startsWith("http:");
+          throw maySpeakTls ? new DaytwoError(`${outage.cause} Check the URL: the server may speak https://.`) : outage;
+        }
         if (isKnown && !isTold) onOutage(`${outage.cause} Trying again, for up to ${PATIENCE_MS / 60_000} minutes.`);
         isTold = isKnown;
         await sleep(wait, undefined, { signal });

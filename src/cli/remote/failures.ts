@@ -16,6 +16,8 @@ export class ServerFailure extends DaytwoError {
   }
 }
 
+export class TokenRefused extends ServerFailure {}
+
 /** The server is away or busy, which may pass. */
 export class Outage extends DaytwoError {
   override readonly cause: string;
@@ -60,8 +62,8 @@ export function failureIn(url: string, { status, headers }: Response, text: stri
   if (data?.error.startsWith("There is no such route")) {
     return new DaytwoError(`${url} has no route for this command. Check the URL's path, or upgrade the server.`);
   }
-  if (data)
-    return new ServerFailure(status === 401 ? { ...data, error: `${url} refuses DAYTWO_TOKEN. ${data.error}` } : data);
+  if (data && status === 401) return new TokenRefused({ ...data, error: `${url} refuses DAYTWO_TOKEN. ${data.error}` });
+  if (data) return new ServerFailure(data);
   if (status !== 413) return notDaytwo(url, `status ${status}`);
   return new DaytwoError(
     `A proxy in front of ${url} takes no request this large. Raise its limit to ${MAX_BODY_BYTES / 2 ** 20} MiB, which is the server's.`,

@@ -57,7 +57,7 @@ export function renderCredentials(all: readonly CredentialsReply[], colors: Colo
 
 export function renderClusters(clusters: readonly ClusterReply[], colors: Colors, { plain }: Layout): string {
   if (clusters.length === 0)
-    return "No such cluster is registered. `daytwo cluster register` adds one, as an apply does.";
+    return "There are no registered clusters to list. `daytwo cluster register` adds one, as an apply does.";
   const rows = clusters.map(({ name, region, account, version, status, project, credentials, activeTaskset }) => [
     name,
     region,
