@@ -1,6 +1,5 @@
 import { LRUCache } from "lru-cache";
 import { unlessExpected } from "../model/errors.ts";
-import { isMoving } from "../model/taskset.ts";
 import { hasTrouble } from "../model/trouble.ts";
 import { advance, pause } from "../tasksets/advance.ts";
 import { holding } from "../tasksets/lease.ts";
@@ -40,7 +39,7 @@ export async function serveTasksets(context: Context, { onTurn, onError }: Obser
   };
   const reach = async (id: string, worker: string): Promise<Ways | undefined> => {
     const [taskset] = await store.list({ id });
-    if (!taskset || !isMoving(taskset.status)) return undefined;
+    if (!taskset) return undefined;
     // A context of its own, so that the way to its Kubernetes goes when it does.
     const ways = await waysTo(context.with({}), taskset).catch((error: unknown) => giveUp(id, worker, error));
     kept.set(id, ways);
@@ -48,7 +47,8 @@ export async function serveTasksets(context: Context, { onTurn, onError }: Obser
   };
   const turn: Turn = async (id, name) => {
     const began = performance.now();
-    const ways = kept.get(id) ?? (await reach(id, name));
+    // Under the lease, so that no sweep takes it for neglected while AWS is slow.
+    const ways = kept.get(id) ?? (await holding(store.claim(id, name), () => reach(id, name)));
     const next = ways && (await advance({ name, store, ...ways }, id));
     if (next === undefined) kept.delete(id);
     await onTurn(id, performance.now() - began, next === undefined);

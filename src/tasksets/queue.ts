@@ -2,8 +2,8 @@ import type { Clock } from "../model/clock.ts";
 
 /** Hands out tasksets' ids when their time has come. It may lose one, or hand it out twice: the lease sees to that. */
 export interface Queue {
-  /** An id that is waiting already keeps its place. */
-  send(ids: readonly string[], at: number): Promise<void>;
+  /** An id that is waiting already keeps its place. In a queue that replicas share, the urgent go first. */
+  send(ids: readonly string[], at: number, isUrgent?: boolean): Promise<void>;
   /** Some that are due, which leave the queue. */
   take(most: number): Promise<string[]>;
   close(): Promise<void>;

@@ -94,7 +94,8 @@ export class QueueRunner {
   /** Finds what has dropped out of the queue: its replica has died, or it was begun by a command that has. */
   async #sweep(): Promise<number> {
     const now = this.#store.clock.now();
-    await this.#queue.send(await this.#store.neglected(now - SWEEP_MS, now - GRACE_MS), now);
+    // They have waited in it once, and a hand-over must not take longer for a backlog.
+    await this.#queue.send(await this.#store.neglected(now - SWEEP_MS, now - GRACE_MS), now, true);
     this.#moving = await this.#store.countMoving();
     return SWEEP_MS;
   }

@@ -36,14 +36,14 @@ export async function sharedQueue(url: string, db: Kysely<Tables>, onError: (err
     throw new StorageError(`daytwo cannot set up its queue: ${messageOf(error)}. ${next}`, { cause: error });
   }
   return {
-    async send(ids, at) {
-      const startAfter = new Date(at);
+    async send(ids, at, isUrgent = false) {
+      const each = { ...JOB, name: NAME, startAfter: new Date(at), priority: Number(isUrgent) };
       // In one order, so that two replicas' inserts cannot wait for each other.
-      const jobs = ids.toSorted().map((id) => ({ name: NAME, data: { id }, singletonKey: id, startAfter, ...JOB }));
+      const jobs = ids.toSorted().map((id) => ({ ...each, data: { id }, singletonKey: id }));
       if (jobs.length > 0) await boss.insert(jobs);
     },
     async take(batchSize) {
-      const jobs = await boss.fetch<{ id: string }>(NAME, { batchSize, priority: false });
+      const jobs = await boss.fetch<{ id: string }>(NAME, { batchSize });
       // Whether a worker lives is told by its lease, so the job has no more to do.
       const ids = jobs.map(({ id }) => id);
       if (ids.length > 0) await boss.deleteJob(NAME, ids).catch(onError);

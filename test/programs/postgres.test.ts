@@ -63,6 +63,16 @@ describe("the queue", () => {
     expect(await takeAll()).toEqual(["ts-0"]);
   });
 
+  test("hands out what is urgent first, but that does not move up what was waiting", async () => {
+    const queue = await queueOn(await postgres.newDatabase());
+    await queue.send(["ts-1"], 0);
+    await queue.send(["ts-2"], 0);
+
+    await queue.send(["ts-2", "ts-3"], 0, true);
+
+    expect([await queue.take(1), await queue.take(1), await queue.take(1)]).toEqual([["ts-3"], ["ts-1"], ["ts-2"]]);
+  });
+
   test("may be made by several replicas at once", async () => {
     const url = await postgres.newDatabase();
     await queueOn(url);
