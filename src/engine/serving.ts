@@ -5,6 +5,7 @@ import { advance, pause } from "../tasksets/advance.ts";
 import { holding } from "../tasksets/lease.ts";
 import { memoryQueue } from "../tasksets/queue.ts";
 import { QueueRunner, type Turn } from "../tasksets/run-queued.ts";
+import { WrongKey } from "../tasksets/sealing.ts";
 import { NEEDS_CREDENTIALS } from "../tasksets/setbacks.ts";
 import { windDown } from "../tasksets/wind-down.ts";
 import type { Ways } from "../tasksets/worker.ts";
@@ -27,11 +28,11 @@ export async function serveTasksets(context: Context, { onTurn, onError }: Obser
   const store = await context.store();
   const kept = new LRUCache<string, Ways>(WAYS_KEPT);
 
-  /** A server that cannot reach the cluster, and is not going to, says so where its user is looking. */
+  /** A server that cannot reach the cluster or read a step, and is not going to, says so where its user is looking. */
   const giveUp = async (id: string, worker: string, error: unknown): Promise<undefined> => {
     unlessExpected(error);
     if (hasTrouble(error, "transient")) throw error;
-    const lead = hasTrouble(error, "credentials") ? NEEDS_CREDENTIALS : "The server cannot reach the cluster.";
+    const lead = hasTrouble(error, "credentials") ? NEEDS_CREDENTIALS : "The server cannot go on.";
     await holding(store.claim(id, worker), async (lease) => {
       if (lease.taskset.ending) await windDown(store, lease, () => Promise.reject(error));
       else await pause(lease, await store.tasks(id), [{ reason: `${lead} ${error.message}`, findings: [] }]);
@@ -49,7 +50,9 @@ export async function serveTasksets(context: Context, { onTurn, onError }: Obser
     const began = performance.now();
     // Under the lease, so that no sweep takes it for neglected while AWS is slow.
     const ways = kept.get(id) ?? (await holding(store.claim(id, name), () => reach(id, name)));
-    const next = ways && (await advance({ name, store, ...ways }, id));
+    const unlessSealed = (error: unknown): Promise<undefined> =>
+      error instanceof WrongKey ? giveUp(id, name, error) : Promise.reject(error);
+    const next = ways && (await advance({ name, store, ...ways }, id).catch(unlessSealed));
     if (next === undefined) kept.delete(id);
     await onTurn(id, performance.now() - began, next === undefined);
     return next;

@@ -4,13 +4,13 @@ import pLimit from "p-limit";
 import type { Logger } from "pino";
 import { Context, type Settings } from "../engine/context.ts";
 import { Fleet } from "../engine/fleet.ts";
+import { settleServersKey } from "../engine/servers-key.ts";
 import { distrustLocalCharts, serveTasksets } from "../engine/serving.ts";
-import { DaytwoError } from "../model/errors.ts";
 import { doChores } from "./chores.ts";
 import { Issuers } from "./oidc.ts";
 import type { Policy, Service } from "./service.ts";
 import { outdateStatus } from "./statuses.ts";
-import { type Database, databaseOf } from "./tables.ts";
+import { databaseOf } from "./tables.ts";
 
 const PLANS_AT_ONCE = 32;
 /** With a connection for each kind of object, TLS handshakes would take a third of a busy server's time. */
@@ -19,21 +19,6 @@ const LISTS_AT_ONCE = 3;
 export interface Running extends Service {
   /** Gives the work under way some time, and then leaves it to the other replicas. */
   stop(patienceMs: number): Promise<void>;
-}
-
-/** A replica with another key would fail every task that holds a secret, so it does not start. */
-async function assertSameKey(db: Database, { sealer }: Context): Promise<void> {
-  await db
-    .insertInto("facts")
-    .values({ name: "key", value: await sealer.encrypt("daytwo") })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
-  const { value } = await db.selectFrom("facts").select("value").where("name", "=", "key").executeTakeFirstOrThrow();
-  await sealer.decrypt(value, "").catch(() => {
-    throw new DaytwoError(
-      "This database was first served with another key. Set DAYTWO_KEY to that one, on every replica: if it was never set, it is the file `key` in the first one's DAYTWO_HOME. If the key is lost, see docs/server.md.",
-    );
-  });
 }
 
 /** Opens the database, and begins to work on its tasksets. */
@@ -52,7 +37,7 @@ export async function startService(
   });
   try {
     const db = await databaseOf(context);
-    await assertSameKey(db, context);
+    await settleServersKey(context);
     const runner = await serveTasksets(context, {
       async onTurn(taskset, ms, isOver) {
         onTurn(ms);

@@ -9,6 +9,8 @@ const CIPHER = "aes-256-gcm";
 const VERSION = "v1";
 const MIN_SECRET_LENGTH = 32;
 
+export class WrongKey extends DaytwoError {}
+
 /** Encrypts what may hold secrets, with a key that is kept outside the database and outside saved plans. */
 export class Sealer {
   readonly #home: string;
@@ -55,7 +57,7 @@ export class Sealer {
       const decipher = createDecipheriv(CIPHER, key, part(1), { authTagLength: 16 }).setAuthTag(part(2));
       return JSON.parse(Buffer.concat([decipher.update(part(3)), decipher.final()]).toString());
     } catch {
-      throw new DaytwoError(
+      throw new WrongKey(
         `${what} was encrypted with another key. Set DAYTWO_KEY as it was where ` +
           "the plan was made, or to the contents of the file `key` in that machine's DAYTWO_HOME.",
       );

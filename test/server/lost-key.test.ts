@@ -7,9 +7,9 @@ import { withWeb } from "../support/files.ts";
 import { clientOf, eventually, serverWith } from "../support/server.ts";
 
 test("the steps in docs/server.md get a server going again after its key is lost", async () => {
-  const first = await serverWith(withWeb());
-  const mend = first.inject({ kind: "stall-update", action: "UpdateNodegroupConfig" });
-  const edited = withWeb({ maxSize: 9, labels: { tier: "shop" } });
+  const first = await serverWith(withWeb({}, { addons: [{ name: "coredns" }] }));
+  const mend = first.inject({ kind: "stall-update", action: "UpdateAddon" });
+  const edited = withWeb({}, { addons: [{ name: "coredns", configurationValues: "replicaCount: 3" }] });
   const { id } = (await first.admin.apply(edited)).body;
   await eventually(() => expect(first.changes()).toHaveLength(1));
   const settings = { endpoint: first.endpoint, region: "us-west-2", home: first.path, host: "127.0.0.1", port: 0 };
@@ -24,8 +24,9 @@ test("the steps in docs/server.md get a server going again after its key is lost
   onTestFinished(second.close);
 
   const admin = clientOf(second.url, first.admin.token);
+  expect(await admin.settled(id)).toMatchObject({ status: "paused", reason: expect.stringContaining("another key") });
   expect((await admin.post(`tasksets/${id}/cancel`)).body.status).toBe("cancelled");
   mend();
-  expect((await admin.settled((await admin.apply(edited)).body.id)).status).toBe("succeeded");
+  expect((await admin.settled((await admin.apply(withWeb({ maxSize: 9 }))).body.id)).status).toBe("succeeded");
   expect((await admin.get("tasksets")).body.items).toHaveLength(2);
 });
