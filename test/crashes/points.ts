@@ -3,9 +3,11 @@ import { normalised } from "./end-state.ts";
 /** The lease, which the next process takes over whatever it says. */
 const LEASE = ["worker", "fence", "lease_until"];
 
+/** Those that a taskset writes. They are read after every write, so the server's are left out. */
+const TABLES = ["tasksets", "tasks", "events"];
+
 function cellsOf(query) {
-  const tables = query("select name from sqlite_master where type = 'table'").map(({ name }) => name);
-  return tables.flatMap((table) =>
+  return TABLES.flatMap((table) =>
     query(`select * from "${table}"`).flatMap((row) =>
       Object.entries(row)
         .filter(([column]) => !LEASE.includes(column))
