@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 // No test mocks a module, so the files can share one import of the AWS SDK.
 const shared = {
@@ -27,9 +28,18 @@ const LONG = [
 // The other tests meet the sandbox's tiny pages. Here those would only multiply the calls.
 const wide = { CONVERGENCE_RUNS: process.env.CONVERGENCE_RUNS ?? "30", FULL_PAGES: "true" };
 
+/** Small files are taken to be quick, and go last. This one installs daytwo three times, and would end alone. */
+class InstallsFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => (moduleId.endsWith("programs/main-job.test.ts") ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
     maxWorkers: "100%",
+    sequence: { sequencer: InstallsFirst },
     projects: [
       { test: { ...shared, name: "core", include: ["test/**/*.test.ts"], exclude: ["test/programs/**", ...LONG] } },
       { test: { ...shared, name: "long", include: [...LONG, "test/engine/convergence.test.ts"], env: wide } },

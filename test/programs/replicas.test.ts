@@ -72,7 +72,8 @@ describeTrio(
 
       const [[crowded, ...more], [withKey, ...others]] = [await rowsOn("crowded"), await rowsOn("own-keyed")];
       expect([more, others]).toEqual([[], []]);
-      expect(plain.map(({ status }) => status).sort()).toEqual([202, ...Array(49).fill(409)]);
+      const why = plain.find(({ status }) => status !== 202 && status !== 409)?.body.error;
+      expect(plain.map(({ status }) => status).sort(), why).toEqual([202, ...Array(49).fill(409)]);
       expect(keyed.map(({ status, body }) => [status, body.id])).toEqual(Array(9).fill([202, withKey.id]));
       goOn();
       await trio.expectRolledOnce({ id: crowded.id, name: "crowded" }, { id: withKey.id, name: "own-keyed" });

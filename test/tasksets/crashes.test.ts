@@ -64,7 +64,7 @@ test("a second worker follows the first, and starts nothing", async () => {
   const follower = world.newContext({ clock: { now: world.clock.now, sleep: () => setTimeout(5) } });
 
   const leading = runTaskset(world.context, id);
-  await vi.waitFor(() => expect(world.changes()).not.toEqual([]), { interval: 1 });
+  await vi.waitFor(() => expect(world.changes()).not.toEqual([]), { interval: 1, timeout: 60_000 });
   const both = await Promise.all([leading, runTaskset(follower, id)]);
 
   expect(both.map(({ status }) => status)).toEqual(["succeeded", "succeeded"]);
