@@ -1,10 +1,14 @@
+import type { Bundle } from "../api/plans.ts";
 import type { Applied } from "../api/tasksets.ts";
-import { assertApplicable, submit } from "../engine/apply.ts";
+import { assertApplicable, assertFree, submit } from "../engine/apply.ts";
 import { digest } from "../model/digest.ts";
 import { DaytwoError, unlessExpected } from "../model/errors.ts";
 import { waivers } from "../model/finding.ts";
+import type { PlanOptions } from "../model/plan.ts";
 import type { Origin } from "../tasksets/creating.ts";
-import { type Draft, shown } from "./drafts.ts";
+import { inLineFor, inTurn } from "./call.ts";
+import { type Draft, draftOf, readBundle, shown } from "./drafts.ts";
+import { assertInProject } from "./projects.ts";
 import { enrol } from "./registry.ts";
 import { PlanRefused } from "./rejection.ts";
 import type { Call } from "./service.ts";
@@ -23,6 +27,10 @@ export interface Terms {
 export async function start(call: Call, draft: Draft, { accept = [], once, project }: Terms = {}): Promise<Applied> {
   const { plan, after, retry } = draft;
   if (after === undefined) throw new Error("This draft was made without a look at whether its cluster is free");
+  // Another apply has won meanwhile. That is the news, and not what the plan made of a cluster in motion.
+  if ((await call.store.newestOn(plan.cluster.arn)) !== after) {
+    await assertFree(call.confined, { ...plan.cluster, signIn: plan.signIn });
+  }
   const options = { accept: [...(retry?.accepted ?? []), ...waivers(accept, plan.findings)], retryOf: retry?.of };
   try {
     assertApplicable(plan, options);
@@ -38,6 +46,18 @@ export async function start(call: Call, draft: Draft, { accept = [], once, proje
   const id = await submit(call.confined, plan, { ...options, after, once, served: true });
   await call.wake(id);
   return showTaskset(call, id);
+}
+
+/** Applies for one cluster take turns, so that a crowd of them costs it one plan, and the rest find it held. */
+export async function applyFiles(call: Call, bundle: Bundle, options: PlanOptions, terms: Terms): Promise<Applied> {
+  const { read, arn } = await inTurn(call, async () => {
+    const read = await readBundle(call, bundle, options);
+    return { read, arn: (await call.confined.reach(read.desired)).identity.arn };
+  });
+  return inLineFor(call, arn, async () => {
+    if (terms.project) await assertInProject(call, arn, terms.project, "conflict");
+    return start(call, await inTurn(call, () => draftOf(call, read, true)), terms);
+  });
 }
 
 /** Gives the taskset that a key has made already, or else does the work. `request` is all that the key stands for. */

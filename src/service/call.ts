@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Principal } from "../api/access.ts";
 import type { Caller } from "../engine/caller.ts";
 import { definedAs } from "./credentials.ts";
@@ -8,6 +9,7 @@ import { Rejection } from "./rejection.ts";
 import type { Call, Service, Where } from "./service.ts";
 
 const MAX_WAITING = 1000;
+const MAX_WAITING_FOR_A_CLUSTER = 100;
 
 /** `via` is the way in, for the history. */
 export function callOf(service: Service, principal: Principal, via: string, { region, account }: Where = {}): Call {
@@ -34,4 +36,22 @@ export function callOf(service: Service, principal: Principal, via: string, { re
 export function inTurn<T>({ planning }: Service, work: () => Promise<T>): Promise<T> {
   if (planning.pendingCount < MAX_WAITING) return planning(work);
   throw new Rejection("crowded", `${MAX_WAITING} plans are waiting to be made. Try again in a minute.`);
+}
+
+/** Does some work once this replica has done what came before it for the same cluster. */
+export async function inLineFor<T>({ applying }: Service, arn: string, work: () => Promise<T>): Promise<T> {
+  const line = applying.get(arn) ?? { limit: pLimit(1), length: 0 };
+  if (line.length > MAX_WAITING_FOR_A_CLUSTER) {
+    throw new Rejection(
+      "crowded",
+      `${MAX_WAITING_FOR_A_CLUSTER} applies are waiting for ${arn}. Try again in a minute.`,
+    );
+  }
+  applying.set(arn, line);
+  line.length++;
+  try {
+    return await line.limit(work);
+  } finally {
+    if (--line.length === 0) applying.delete(arn);
+  }
 }

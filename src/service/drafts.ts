@@ -2,7 +2,7 @@ import type { Bundle, PlanReply, Source } from "../api/plans.ts";
 import { assertFree, hindrancesOf } from "../engine/apply.ts";
 import { planData } from "../engine/data.ts";
 import { plan } from "../engine/plan.ts";
-import { sealRequest } from "../engine/request.ts";
+import { type FilesReading, sealRequest } from "../engine/request.ts";
 import { stopping } from "../model/finding.ts";
 import type { Problem } from "../model/place.ts";
 import type { Plan, PlanOptions } from "../model/plan.ts";
@@ -24,17 +24,22 @@ export interface Draft {
   readonly source?: Source;
 }
 
+export const readBundle = ({ policy }: Call, bundle: Bundle, options: PlanOptions): Promise<FilesReading> =>
+  readSent(policy, { ...bundle, options: { ...options, sourceAddress: policy.sourceAddress } });
+
 /** With `ifFree`, it is refused while a taskset holds the cluster. */
-export function draftFrom(call: Call, bundle: Bundle, options: PlanOptions & { ifFree?: boolean }): Promise<Draft> {
-  const { confined, policy } = call;
-  return inTurn(call, async () => {
-    const job = { ...bundle, options: { ...options, sourceAddress: policy.sourceAddress } };
-    const { desired, warnings, request } = await readSent(policy, job);
-    const after = options.ifFree ? await assertFree(confined, desired) : undefined;
-    const made = await plan(confined, desired, request.options);
-    return { plan: { ...made, request: await sealRequest(confined, request) }, warnings, after };
-  });
+export async function draftOf(
+  { confined }: Call,
+  { desired, warnings, request }: FilesReading,
+  ifFree = false,
+): Promise<Draft> {
+  const after = ifFree ? await assertFree(confined, desired) : undefined;
+  const made = await plan(confined, desired, request.options);
+  return { plan: { ...made, request: await sealRequest(confined, request) }, warnings, after };
 }
+
+export const draftFrom = (call: Call, bundle: Bundle, options: PlanOptions & { ifFree?: boolean }): Promise<Draft> =>
+  inTurn(call, async () => draftOf(call, await readBundle(call, bundle, options), options.ifFree));
 
 /** A draft as it is shown, before it is stored. */
 export function shown({ principal, context }: Call, { plan: made, warnings = [], retry, source }: Draft): PlanReply {

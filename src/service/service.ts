@@ -25,6 +25,8 @@ export interface Service {
   readonly issuers: Issuers;
   /** A plan may hold a whole cluster's pods in memory, so only some are made at once. */
   readonly planning: LimitFunction;
+  /** The applies under way or waiting, by their cluster's ARN. */
+  readonly applying: Map<string, { readonly limit: LimitFunction; length: number }>;
   /** Has a replica look at a taskset soon. */
   wake(taskset: string): Promise<void>;
 }

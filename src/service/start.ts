@@ -53,6 +53,7 @@ export async function startService(
       policy: settings,
       issuers: new Issuers(),
       planning: pLimit(PLANS_AT_ONCE),
+      applying: new Map(),
       wake: (id) => runner.wake(id),
     };
     const stopping = new AbortController();

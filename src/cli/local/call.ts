@@ -18,6 +18,7 @@ export async function localCall(context: Context, flags: GlobalFlags): Promise<C
     policy: {},
     issuers: new Issuers(),
     planning: pLimit(1),
+    applying: new Map(),
     // A server finds new work by itself, only later.
     wake: async () => undefined,
   };

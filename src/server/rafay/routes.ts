@@ -4,10 +4,9 @@ import { MAX_PAGE } from "../../api/paging.ts";
 import { applyQuery } from "../../api/tasksets.ts";
 import { clusterName, identifier } from "../../api/values.ts";
 import { importCluster } from "../../engine/plan.ts";
-import { start } from "../../service/applying.ts";
+import { applyFiles } from "../../service/applying.ts";
 import { inTurn } from "../../service/call.ts";
 import { reachable } from "../../service/clusters.ts";
-import { draftFrom } from "../../service/drafts.ts";
 import { assertInProject, inProject } from "../../service/projects.ts";
 import type { Call } from "../../service/service.ts";
 import type { ClusterRow } from "../../service/tables.ts";
@@ -85,11 +84,8 @@ export function rafayRoutes(app: App): void {
     async (request) => {
       const { body, query, params } = request;
       const call = request.call(query, "rafay-v3");
-      const applied = await once(request, call, async (once) => {
-        const draft = await draftFrom(call, body, { ...query, ifFree: true });
-        await assertInProject(call, draft.plan.cluster.arn, params.project, "conflict");
-        return start(call, draft, { accept: query.accept, once, project: params.project });
-      });
+      const terms = { accept: query.accept, project: params.project };
+      const applied = await once(request, call, (once) => applyFiles(call, body, query, { ...terms, once }));
       return [rafayTasksetOf(applied)];
     },
   );

@@ -11,9 +11,8 @@ import {
   tasksetsQuery,
 } from "../../api/tasksets.ts";
 import { byId } from "../../api/values.ts";
-import { start } from "../../service/applying.ts";
+import { applyFiles } from "../../service/applying.ts";
 import { retry } from "../../service/changes.ts";
-import { draftFrom } from "../../service/drafts.ts";
 import { cancel, listHistory, listTasksets, reap, resume, showTaskset } from "../../service/tasksets.ts";
 import { OPERATOR, VIEWER } from "../access.ts";
 import { API, type App } from "../app.ts";
@@ -40,7 +39,7 @@ export function tasksetRoutes(app: App): void {
     (request, reply) =>
       sendOutcome(request, reply, async (call, once) => {
         const { body, query } = request;
-        return start(call, await draftFrom(call, body, { ...query, ifFree: true }), { accept: query.accept, once });
+        return applyFiles(call, body, query, { accept: query.accept, once });
       }),
   );
   app.get(
