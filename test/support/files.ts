@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -27,9 +27,12 @@ export const rafay = ({ apiVersion: _, kind: __, ...config }, { labels = undefin
 
 export const yamlOf = (document) => stringify(document, { aliasDuplicateObjects: false });
 
+/** For databases, which there wait for no disk. */
+export const IN_MEMORY = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
+
 /** A folder that goes when the test ends. */
-export function scratch() {
-  const path = mkdtempSync(join(tmpdir(), "daytwo-test-"));
+export function scratch(parent = tmpdir()) {
+  const path = mkdtempSync(join(parent, "daytwo-test-"));
   onTestFinished(() => rmSync(path, { recursive: true, force: true }));
   const write = (name, content) => {
     writeFileSync(join(path, name), typeof content === "string" ? content : yamlOf(content));

@@ -12,7 +12,7 @@ import { planRetry } from "../../src/engine/retry.ts";
 import { runTaskset } from "../../src/engine/tasksets.ts";
 import { startSandbox } from "../../src/sandbox/index.ts";
 import { clientOf } from "../sandbox/kubernetes-harness.ts";
-import { scratch, yamlOf } from "./files.ts";
+import { IN_MEMORY, scratch, yamlOf } from "./files.ts";
 import { notAllowed } from "./permissions.ts";
 import { newDatabase } from "./postgres.ts";
 
@@ -48,7 +48,7 @@ export async function worldOf(document, sandboxOptions = {}) {
   });
   const { endpoint } = sandbox;
   const { region, name: clusterName } = seed;
-  const home = scratch().path;
+  const home = scratch(IN_MEMORY).path;
   const databaseUrl = process.env.TEST_POSTGRES && (await newDatabase(process.env.TEST_POSTGRES));
   const contexts = [];
   /** Another process on the same machine, unless it is given another home. */
