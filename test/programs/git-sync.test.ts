@@ -92,7 +92,7 @@ test("a failed change is not repeated even if the record of it is lost, and a re
 
 test("a plan is held until it is approved, and is withdrawn or remade when it no longer holds", async () => {
   const clock = clockAhead();
-  const { admin, as, changes, daytwo: elsewhere, write } = await serverWith(withWeb(), { clock });
+  const { admin, as, changes, elsewhere, write } = await serverWith(withWeb(), { clock });
   const repository = repositoryWith(sized(6));
   const sync = await watching(admin, repository);
   const approve = (plan) => admin.post(`plans/${plan}/apply`);
@@ -148,7 +148,7 @@ test("what is refused, or stopped by the forecast, is held even in the mode that
 });
 
 test("a change waits for a busy cluster, and drift is then reported on a timer and never corrected", async () => {
-  const { admin, inject, changes, daytwo: elsewhere, write } = await serverWith(withWeb());
+  const { admin, inject, changes, elsewhere, write } = await serverWith(withWeb());
   const mend = inject({ kind: "stall-update", action: UPDATE });
   const holder = (await admin.apply(withWeb({ maxSize: 5 }))).body.id;
   const repository = repositoryWith(sized(6));

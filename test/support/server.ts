@@ -63,5 +63,7 @@ export async function serverWith(document, settings = {}, sandboxOptions = {}) {
   // It has no way to AWS, and no database, of its own.
   const remoteEnv = { DAYTWO_SERVER: url, DAYTWO_TOKEN: admin.token, DAYTWO_HOME: `${shell.path}/client` };
   const remote = (...args) => daytwo(args, { env: remoteEnv });
-  return { ...shell, url, service, stop, logged, as, admin, remoteEnv, remote };
+  // With a database of its own, so that the server learns of its changes only from AWS.
+  const elsewhere = (...args) => daytwo(args, { env: { ...shell.env, DAYTWO_HOME: `${shell.path}/elsewhere` } });
+  return { ...shell, url, service, stop, logged, as, admin, remoteEnv, remote, elsewhere };
 }
