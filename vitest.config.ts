@@ -27,6 +27,13 @@ const LONG = [
 ];
 // The other tests meet the sandbox's tiny pages. Here those would only multiply the calls.
 const wide = { CONVERGENCE_RUNS: process.env.CONVERGENCE_RUNS ?? "30", FULL_PAGES: "true" };
+/** Long too, and they do meet the tiny pages. */
+const PAGED = [
+  "test/operations/{self-managed,self-managed-create,template-roll,blueprint}.test.ts",
+  "test/operations/{nodegroup-drain,deleting,remove-group,security-groups}.test.ts",
+  "test/tasksets/gate.test.ts",
+  "test/spec/limits.test.ts",
+];
 
 /** Small files are taken to be quick, and go last. This one installs daytwo three times, and would end alone. */
 class InstallsFirst extends BaseSequencer {
@@ -41,7 +48,15 @@ export default defineConfig({
     maxWorkers: "100%",
     sequence: { sequencer: InstallsFirst },
     projects: [
-      { test: { ...shared, name: "core", include: ["test/**/*.test.ts"], exclude: ["test/programs/**", ...LONG] } },
+      {
+        test: {
+          ...shared,
+          name: "core",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/programs/**", ...LONG, ...PAGED],
+        },
+      },
+      { test: { ...shared, name: "long-paged", include: PAGED } },
       { test: { ...shared, name: "long", include: [...LONG, "test/engine/convergence.test.ts"], env: wide } },
       { test: { ...shared, name: "programs", include: ["test/programs/**/*.test.ts"] } },
     ],
