@@ -35,6 +35,12 @@ module.exports = {
       to: { path: "^src/", pathNot: `^src/(${[folder, "model", ...allowed].join("|")})/` },
     })),
     {
+      name: "console-uses-only-the-api",
+      severity: "error",
+      from: { path: "^console/" },
+      to: { path: "^src/", pathNot: "^src/(api|model)/" },
+    },
+    {
       name: "decisions-do-no-io",
       severity: "error",
       from: { path: "^src/(model|forecast|plan)/" },

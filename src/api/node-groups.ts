@@ -2,7 +2,7 @@ import { z } from "zod";
 import { byCluster, gaps, health, pagedWhereQuery, whereQuery } from "./clusters.ts";
 import { drainShape } from "./plans.ts";
 import { dryRun } from "./tasksets.ts";
-import { accept, flag, label, texts } from "./values.ts";
+import { accept, flag, label, texts, time } from "./values.ts";
 
 const factsShape = {
   name: z.string(),
@@ -70,6 +70,19 @@ export const nodeGroupDetailsSchema = z
     errors: gaps,
   })
   .meta({ id: "NodeGroupDetails" });
+
+export const memberSchema = z
+  .object({
+    instanceId: z.string(),
+    zone: z.string(),
+    launchedAt: time.nullable().describe("Null while EC2 does not show the instance."),
+    name: z.string().nullable().describe("Null unless it has joined the cluster."),
+    state: z.enum(["joining", "ready", "not-ready", "cordoned", "unknown"]),
+    held: z
+      .array(z.object({ pod: z.string(), budget: z.string() }))
+      .describe("If it is cordoned: its pods whose budgets allow no eviction just now."),
+  })
+  .meta({ id: "Node" });
 
 export const byNodeGroup = byCluster.extend({ name: label });
 export const nodeGroupsQuery = pagedWhereQuery.extend({ checkReadiness: flag });

@@ -83,6 +83,13 @@ export const problemSchema = z
   })
   .meta({ id: "Problem" });
 
+export const checkSchema = z.object({
+  name: z.string().describe("Of the cluster that the files describe."),
+  region: z.string().optional(),
+  account: z.string().optional(),
+  warnings: z.array(problemSchema),
+});
+
 export const findings = z.array(findingSchema);
 
 export const forecastSchema = z
@@ -101,6 +108,7 @@ export const forecastSchema = z
       }),
     ),
     nodes: texts.describe("Those that are drained."),
+    zones: z.record(z.string(), z.string()).describe("The zone of each node that is named here."),
     orders: z.number(),
     assumptions: texts,
   })

@@ -1,8 +1,9 @@
 import { createLogUpdate } from "log-update";
+import { subjectOf, summaryOf } from "../model/phrases.ts";
 import type { Task, Taskset } from "../model/taskset.ts";
 import { colorsFor, tame } from "./output.ts";
-import { subjectOf, whereIs } from "./render/plan.ts";
-import { elapsed, summaryOf, taskLines } from "./render/taskset.ts";
+import { whereIs } from "./render/plan.ts";
+import { elapsed, taskLines } from "./render/taskset.ts";
 
 /** CI systems end a job that prints nothing for long, and a roll can be quiet for an hour. */
 const REMINDER_MS = 2 * 60_000;

@@ -10,7 +10,7 @@ import { expectationsOf, fatesIn } from "./fates.ts";
 import { gapsIn } from "./findings/gaps.ts";
 import { findingsOf } from "./findings/summary.ts";
 import { survey } from "./findings/survey.ts";
-import { looksSelfManaged } from "./labels.ts";
+import { looksSelfManaged, zoneOf } from "./labels.ts";
 import { membershipOf, type Selection } from "./membership.ts";
 import { Ledger } from "./play/ledger.ts";
 import { simulate } from "./simulate.ts";
@@ -58,12 +58,17 @@ export function forecast(snapshot: Snapshot, changes: readonly NodeChange[], opt
     shortages.some(({ severity }) => severity === "risk") ||
     ledgers.some(({ entries }) => [...entries.values()].some(({ stalls }) => stalls));
   const verdict = verdictOf(findings);
+  const pods = fatesIn(worst, onDrained);
+  const named = new Set([...drained, ...pods.map(({ node }) => node)]);
   return {
     verdict,
     completes: verdict === "blocked" ? "no" : mayStall ? "maybe" : "yes",
     findings,
-    pods: fatesIn(worst, onDrained),
+    pods,
     nodes: worst.drained,
+    zones: Object.fromEntries(
+      workloads.nodes.filter(({ name }) => named.has(name)).map((node) => [node.name, zoneOf(node)]),
+    ),
     orders: ledgers.length,
     assumptions: assumptionsOf(snapshot, census, changes, worst.drained),
     expectations: expectationsOf(ledgers, census),

@@ -15,21 +15,31 @@ const queryOf = ({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector): 
     ),
   ].join(",");
 
-/**
- * The pods on a managed group's nodes whose budgets allow nothing now, in words. During a roll only its cordoned nodes
- * count. It only reads.
- */
-export async function heldPods(kube: Kube, group: string, rolling: boolean): Promise<string[]> {
-  const nodes = await kube.list<V1Node>("/api/v1/nodes", { labelSelector: `eks.amazonaws.com/nodegroup=${group}` });
-  const old = new Set(nodes.filter(({ spec }) => spec?.unschedulable || !rolling).map(nameOf));
-  const budgets = old.size > 0 ? await kube.list<V1PodDisruptionBudget>("/apis/policy/v1/poddisruptionbudgets") : [];
+export interface HeldPod {
+  /** `NAMESPACE/NAME`. */
+  readonly pod: string;
+  readonly budget: string;
+  readonly node: string;
+}
+
+/** The pods on some nodes whose budgets allow nothing now. It only reads. */
+export async function heldOn(kube: Kube, nodes: readonly V1Node[]): Promise<HeldPod[]> {
+  const names = new Set(nodes.map(nameOf));
+  const budgets = names.size > 0 ? await kube.list<V1PodDisruptionBudget>("/apis/policy/v1/poddisruptionbudgets") : [];
   const spent = budgets.filter(({ spec, status }) => spec?.selector && status?.disruptionsAllowed === 0);
   const held = spent.slice(0, MAX_BUDGETS).map(async ({ metadata, spec }) => {
     const labelSelector = queryOf(spec?.selector ?? {});
     const pods = await kube.list<V1Pod>(`/api/v1/namespaces/${metadata?.namespace}/pods`, { labelSelector });
     return pods
-      .filter((pod) => old.has(pod.spec?.nodeName ?? "") && hasToLeave(pod) && !pod.metadata?.deletionTimestamp)
-      .map((pod) => `${podNameOf(pod)} (budget ${metadata?.name})`);
+      .filter((pod) => names.has(pod.spec?.nodeName ?? "") && hasToLeave(pod) && !pod.metadata?.deletionTimestamp)
+      .map((pod) => ({ pod: podNameOf(pod), budget: metadata?.name ?? "", node: pod.spec?.nodeName ?? "" }));
   });
   return (await Promise.all(held)).flat();
+}
+
+/** The same for a managed group, in words. During a roll only its cordoned nodes count. */
+export async function heldPods(kube: Kube, group: string, rolling: boolean): Promise<string[]> {
+  const nodes = await kube.list<V1Node>("/api/v1/nodes", { labelSelector: `eks.amazonaws.com/nodegroup=${group}` });
+  const old = nodes.filter(({ spec }) => spec?.unschedulable || !rolling);
+  return (await heldOn(kube, old)).map(({ pod, budget }) => `${pod} (budget ${budget})`);
 }

@@ -25,6 +25,8 @@ export interface ForecastData {
   }[];
   /** Those that are drained. */
   readonly nodes: readonly string[];
+  /** The zone of each node that is named here. */
+  readonly zones: Readonly<Record<string, string>>;
   readonly orders: number;
   readonly assumptions: readonly string[];
 }

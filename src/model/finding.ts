@@ -28,8 +28,13 @@ export const workloadsNotRead = (resources: readonly string[], reason: string): 
 export const verdictSchema = z.enum(["safe", "unknown", "at-risk", "blocked"]);
 export type Verdict = z.infer<typeof verdictSchema>;
 
+interface Waivable {
+  readonly code: string;
+  readonly objects: readonly string[];
+}
+
 /** The narrowest `--accept` that waives a finding. */
-export const waiverFor = ({ code, objects }: Finding): string => (objects[0] ? `${code}:${objects[0]}` : code);
+export const waiverFor = ({ code, objects }: Waivable): string => (objects[0] ? `${code}:${objects[0]}` : code);
 
 export const stops = ({ severity, code }: Finding): boolean =>
   severity === "blocker" || severity === "risk" || code === WORKLOADS_NOT_READ;
@@ -53,7 +58,7 @@ export function inOrder(findings: readonly Finding[]): Finding[] {
 }
 
 /** Waivers have the form `CODE` or `CODE:OBJECT`. */
-export const isWaived = ({ code, objects }: Finding, accepted: readonly string[]): boolean =>
+export const isWaived = ({ code, objects }: Waivable, accepted: readonly string[]): boolean =>
   accepted.includes(code) || objects.some((object) => accepted.includes(`${code}:${object}`));
 
 /** The findings that stop an apply. */

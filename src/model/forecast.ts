@@ -27,6 +27,8 @@ export interface Forecast {
   readonly pods: readonly PodFate[];
   /** The present nodes that are drained, in that same order. */
   readonly nodes: readonly string[];
+  /** The zone of each of those nodes, and of each that one of the pods is on. Empty where no label tells. */
+  readonly zones: Readonly<Record<string, string>>;
   /** How many drain orders were played. */
   readonly orders: number;
   readonly assumptions: readonly string[];

@@ -40,10 +40,10 @@ export async function observeSupply(
   ]);
 
   const isUseKnown = !unread.some(({ what }) => what === "instances" || what === "instance-types");
-  const useOf = (code: string): number =>
+  const vcpusOf = (code: string): number =>
     counted.reduce((sum, each) => sum + (each.code === code ? (instanceTypes[each.type]?.vcpus ?? 0) : 0), 0);
   const quotas = limits.flatMap(({ code, limit }) =>
-    limit === undefined ? [] : [[code, { limit, used: isUseKnown ? useOf(code) : undefined }] as const],
+    limit === undefined ? [] : [[code, { limit, used: isUseKnown ? vcpusOf(code) : undefined }] as const],
   );
   unread.sort((a, b) => (a.what < b.what ? -1 : 1));
   return { instanceTypes, offerings, quotas: Object.fromEntries(quotas), unread };

@@ -32,6 +32,12 @@ export function tokenIn({ headers }: FastifyRequest): string | undefined {
   return /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? headers["x-api-key"]?.toString();
 }
 
+/** The way in, for the history. It is the sender's own word. A browser lets no page set its User-Agent. */
+function clientOf({ headers }: FastifyRequest): string {
+  if (headers["x-daytwo-client"] === "console") return "console";
+  return headers["user-agent"]?.startsWith("daytwo/") ? "cli" : "api";
+}
+
 /** Lets a request in, before its body is read, or refuses it. */
 export async function guard(app: App, service: Service, perMinute: number): Promise<void> {
   app.addHook("onRoute", ({ method, url, schema }) => {
@@ -39,8 +45,7 @@ export async function guard(app: App, service: Service, perMinute: number): Prom
   });
   app.decorateRequest("principal");
   app.decorateRequest("call", function (this: FastifyRequest, where?: Where, via?: string) {
-    const client = this.headers["user-agent"]?.startsWith("daytwo/") ? "cli" : "api";
-    return callOf(service, this.principal, via ?? client, where ?? (this.query as Where));
+    return callOf(service, this.principal, via ?? clientOf(this), where ?? (this.query as Where));
   });
 
   await app.register(rateLimit, { global: false });

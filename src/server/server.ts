@@ -12,6 +12,7 @@ import { startService } from "../service/start.ts";
 import { guard } from "./access.ts";
 import { API, type App } from "./app.ts";
 import { MAX_JSON_BYTES, readBodies } from "./bodies.ts";
+import { serveConsole } from "./console.ts";
 import { sendFailure } from "./failures.ts";
 import { Metrics } from "./metrics.ts";
 import { describeRoutes } from "./openapi.ts";
@@ -84,6 +85,7 @@ export async function startServer(settings: ServerSettings, log: Logger): Promis
     await guard(app, service, rateLimit);
     readBodies(app);
     await describeRoutes(app);
+    await serveConsole(app);
     metrics.serve(app, service);
     for (const add of [...ROUTES, rafayRoutes]) add(app, service);
     await app.ready();

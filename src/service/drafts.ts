@@ -1,4 +1,5 @@
-import type { Bundle, PlanReply, Source } from "../api/plans.ts";
+import type { Bundle, checkSchema, PlanReply, Source } from "../api/plans.ts";
+import type { Reply } from "../api/values.ts";
 import { assertFree, hindrancesOf } from "../engine/apply.ts";
 import { planData } from "../engine/data.ts";
 import { plan } from "../engine/plan.ts";
@@ -26,6 +27,11 @@ export interface Draft {
 
 export const readBundle = ({ policy }: Call, bundle: Bundle, options: PlanOptions): Promise<FilesReading> =>
   readSent(policy, { ...bundle, options: { ...options, sourceAddress: policy.sourceAddress } });
+
+export async function checkBundle(call: Call, bundle: Bundle): Promise<Reply<typeof checkSchema>> {
+  const { desired, warnings } = await inTurn(call, () => readBundle(call, bundle, {}));
+  return { name: desired.name, region: desired.region, account: desired.account, warnings };
+}
 
 /** With `ifFree`, it is refused while a taskset holds the cluster. */
 export async function draftOf(

@@ -51,10 +51,12 @@ export const requestsFor = async ({ service, taskset, plan, token }) => ({
   listAddons: { role: "viewer" },
   listNodeGroups: { role: "viewer" },
   getNodeGroup: { role: "viewer", name: "web" },
+  listNodes: { role: "viewer", name: "web" },
   scaleNodeGroup: { role: "operator", name: "web", body: { desired: 2 } },
   upgradeNodeGroup: { role: "operator", name: "web" },
 
   forecast: { role: "viewer", body: { cluster: "prod", change: "roll", nodeGroup: "web" } },
+  check: { role: "viewer", body: FILE.replace("prod", "other"), elsewhere: 200 },
   createPlan: { role: "viewer", body: FILE },
   listPlans: { role: "viewer", elsewhere: 200 },
   getPlan: { role: "viewer", id: plan },

@@ -1,5 +1,6 @@
 import { type Finding, stops, waiverFor } from "../../model/finding.ts";
-import { countFates, type Fate, type Forecast } from "../../model/forecast.ts";
+import type { Forecast } from "../../model/forecast.ts";
+import { fatesInWords } from "../../model/phrases.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
 import { paragraphs } from "./paragraphs.ts";
@@ -7,27 +8,10 @@ import { table } from "./table.ts";
 
 const MAX_FINDINGS_SHOWN = 50;
 
-/** For one pod, and for more. */
-const FATE_WORDS: readonly (readonly [Fate, string, string])[] = [
-  ["moves", "moves", "move"],
-  ["blocks", "cannot be evicted", "cannot be evicted"],
-  ["pending", "is left Pending", "are left Pending"],
-  ["lost", "is lost", "are lost"],
-];
-
 export function renderFinding(finding: Finding, { dim, red, yellow }: Colors): string[] {
   const { severity, code, message, fix } = finding;
   const mark = stops(finding) ? red("✗") : severity === "unknown" ? yellow("?") : dim("·");
   return [`  ${mark} ${message}`, `    ${fix} ${dim(`[${stops(finding) ? waiverFor(finding) : code}]`)}`];
-}
-
-function fatesInWords({ pods }: Pick<Forecast, "pods">): string {
-  const counts = countFates(pods);
-  const parts = FATE_WORDS.filter(([fate]) => counts[fate]).map(([fate, one, more], index) => {
-    const count = counts[fate] ?? 0;
-    return `${index === 0 ? plural(count, "pod") : count} ${count === 1 ? one : more}`;
-  });
-  return parts.join(", ") || "No pod has to move";
 }
 
 /** What a plan has of its forecast, if it has one. */
@@ -38,7 +22,7 @@ export function verdictLines(forecast: Pick<Forecast, "verdict" | "findings"> & 
   const { verdict, findings, pods, completes } = forecast;
   const paint = { safe: colors.green, unknown: colors.yellow, "at-risk": colors.red, blocked: colors.red }[verdict];
   const seen = pods && (pods.length > 0 || verdict !== "unknown");
-  const summary = seen ? ` ${fatesInWords({ pods })}.${completes === "maybe" ? " It may not finish." : ""}` : "";
+  const summary = seen ? ` ${fatesInWords(pods)}.${completes === "maybe" ? " It may not finish." : ""}` : "";
   const more = findings.length - MAX_FINDINGS_SHOWN;
   return [
     `${colors.bold(`Forecast: ${paint(verdict)}.`)}${summary}`,

@@ -1,9 +1,9 @@
+import { outcomeOf, subjectOf, summaryOf } from "../../model/phrases.ts";
 import type { Taskset } from "../../model/taskset.ts";
 import type { Colors } from "../output.ts";
 import { columns } from "./columns.ts";
 import { paragraphs } from "./paragraphs.ts";
-import { subjectOf } from "./plan.ts";
-import { headingOf, outcomeOf, summaryOf, utc } from "./taskset.ts";
+import { headingOf, utc } from "./taskset.ts";
 
 export function renderHistory(tasksets: readonly Taskset[], colors: Colors): string {
   if (tasksets.length === 0) return "No taskset is on record for that. `daytwo apply` starts one.";

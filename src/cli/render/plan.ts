@@ -1,7 +1,8 @@
 import { identityIn, type ShownPlan } from "../../engine/data.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
+import { actionOf, directlyAfter, subjectOf } from "../../model/phrases.ts";
 import type { Remark } from "../../model/place.ts";
-import type { Change, Step } from "../../model/plan.ts";
+import type { Change } from "../../model/plan.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
 import { columns } from "./columns.ts";
@@ -10,12 +11,6 @@ import { paragraphs } from "./paragraphs.ts";
 
 export const whereIs = ({ name, account, region }: ClusterIdentity): string =>
   `${name} (account ${account}, ${region})`;
-
-export function subjectOf({ operation, target }: Pick<Step, "operation" | "target">): string {
-  if (/^cluster\.(blueprint|placement)$/.test(operation)) return "system components";
-  if (operation.startsWith("cluster.")) return "control plane";
-  return `${operation.startsWith("addon.") ? "add-on" : "group"} ${target}`;
-}
 
 function renderChange({ field, from, to }: Change): string {
   if (from === undefined) return `+ ${field}: ${to}`;
@@ -55,15 +50,11 @@ function renderSteps(steps: ShownPlan["steps"], { bold, dim, green, red, yellow 
   const number = (id: string): number => steps.findIndex((step) => step.id === id) + 1;
   const headings = columns(
     steps.map((step) => {
-      const verb = step.operation.split(".")[1] ?? "";
-      const disturbance = step.disruptive ? yellow(step.effect === "roll" ? "rolls nodes" : "evicts pods") : "in place";
-      const action = { create: green("create"), drain: yellow("drain"), delete: red("delete") }[verb] ?? disturbance;
-      // A step that another one of these waits for goes without saying.
-      const direct = step.after.filter(
-        (id) => !steps.some((other) => step.after.includes(other.id) && other.after.includes(id)),
-      );
+      const [action, direct] = [actionOf(step), directlyAfter(step, steps)];
       const traits = [
-        action,
+        { create: green, delete: red, "in place": String, drain: yellow, "rolls nodes": yellow, "evicts pods": yellow }[
+          action
+        ](action),
         step.effect === "replace" ? "part of a replacement" : [],
         step.reversible ? [] : "cannot be undone",
         direct.length > 0 ? `after ${direct.map(number).join(", ")}` : [],

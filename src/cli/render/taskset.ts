@@ -1,13 +1,14 @@
 import prettyMs from "pretty-ms";
 import { waiverFor } from "../../model/finding.ts";
 import type { ReapingRecord } from "../../model/history.ts";
+import { outcomeOf, subjectOf, summaryOf } from "../../model/phrases.ts";
 import { isMoving, type Task, type TaskStatus, type Taskset } from "../../model/taskset.ts";
 import { plural, some } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
 import { columns } from "./columns.ts";
 import { renderFinding } from "./forecast.ts";
 import { paragraphs } from "./paragraphs.ts";
-import { subjectOf, whereIs } from "./plan.ts";
+import { whereIs } from "./plan.ts";
 import { table } from "./table.ts";
 
 const MARKS: Readonly<Record<TaskStatus, readonly [string, "green" | "red" | "yellow" | "cyan" | "dim"]>> = {
@@ -30,23 +31,6 @@ export function elapsed(from: string | null, to: string | null): string {
   if (!from) return "";
   const ms = (to ? Date.parse(to) : Date.now()) - Date.parse(from);
   return prettyMs(Math.max(1000, ms), { secondsDecimalDigits: 0, unitCount: 2 });
-}
-
-/** What a task does, in a few words. */
-export function summaryOf({ operation, changes }: Task): string {
-  const verb = operation.split(".")[1] ?? operation;
-  const [first] = changes;
-  const brief = first && /^(version|releaseVersion|desiredCapacity)$/.test(first.field);
-  return brief ? `${verb} ${first.from ? "to" : "at"} ${first.to}` : verb;
-}
-
-export function outcomeOf({ outcome }: Task): string | undefined {
-  if (!outcome) return undefined;
-  if (outcome.workloads.length === 0) return "no workload was touched";
-  const worse = outcome.workloads.filter(({ ready, expected }) => ready < expected).map(({ workload }) => workload);
-  return worse.length > 0
-    ? `worse than forecast: ${some(worse)}`
-    : `${plural(outcome.workloads.length, "workload")} fared as forecast`;
 }
 
 export function taskLines(tasks: readonly Task[], colors: Colors): string[] {

@@ -1,6 +1,8 @@
+import { z } from "zod";
 import { byCluster, gaps, whereQuery } from "../../api/clusters.ts";
 import {
   byNodeGroup,
+  memberSchema,
   nodeGroupDetailsSchema,
   nodeGroupQuery,
   nodeGroupSchema,
@@ -11,6 +13,7 @@ import {
 import { pageByName, pageSchema } from "../../api/paging.ts";
 import { describeGroup } from "../../fleet/describe.ts";
 import { lister } from "../../fleet/list.ts";
+import { readMembers } from "../../fleet/members.ts";
 import { scale, upgrade } from "../../service/changes.ts";
 import { visitCluster } from "../../service/clusters.ts";
 import { VIEWER } from "../access.ts";
@@ -56,6 +59,24 @@ export function nodeGroupRoutes(app: App): void {
     (request) => {
       const { cluster, name } = request.params;
       return visitCluster(request.call(), cluster, (visit) => describeGroup(visit, name, request.query));
+    },
+  );
+  app.get(
+    `${GROUPS}/:name/nodes`,
+    {
+      schema: {
+        ...VIEWER,
+        tags,
+        operationId: "listNodes",
+        summary: "All of a group's nodes at one moment, oldest first, with the pods that hold up a drain",
+        params: byNodeGroup,
+        querystring: whereQuery,
+        response: { 200: z.object({ nodes: z.array(memberSchema), errors: gaps }) },
+      },
+    },
+    (request) => {
+      const { cluster, name } = request.params;
+      return visitCluster(request.call(), cluster, (visit) => readMembers(visit, name));
     },
   );
   app.post(

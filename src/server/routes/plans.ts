@@ -1,6 +1,7 @@
 import { pageSchema } from "../../api/paging.ts";
 import {
   acceptance,
+  checkSchema,
   forecastQuestion,
   forecastSchema,
   newPlanQuery,
@@ -9,7 +10,7 @@ import {
   plansQuery,
 } from "../../api/plans.ts";
 import { byId } from "../../api/values.ts";
-import { draftFrom, shown } from "../../service/drafts.ts";
+import { checkBundle, draftFrom, shown } from "../../service/drafts.ts";
 import { forecastFor } from "../../service/forecasts.ts";
 import { applyPlan, keepPlan, listPlans, showPlan } from "../../service/plans.ts";
 import { VIEWER } from "../access.ts";
@@ -33,6 +34,21 @@ export function planRoutes(app: App): void {
       },
     },
     (request) => forecastFor(request.call(request.body), request.body),
+  );
+  app.post(
+    `${API}/checks`,
+    {
+      ...FILES_LIMIT,
+      schema: {
+        ...VIEWER,
+        ...FILES,
+        tags,
+        operationId: "check",
+        summary: "Read a cluster file as a plan would, with no call to AWS",
+        response: { 200: checkSchema },
+      },
+    },
+    (request) => checkBundle(request.call(), request.body),
   );
   app.post(
     `${API}/plans`,

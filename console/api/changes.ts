@@ -1,0 +1,64 @@
+import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
+import { useLocation } from "wouter";
+import { planLink, tasksetLink } from "../links.ts";
+import { path, send } from "./client.ts";
+import { tasksetKey } from "./following.ts";
+import { whereOf } from "./queries.ts";
+import type { Applied, Place, Plan, Scaling, Taskset, Upgrade } from "./types.ts";
+
+// Everything that the console changes. Whatever starts a taskset is first stored as a plan, and shown.
+
+export type Request<Input = void, Output = unknown> = UseMutationResult<Output, Error, Input>;
+
+/** Leads to the page of the plan or taskset that a request gives, unless the user has gone elsewhere meanwhile. */
+function useLeading<Input, Output extends Plan | Applied>(
+  mutationFn: (input: Input) => Promise<Output>,
+): Request<Input, Output> {
+  const [, go] = useLocation();
+  const client = useQueryClient();
+  const request = useMutation({
+    mutationFn,
+    onSettled: () => void client.invalidateQueries({ queryKey: ["held plans"] }),
+  });
+  const onSuccess = (made: Output): void => {
+    if (made.id) go("steps" in made ? planLink(made.id) : tasksetLink(made.id));
+  };
+  return { ...request, mutate: (...[input]) => request.mutate(input as Input, { onSuccess }) };
+}
+
+export const useScalingPlan = (place: Place, group: string): Request<Scaling> =>
+  useLeading((sizes) =>
+    send<Plan>(path`clusters/${place.name}/nodegroups/${group}/scale`, {
+      query: whereOf(place),
+      body: { ...sizes, dryRun: true },
+    }),
+  );
+
+export const useUpgradePlan = (place: Place, group: string): Request<Upgrade> =>
+  useLeading((goal) =>
+    send<Plan>(path`clusters/${place.name}/nodegroups/${group}/upgrade`, {
+      query: whereOf(place),
+      body: { ...goal, dryRun: true },
+    }),
+  );
+
+export const useRetryPlan = (id: string): Request =>
+  useLeading(() => send<Plan | Taskset>(path`tasksets/${id}/retry`, { body: { dryRun: true } }));
+
+/** If the answer is lost, sending it again gives the taskset that it has made. */
+export const useApply = (id: string): Request<readonly string[], Applied> =>
+  useLeading((accept) => send<Applied>(path`plans/${id}/apply`, { body: { accept }, idempotencyKey: `console ${id}` }));
+
+export const useNewForecast = (id: string, onSuccess: (plan: Plan) => void): Request =>
+  useMutation({ mutationFn: () => send<Plan>(path`plans/${id}`, { query: { refresh: true } }), onSuccess });
+
+function useSteering<Input>(id: string, mutationFn: (input: Input) => Promise<Taskset>): Request<Input> {
+  const client = useQueryClient();
+  return useMutation({ mutationFn, onSuccess: () => client.invalidateQueries({ queryKey: tasksetKey(id) }) });
+}
+
+export const useCancel = (id: string): Request =>
+  useSteering(id, () => send(path`tasksets/${id}/cancel`, { body: {} }));
+
+export const useResume = (id: string): Request<readonly string[]> =>
+  useSteering(id, (accept) => send(path`tasksets/${id}/resume`, { body: { accept } }));

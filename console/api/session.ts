@@ -1,0 +1,52 @@
+import { useSyncExternalStore } from "react";
+
+// Who is signed in. The token goes in a header and never in a cookie, so no other site can make a request with it.
+
+const KEY = "daytwo.token";
+
+export interface Session {
+  readonly token?: string;
+  /** Why the last one has ended, if the user did not end it. */
+  readonly ended?: string;
+}
+
+let session: Session = { token: sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) ?? undefined };
+const listeners = new Set<() => void>();
+
+function become(next: Session): void {
+  session = next;
+  for (const listener of listeners) listener();
+}
+
+export const currentToken = (): string | undefined => session.token;
+
+export function signIn(token: string, remember: boolean): void {
+  (remember ? localStorage : sessionStorage).setItem(KEY, token);
+  become({ token });
+}
+
+export function signOut(ended?: string): void {
+  for (const storage of [sessionStorage, localStorage])
+    if (storage.getItem(KEY) === session.token) storage.removeItem(KEY);
+  become({ ended });
+}
+
+/** A link may end in `#token=…`, which a browser sends to no server. */
+export function signInFromLink(): void {
+  const token = /^#token=([\w.-]+)$/.exec(location.hash)?.[1];
+  if (!token) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  signIn(token, false);
+}
+
+// Signing out of one tab signs the others out too, if they share its token.
+addEventListener("storage", ({ key, oldValue, newValue }) => {
+  if (key === KEY && oldValue === session.token && newValue === null) signOut();
+});
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export const useSession = (): Session => useSyncExternalStore(subscribe, () => session);

@@ -1,0 +1,118 @@
+import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
+import { countFates, FATES } from "../../src/model/forecast.ts";
+import type { Finding, Pod } from "../api/types.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Fact } from "../parts/layout.tsx";
+import { Empty } from "../parts/loaded.tsx";
+import { Mark } from "../parts/marks.tsx";
+import { Prose } from "../parts/prose.tsx";
+import { Zone } from "./zone.tsx";
+import { FATE_LOOKS, nameOf, type Played, zonesOf } from "./zones.ts";
+
+const MEANINGS: Readonly<Record<Pod["fate"], string>> = {
+  blocks: "It cannot be evicted.",
+  lost: "It goes, and nothing recreates it.",
+  pending: "It goes, and its replacement fits nowhere.",
+  moves: "It is replaced on another node.",
+  stays: "It is not evicted.",
+};
+
+const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+
+function Chosen({ pod, findings }: { pod: Pod; findings: readonly Finding[] }): ReactNode {
+  const about = (name: string): Finding[] => findings.filter(({ objects }) => objects.includes(name));
+  // A finding names the workload of its pods too, but is not about the workload's other pods. A note is.
+  const own = new Set([...about(nameOf(pod)), ...about(pod.workload).filter(({ severity }) => severity === "note")]);
+  return (
+    <>
+      <h3>
+        <code>{nameOf(pod)}</code>
+      </h3>
+      <p>
+        <Badge look={FATE_LOOKS[pod.fate]}>{pod.fate}</Badge> {MEANINGS[pod.fate]}
+      </p>
+      <dl className="stack tight">
+        <Fact name="Why">
+          <Prose text={sentence(pod.reason)} />
+        </Fact>
+        {[...own].map(({ code, severity, message, fix }) => (
+          <Fact key={code + message} name={severity === "note" ? `Note: ${code}` : "Fix"}>
+            <Prose text={fix} />
+          </Fact>
+        ))}
+        <Fact name="Node">
+          <code>{pod.node}</code>
+        </Fact>
+      </dl>
+    </>
+  );
+}
+
+/** The nodes that a change touches, by zone, with the fate of each pod. */
+export function Picture({ played, findings }: { played: Played; findings: readonly Finding[] }): ReactNode {
+  const [fate, setFate] = useState<Pod["fate"]>();
+  const [typed, setTyped] = useState("");
+  const search = useDeferredValue(typed.trim().toLowerCase());
+  const [picked, pick] = useState<Pod>();
+  const counts = useMemo(() => countFates(played.pods), [played]);
+  const { zones, shown } = useMemo(() => {
+    const isWanted = (pod: Pod): boolean =>
+      pod.fate === (fate ?? pod.fate) && `${nameOf(pod)} ${pod.node}`.toLowerCase().includes(search);
+    return {
+      zones: zonesOf(played, fate || search ? isWanted : undefined),
+      shown: new Set(played.pods.filter(isWanted)),
+    };
+  }, [played, fate, search]);
+  const chosen =
+    picked && shown.has(picked)
+      ? picked
+      : zones
+          .flatMap(([, [worst]]) => worst?.pods[0] ?? [])
+          .sort((a, b) => FATES.indexOf(a.fate) - FATES.indexOf(b.fate))[0];
+
+  return (
+    <div className="picture">
+      <div className="spread">
+        <fieldset className="row legend" aria-label="Show only the pods of one fate">
+          {FATES.filter((each) => counts[each] || each === fate).map((each) => (
+            <button
+              key={each}
+              type="button"
+              aria-pressed={each === fate}
+              title={MEANINGS[each]}
+              onClick={() => setFate(each === fate ? undefined : each)}
+            >
+              <Mark look={FATE_LOOKS[each]} /> {each} <strong>{counts[each] ?? 0}</strong>
+            </button>
+          ))}
+        </fieldset>
+        <input
+          type="search"
+          aria-label="Find a pod or node"
+          placeholder="Find a pod or node"
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+      </div>
+      <div className="zones">
+        {zones.map(([name, nodes]) => (
+          <Zone
+            key={name}
+            name={name}
+            nodes={nodes}
+            chosen={nodes.some((node) => node.name === chosen?.node) ? chosen : undefined}
+            onChoose={pick}
+          />
+        ))}
+        {zones.length === 0 && <Empty>No pod matches.</Empty>}
+      </div>
+      <section
+        className={`chosen stack tight ${picked === chosen ? "picked" : ""}`}
+        aria-label="The chosen pod"
+        aria-live="polite"
+      >
+        {chosen ? <Chosen pod={chosen} findings={findings} /> : <p className="faint">No pod is chosen.</p>}
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,129 @@
+import { type ReactNode, useState } from "react";
+import { groupBy } from "../../src/model/maps.ts";
+import { plural } from "../../src/model/words.ts";
+import { useNodes } from "../api/queries.ts";
+import type { Member, Place, Task } from "../api/types.ts";
+import { GOOD, type Look, UNKNOWN, VERDICTS } from "../parts/badge.tsx";
+import { Loaded } from "../parts/loaded.tsx";
+import { Mark, Marks } from "../parts/marks.tsx";
+import { Gaps, Notice } from "../parts/notice.tsx";
+import { Ago } from "../parts/time.tsx";
+
+const MAX_HELD_SHOWN = 5;
+
+const STAGES = {
+  "held up": VERDICTS.blocked,
+  cordoned: ["warn", "pause"],
+  "from before": ["quiet", "dot"],
+  joining: ["busy", "plus"],
+  new: GOOD,
+  "not ready": ["grave", "cross"],
+  unknown: UNKNOWN,
+} as const satisfies Record<string, Look>;
+
+type Stage = keyof typeof STAGES;
+
+function stageOf({ state, held, launchedAt }: Member, since: string): Stage {
+  // EC2 gives a launch time to the second.
+  const isNew = launchedAt === null || launchedAt.slice(0, 19) >= since.slice(0, 19);
+  if (state === "cordoned") return held.length > 0 ? "held up" : "cordoned";
+  if (state === "unknown") return "unknown";
+  if (state === "ready") return isNew ? "new" : "from before";
+  return isNew ? "joining" : "not ready";
+}
+
+function Held({ nodes }: { nodes: readonly Member[] }): ReactNode {
+  const held = nodes.flatMap(({ name, held }) => held.map((each) => ({ ...each, node: name })));
+  if (held.length === 0) return null;
+  return (
+    <Notice look={VERDICTS.blocked}>
+      {held.slice(0, MAX_HELD_SHOWN).map(({ pod, budget, node }) => (
+        <p key={pod + budget}>
+          <strong>
+            <code>{pod}</code>
+          </strong>{" "}
+          cannot be evicted from <code>{node}</code>: its budget <code>{budget}</code> allows no disruption just now.
+        </p>
+      ))}
+      {held.length > MAX_HELD_SHOWN && <p>And {held.length - MAX_HELD_SHOWN} more.</p>}
+    </Notice>
+  );
+}
+
+function Nodes({ nodes, since }: { nodes: readonly Member[]; since: string }): ReactNode {
+  const [chosenId, choose] = useState<string>();
+  const chosen = nodes.find(({ instanceId }) => instanceId === chosenId);
+  const stages = groupBy(nodes, (node) => stageOf(node, since));
+  const zones = [...groupBy(nodes, ({ zone }) => zone)].sort(([a], [b]) => a.localeCompare(b));
+  const describe = (node: Member): { key: string; name: string; look: Look } => {
+    const stage = stageOf(node, since);
+    return { key: node.instanceId, name: `${node.name ?? node.instanceId}: ${stage}`, look: STAGES[stage] };
+  };
+  return (
+    <>
+      <ul className="row legend">
+        {Object.entries(STAGES).flatMap(([stage, look]) => {
+          const count = stages.get(stage as Stage)?.length;
+          return count ? (
+            <li key={stage}>
+              <Mark look={look} /> {stage} <strong>{count}</strong>
+            </li>
+          ) : (
+            []
+          );
+        })}
+      </ul>
+      <div className="zones">
+        {zones.map(([zone, own]) => (
+          <div key={zone} className="zone">
+            <p>
+              {zone} <span className="faint">{plural(own.length, "node")}</span>
+            </p>
+            <Marks
+              label={`Nodes in ${zone}`}
+              items={own}
+              describe={describe}
+              chosen={chosen}
+              onChoose={({ instanceId }) => choose(instanceId)}
+            />
+          </div>
+        ))}
+      </div>
+      {chosen && (
+        <p>
+          <code>{describe(chosen).name}</code>{" "}
+          <span className="faint">
+            {chosen.instanceId}
+            {chosen.launchedAt && (
+              <>
+                , launched <Ago at={chosen.launchedAt} />
+              </>
+            )}
+          </span>
+        </p>
+      )}
+      <Held nodes={nodes} />
+    </>
+  );
+}
+
+export const touchesNodes = ({ operation }: Task): boolean =>
+  /^nodegroup\.(roll|spot|drain|scale|create|delete)$/.test(operation);
+
+/** A group's nodes as they are now, while a task works on them. */
+export const Turnover = ({ place, group, since }: { place: Place; group: string; since: string }): ReactNode => (
+  <div className="turnover stack tight">
+    <Loaded query={useNodes(place, group)} what="its nodes">
+      {({ nodes, errors }) => (
+        <>
+          <Gaps errors={errors} />
+          {nodes.length > 0 ? (
+            <Nodes nodes={nodes} since={since} />
+          ) : (
+            <p className="faint">The group has no node just now.</p>
+          )}
+        </>
+      )}
+    </Loaded>
+  </div>
+);

@@ -1,0 +1,71 @@
+import { countFates, type Fate, type PodFate } from "./forecast.ts";
+import type { Change } from "./plan.ts";
+import { plural, some } from "./words.ts";
+
+// How steps, tasks and fates are put, so that the command line and the console say the same.
+
+interface Work {
+  readonly id: string;
+  readonly operation: string;
+  readonly target: string;
+  readonly effect: string;
+  readonly after: readonly string[];
+  readonly changes: readonly Change[];
+}
+
+export function subjectOf({ operation, target }: Pick<Work, "operation" | "target">): string {
+  if (/^cluster\.(blueprint|placement)$/.test(operation)) return "system components";
+  if (operation.startsWith("cluster.")) return "control plane";
+  return `${operation.startsWith("addon.") ? "add-on" : "group"} ${target}`;
+}
+
+export type Action = "create" | "drain" | "delete" | "rolls nodes" | "evicts pods" | "in place";
+
+export function actionOf({ operation, effect, disruptive }: Work & { readonly disruptive: boolean }): Action {
+  const verb = operation.split(".")[1];
+  if (verb === "create" || verb === "drain" || verb === "delete") return verb;
+  if (!disruptive) return "in place";
+  return effect === "roll" ? "rolls nodes" : "evicts pods";
+}
+
+/** The steps that one waits for, less those that another of them waits for, which go without saying. */
+export const directlyAfter = ({ after }: Work, steps: readonly Work[]): string[] =>
+  after.filter((id) => !steps.some((other) => after.includes(other.id) && other.after.includes(id)));
+
+/** What a task does, in a few words. */
+export function summaryOf({ operation, changes }: Work): string {
+  const verb = operation.split(".")[1] ?? operation;
+  const [first] = changes;
+  const brief = first && /^(version|releaseVersion|desiredCapacity)$/.test(first.field);
+  return brief ? `${verb} ${first.from ? "to" : "at"} ${first.to}` : verb;
+}
+
+interface Watched {
+  readonly outcome?: { readonly workloads: readonly { workload: string; ready: number; expected: number }[] };
+}
+
+export function outcomeOf({ outcome }: Watched): string | undefined {
+  if (!outcome) return undefined;
+  if (outcome.workloads.length === 0) return "no workload was touched";
+  const worse = outcome.workloads.filter(({ ready, expected }) => ready < expected).map(({ workload }) => workload);
+  return worse.length > 0
+    ? `worse than forecast: ${some(worse)}`
+    : `${plural(outcome.workloads.length, "workload")} fared as forecast`;
+}
+
+/** For one pod, and for more. */
+const FATE_WORDS: readonly (readonly [Fate, string, string])[] = [
+  ["moves", "moves", "move"],
+  ["blocks", "cannot be evicted", "cannot be evicted"],
+  ["pending", "is left Pending", "are left Pending"],
+  ["lost", "is lost", "are lost"],
+];
+
+export function fatesInWords(pods: readonly PodFate[]): string {
+  const counts = countFates(pods);
+  const parts = FATE_WORDS.filter(([fate]) => counts[fate]).map(([fate, one, more], index) => {
+    const count = counts[fate] ?? 0;
+    return `${index === 0 ? plural(count, "pod") : count} ${count === 1 ? one : more}`;
+  });
+  return parts.join(", ") || "No pod has to move";
+}
