@@ -8,7 +8,7 @@ import { Gaps } from "../parts/notice.tsx";
 
 function Standing({ addon: { installed, latest, behind } }: { addon: Addon }): ReactNode {
   if (!installed || !latest) return <Sign look={UNKNOWN}>unknown</Sign>;
-  return behind ? <Sign look={["warn", "up"]}>{latest} is out</Sign> : <Sign look={GOOD}>up to date</Sign>;
+  return behind ? <Sign look={["warn", "up"]}>{latest} is available</Sign> : <Sign look={GOOD}>up to date</Sign>;
 }
 
 export const Addons = ({ place }: { place: Place }): ReactNode => (

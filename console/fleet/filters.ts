@@ -10,7 +10,7 @@ export const isSupportEnding = ({ support: { tier, daysRemaining = Infinity } }:
   tier === "extended" || tier === "unsupported" || daysRemaining < SOON_DAYS;
 
 export const CONCERNS = [
-  { id: "support", name: "Support ending", fits: isSupportEnding },
+  { id: "support", name: "Support ending or extended", fits: isSupportEnding },
   { id: "stale", name: "Stale AMIs", fits: ({ staleAmi }) => staleAmi.behind > 0 },
   { id: "drift", name: "Drifted", fits: ({ drift }) => drift !== null },
   { id: "unhealthy", name: "Unhealthy or unread", fits: ({ health, errors }) => health !== "PASS" || !!errors },

@@ -6,7 +6,7 @@ export const Changes = ({ changes }: Pick<Step, "changes">): ReactNode => (
     {changes.map(({ field, from, to }) => (
       <li key={`${field} ${from} ${to}`}>
         <span className="faint">
-          {from === undefined ? "+" : to === undefined ? "−" : "~"} {field}
+          {from === undefined ? "+" : to === undefined ? "−" : "~"} {field}:
         </span>{" "}
         {from !== undefined && <del>{from}</del>}
         {from !== undefined && to !== undefined && " → "}

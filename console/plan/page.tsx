@@ -7,6 +7,7 @@ import { useMayOperate, usePlan } from "../api/queries.ts";
 import type { Plan } from "../api/types.ts";
 import { draftOf } from "../file/drafts.ts";
 import { fileLink, placeOf, tasksetLink } from "../links.ts";
+import { Verdict } from "../parts/badge.tsx";
 import { Button } from "../parts/button.tsx";
 import { useWaiving } from "../parts/findings.tsx";
 import { PageHeading, Section } from "../parts/layout.tsx";
@@ -34,6 +35,7 @@ function PlanView({ id, stored }: { id: string; stored: Plan }): ReactNode {
       <PageHeading
         title={`${retryOf ? "Retry" : "Plan"}: ${steps.length > 0 ? plural(steps.length, "step") : refusals.length > 0 ? "refused" : "no changes"}`}
         within={place}
+        badge={steps.length > 0 && <Verdict of={plan.verdict} />}
         actions={
           draftOf(place).plan === id && (
             <Link className="button" href={fileLink(place)}>
@@ -43,7 +45,8 @@ function PlanView({ id, stored }: { id: string; stored: Plan }): ReactNode {
         }
       >
         <span>
-          Made by {plan.createdBy}, <Ago at={plan.createdAt} />
+          Made <Ago at={plan.createdAt} />
+          {!plan.source && ` by ${plan.createdBy}`}
           {retryOf && (
             <>
               , for what <Link href={tasksetLink(retryOf)}>{retryOf}</Link> has left

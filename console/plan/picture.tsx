@@ -22,7 +22,8 @@ const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}$
 function Chosen({ pod, findings }: { pod: Pod; findings: readonly Finding[] }): ReactNode {
   const about = (name: string): Finding[] => findings.filter(({ objects }) => objects.includes(name));
   // A finding names the workload of its pods too, but is not about the workload's other pods. A note is.
-  const own = new Set([...about(nameOf(pod)), ...about(pod.workload).filter(({ severity }) => severity === "note")]);
+  const serious = about(nameOf(pod)).filter(({ severity }) => severity !== "note");
+  const own = serious.length > 0 ? serious : about(pod.workload).filter(({ severity }) => severity === "note");
   return (
     <>
       <h3>
@@ -35,7 +36,7 @@ function Chosen({ pod, findings }: { pod: Pod; findings: readonly Finding[] }): 
         <Fact name="Why">
           <Prose text={sentence(pod.reason)} />
         </Fact>
-        {[...own].map(({ code, severity, message, fix }) => (
+        {own.map(({ code, severity, message, fix }) => (
           <Fact key={code + message} name={severity === "note" ? `Note: ${code}` : "Fix"}>
             <Prose text={fix} />
           </Fact>

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { groupBy } from "../../src/model/maps.ts";
-import { plural } from "../../src/model/words.ts";
+import { plural, some } from "../../src/model/words.ts";
 import { useNodes } from "../api/queries.ts";
 import type { Member, Place, Task } from "../api/types.ts";
 import { GOOD, type Look, UNKNOWN, VERDICTS } from "../parts/badge.tsx";
@@ -8,8 +8,6 @@ import { Loaded } from "../parts/loaded.tsx";
 import { Mark, Marks } from "../parts/marks.tsx";
 import { Gaps, Notice } from "../parts/notice.tsx";
 import { Ago } from "../parts/time.tsx";
-
-const MAX_HELD_SHOWN = 5;
 
 const STAGES = {
   "held up": VERDICTS.blocked,
@@ -33,19 +31,22 @@ function stageOf({ state, held, launchedAt }: Member, since: string): Stage {
 }
 
 function Held({ nodes }: { nodes: readonly Member[] }): ReactNode {
-  const held = nodes.flatMap(({ name, held }) => held.map((each) => ({ ...each, node: name })));
-  if (held.length === 0) return null;
+  const held = nodes.flatMap((node) => node.held);
+  const budgets = [...groupBy(held, ({ pod, budget }) => `${pod.split("/")[0]}/${budget}`)];
+  if (budgets.length === 0) return null;
   return (
     <Notice look={VERDICTS.blocked}>
-      {held.slice(0, MAX_HELD_SHOWN).map(({ pod, budget, node }) => (
-        <p key={pod + budget}>
+      {budgets.map(([budget, pods]) => (
+        <p key={budget}>
           <strong>
-            <code>{pod}</code>
+            {some(
+              pods.map(({ pod }) => pod),
+              2,
+            )}
           </strong>{" "}
-          cannot be evicted from <code>{node}</code>: its budget <code>{budget}</code> allows no disruption just now.
+          cannot be evicted: the budget {budget} allows no disruption just now.
         </p>
       ))}
-      {held.length > MAX_HELD_SHOWN && <p>And {held.length - MAX_HELD_SHOWN} more.</p>}
     </Notice>
   );
 }
@@ -100,6 +101,11 @@ function Nodes({ nodes, since }: { nodes: readonly Member[]; since: string }): R
               </>
             )}
           </span>
+          {chosen.held.length > 0 &&
+            ` It is held up by ${some(
+              chosen.held.map(({ pod }) => pod),
+              10,
+            )}.`}
         </p>
       )}
       <Held nodes={nodes} />
