@@ -26,21 +26,19 @@ function useLeading<Input, Output extends Plan | Applied>(
   return { ...request, mutate: (...[input]) => request.mutate(input as Input, { onSuccess }) };
 }
 
+/** A refusal is shown in the form, where it can be put right. */
+async function planFor(place: Place, group: string, change: "scale" | "upgrade", wish: object): Promise<Plan> {
+  const sending = { query: whereOf(place), body: { ...wish, dryRun: true } };
+  const plan = await send<Plan>(path`clusters/${place.name}/nodegroups/${group}/${change}`, sending);
+  if (plan.refusals.length > 0) throw new Error(plan.refusals.map(({ message }) => message).join(" "));
+  return plan;
+}
+
 export const useScalingPlan = (place: Place, group: string): Request<Scaling> =>
-  useLeading((sizes) =>
-    send<Plan>(path`clusters/${place.name}/nodegroups/${group}/scale`, {
-      query: whereOf(place),
-      body: { ...sizes, dryRun: true },
-    }),
-  );
+  useLeading((sizes) => planFor(place, group, "scale", sizes));
 
 export const useUpgradePlan = (place: Place, group: string): Request<Upgrade> =>
-  useLeading((goal) =>
-    send<Plan>(path`clusters/${place.name}/nodegroups/${group}/upgrade`, {
-      query: whereOf(place),
-      body: { ...goal, dryRun: true },
-    }),
-  );
+  useLeading((goal) => planFor(place, group, "upgrade", goal));
 
 export const useRetryPlan = (id: string): Request =>
   useLeading(() => send<Plan | Taskset>(path`tasksets/${id}/retry`, { body: { dryRun: true } }));

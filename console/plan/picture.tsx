@@ -37,7 +37,7 @@ function Chosen({ pod, findings }: { pod: Pod; findings: readonly Finding[] }): 
           <Prose text={sentence(pod.reason)} />
         </Fact>
         {own.map(({ code, severity, message, fix }) => (
-          <Fact key={code + message} name={severity === "note" ? `Note: ${code}` : "Fix"}>
+          <Fact key={code + message} name={`${severity === "note" ? "Note on" : "Fix for"} ${code}`}>
             <Prose text={fix} />
           </Fact>
         ))}

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { shellWith, start } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
 import { AFTER_PATH, BEFORE, BEFORE_PATH } from "../support/main-job.ts";
+import { eventually } from "../support/server.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -33,6 +34,11 @@ async function expectMainJob(bin) {
   const sandbox = ["sandbox", "--from", BEFORE_PATH, "--update-time", "50"];
   const { stdout } = await run(bin, [...sandbox, "--", "sh", "-c", job, bin, AFTER_PATH], { cwd: scratch().path });
   expect(stdout).toMatch(/7 steps.*succeeded.*no changes/s);
+
+  const server = start(bin, ["serve", "--port", "0"], { env: { DAYTWO_HOME: scratch().path } });
+  const url = await eventually(() => /http\S+(?=\n)/.exec(server.output.stdout)[0]);
+  const script = /src="([^"]+)"/.exec(await (await fetch(url)).text())[1];
+  expect(await (await fetch(new URL(script, url))).text()).toContain("Sign in");
 }
 
 test("the AWS CLI shows the state that an apply left", async () => {
