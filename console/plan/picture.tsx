@@ -7,7 +7,7 @@ import { Empty } from "../parts/loaded.tsx";
 import { Mark } from "../parts/marks.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { Zone } from "./zone.tsx";
-import { FATE_LOOKS, nameOf, type Played, zonesOf } from "./zones.ts";
+import { FATE_LOOKS, nameOf, narrowed, nodesIn, type Played, zonesOf } from "./zones.ts";
 
 const MEANINGS: Readonly<Record<Pod["fate"], string>> = {
   blocks: "It cannot be evicted.",
@@ -56,20 +56,11 @@ export function Picture({ played, findings }: { played: Played; findings: readon
   const search = useDeferredValue(typed.trim().toLowerCase());
   const [picked, pick] = useState<Pod>();
   const counts = useMemo(() => countFates(played.pods), [played]);
-  const { zones, shown } = useMemo(() => {
-    const isWanted = (pod: Pod): boolean =>
-      pod.fate === (fate ?? pod.fate) && `${nameOf(pod)} ${pod.node}`.toLowerCase().includes(search);
-    return {
-      zones: zonesOf(played, fate || search ? isWanted : undefined),
-      shown: new Set(played.pods.filter(isWanted)),
-    };
-  }, [played, fate, search]);
-  const chosen =
-    picked && shown.has(picked)
-      ? picked
-      : zones
-          .flatMap(([, [worst]]) => worst?.pods[0] ?? [])
-          .sort((a, b) => FATES.indexOf(a.fate) - FATES.indexOf(b.fate))[0];
+  const all = useMemo(() => nodesIn(played), [played]);
+  const shown = useMemo(() => narrowed(all, fate, search), [all, fate, search]);
+  const zones = useMemo(() => zonesOf(shown), [shown]);
+  const isShown = picked && shown.find(({ name }) => name === picked.node)?.pods.includes(picked);
+  const chosen = isShown ? picked : shown[0]?.pods[0];
 
   return (
     <div className="picture">

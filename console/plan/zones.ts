@@ -15,6 +15,7 @@ export const FATE_LOOKS: Readonly<Record<Pod["fate"], Look>> = {
 
 export interface Node {
   readonly name: string;
+  readonly zone: string;
   readonly isDrained: boolean;
   /** The worst fate first. */
   readonly pods: readonly Pod[];
@@ -27,16 +28,42 @@ export const worstOn = ({ pods }: Node): Pod["fate"] => pods[0]?.fate ?? "stays"
 
 const rankOf = (fate: Pod["fate"]): number => FATES.indexOf(fate);
 
-/** Each zone's nodes, the worst first. With `wanted`, only those pods, and the nodes that have one. */
-export function zonesOf({ pods, nodes, zones }: Played, wanted?: (pod: Pod) => boolean): [string, Node[]][] {
+const byWorst = (a: Node, b: Node): number =>
+  rankOf(worstOn(a)) - rankOf(worstOn(b)) || Math.sign(b.pods.length) - Math.sign(a.pods.length);
+
+/** The worst first. */
+export function nodesIn({ pods, nodes, zones }: Played): Node[] {
   const drained = new Set(nodes);
   const podsOn = groupBy(
-    (wanted ? pods.filter(wanted) : pods).toSorted((a, b) => rankOf(a.fate) - rankOf(b.fate)),
+    pods.toSorted((a, b) => rankOf(a.fate) - rankOf(b.fate)),
     ({ node }) => node,
   );
-  const all = [...new Set([...podsOn.keys(), ...(wanted ? [] : nodes)])]
+  return [...new Set([...podsOn.keys(), ...nodes])]
     .sort()
-    .map((name): Node => ({ name, isDrained: drained.has(name), pods: podsOn.get(name) ?? [] }))
-    .sort((a, b) => rankOf(worstOn(a)) - rankOf(worstOn(b)) || Math.sign(b.pods.length) - Math.sign(a.pods.length));
-  return [...groupBy(all, ({ name }) => zones[name] || "No zone")].sort(([a], [b]) => a.localeCompare(b));
+    .map(
+      (name): Node => ({
+        name,
+        zone: zones[name] || "No zone",
+        isDrained: drained.has(name),
+        pods: podsOn.get(name) ?? [],
+      }),
+    )
+    .sort(byWorst);
 }
+
+/** Only the pods of a fate, with a text in their own name or their node's, and the nodes that have one. */
+export function narrowed(nodes: readonly Node[], fate: Pod["fate"] | undefined, text: string): readonly Node[] {
+  if (!fate && !text) return nodes;
+  return nodes
+    .flatMap((node) => {
+      const isNamed = node.name.includes(text);
+      const pods = node.pods.filter(
+        (pod) => pod.fate === (fate ?? pod.fate) && (isNamed || nameOf(pod).includes(text)),
+      );
+      return pods.length > 0 ? { ...node, pods } : [];
+    })
+    .sort(byWorst);
+}
+
+export const zonesOf = (nodes: readonly Node[]): [string, Node[]][] =>
+  [...groupBy(nodes, ({ zone }) => zone)].sort(([a], [b]) => a.localeCompare(b));
