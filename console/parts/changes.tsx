@@ -6,11 +6,12 @@ export const Changes = ({ changes }: Pick<Step, "changes">): ReactNode => (
     {changes.map(({ field, from, to }) => (
       <li key={`${field} ${from} ${to}`}>
         <span className="faint">
-          {from === undefined ? "+" : to === undefined ? "−" : "~"} {field}:
+          {from === undefined ? "add " : to === undefined && "remove "}
+          {field}:
         </span>{" "}
-        {from !== undefined && <del>{from}</del>}
+        {from}
         {from !== undefined && to !== undefined && " → "}
-        {to !== undefined && <ins>{to}</ins>}
+        {to !== undefined && <strong>{to}</strong>}
       </li>
     ))}
   </ul>

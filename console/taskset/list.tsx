@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link, useSearchParams } from "wouter";
+import { groupBy } from "../../src/model/maps.ts";
 import { subjectOf, summaryOf } from "../../src/model/phrases.ts";
 import { plural, some } from "../../src/model/words.ts";
 import { type Tasksets, useTasksets } from "../api/queries.ts";
@@ -17,18 +18,19 @@ const CHOICES = Object.keys(STATUSES).filter((status) => status !== "skipped");
 export const doneOf = ({ tasks }: Taskset): string =>
   `${tasks.filter(({ status }) => status === "succeeded").length} of ${plural(tasks.length, "step")}`;
 
+function titleOf({ tasks }: Taskset): string {
+  const subjects = groupBy(tasks, subjectOf);
+  const names = some(subjects.keys());
+  return subjects.size === 1 ? `${names}: ${some(tasks.map(summaryOf))}` : names;
+}
+
 function Row({ taskset, showsCluster }: { taskset: Taskset; showsCluster?: boolean }): ReactNode {
   const { id, cluster, region, status, tasks, history, createdAt, finishedAt } = taskset;
   const by = history[0]?.by;
   return (
     <tr>
       <th scope="row">
-        <Link href={tasksetLink(id)}>
-          {some(
-            tasks.map((task) => `${subjectOf(task)}: ${summaryOf(task)}`),
-            1,
-          )}
-        </Link>
+        <Link href={tasksetLink(id)}>{titleOf(taskset)}</Link>
       </th>
       {showsCluster && (
         <td data-label="Cluster">

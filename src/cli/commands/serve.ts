@@ -41,7 +41,9 @@ async function wayIn({ url, service: { context } }: Server): Promise<string | un
   if (!process.stderr.isTTY) return `There is no token yet. To get in, ${how}.`;
   const { token } = await issueToken(context, { role: "admin", name: "first start", expiresIn: DAY_MS });
   const variables = `export DAYTWO_SERVER=${url} DAYTWO_TOKEN=${token}`;
-  process.stderr.write(`\nTo get in as an admin, for a day:\n\n  ${variables}\n\nFor a token that lasts, ${how}.\n\n`);
+  process.stderr.write(
+    `\nTo get in as an admin, for a day:\n\n  ${variables}\n\nThe console at ${url} takes that token too. For one that lasts, ${how}.\n\n`,
+  );
   return undefined;
 }
 

@@ -12,7 +12,9 @@ function repositories(list: string): string[] {
 export function addServeCommand(program: Command): void {
   program
     .command("serve")
-    .description("serve the API and work on tasksets, with SQLite or, given DAYTWO_DATABASE_URL, PostgreSQL")
+    .description(
+      "serve the API and the console, and work on tasksets, with SQLite or, given DAYTWO_DATABASE_URL, PostgreSQL",
+    )
     .option("--port <n>", "the port; 0 is any free one", wholeNumber(0, 65_535), 8080)
     .option("--host <address>", "the address to listen on", (host) => host || "127.0.0.1", "127.0.0.1")
     .option("--tls-cert <file>", "speak HTTPS, with this certificate")
