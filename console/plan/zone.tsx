@@ -4,7 +4,7 @@ import type { Pod } from "../api/types.ts";
 import { Marks } from "../parts/marks.tsx";
 import { FATE_LOOKS, type Node, nameOf, worstOn } from "./zones.ts";
 
-/** A zone of more nodes than the first shows only the second's number with their pods, and the rest as squares. */
+/** A zone of more nodes than the first shows only the second's number with their pods, and the rest as circles. */
 const [ALL_OPEN, WORST_OPEN] = [8, 3];
 
 interface Choice {
@@ -45,7 +45,7 @@ export const Zone = memo(({ name, nodes, ...choice }: Choice & { name: string; n
       ))}
       {folded.length > 0 && (
         <div className="folded">
-          <p className="faint">{folded.length} more, each as its worst pod</p>
+          <p className="faint">{folded.length} more nodes, each as its worst pod</p>
           <Marks
             label={`More nodes in ${name}`}
             items={folded}

@@ -25,7 +25,7 @@ function titleOf({ tasks }: Taskset): string {
 }
 
 function Row({ taskset, showsCluster }: { taskset: Taskset; showsCluster?: boolean }): ReactNode {
-  const { id, cluster, region, status, tasks, history, createdAt, finishedAt } = taskset;
+  const { id, cluster, region, status, history, createdAt, finishedAt } = taskset;
   const by = history[0]?.by;
   return (
     <tr>

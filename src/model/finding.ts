@@ -67,5 +67,5 @@ export const stopping = (findings: readonly Finding[], accepted: readonly string
 
 /** `all` means the findings that the user was shown, and never one that turns up later. */
 export function waivers(accept: readonly string[], shown: readonly Finding[]): string[] {
-  return accept.flatMap((waiver) => (waiver === "all" ? stopping(shown).map(waiverFor) : [waiver]));
+  return [...new Set(accept.flatMap((waiver) => (waiver === "all" ? stopping(shown).map(waiverFor) : [waiver])))];
 }
