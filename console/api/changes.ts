@@ -1,7 +1,8 @@
 import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
 import { useLocation } from "wouter";
+import { noteApplied } from "../file/drafts.ts";
 import { planLink, tasksetLink } from "../links.ts";
-import { path, send } from "./client.ts";
+import { ApiError, path, send } from "./client.ts";
 import { tasksetKey } from "./following.ts";
 import { whereOf } from "./queries.ts";
 import type { Applied, Place, Plan, Scaling, Taskset, Upgrade } from "./types.ts";
@@ -23,7 +24,7 @@ function useLeading<Input, Output extends Plan | Applied>(
   const onSuccess = (made: Output): void => {
     if (made.id) go("steps" in made ? planLink(made.id) : tasksetLink(made.id));
   };
-  return { ...request, mutate: (...[input]) => request.mutate(input as Input, { onSuccess }) };
+  return { ...request, mutate: (...[input, options]) => request.mutate(input as Input, { ...options, onSuccess }) };
 }
 
 /** A refusal is shown in the form, where it can be put right. */
@@ -43,16 +44,32 @@ export const useUpgradePlan = (place: Place, group: string): Request<Upgrade> =>
 export const useRetryPlan = (id: string): Request =>
   useLeading(() => send<Plan | Taskset>(path`tasksets/${id}/retry`, { body: { dryRun: true } }));
 
-/** If the answer is lost, sending it again gives the taskset that it has made. */
-export const useApply = (id: string): Request<readonly string[], Applied> =>
-  useLeading((accept) => send<Applied>(path`plans/${id}/apply`, { body: { accept }, idempotencyKey: `console ${id}` }));
+/** If the answer is lost, sending it again gives the taskset that it has made. `onStopped` gets a newer forecast. */
+export function useApply(id: string, onStopped: (plan: Plan) => void): Request<readonly string[], Applied> {
+  const client = useQueryClient();
+  return useLeading(async (accept) => {
+    try {
+      const applied = await send<Applied>(path`plans/${id}/apply`, {
+        body: { accept },
+        idempotencyKey: `console ${id}`,
+      });
+      noteApplied(id);
+      return applied;
+    } catch (error) {
+      if (error instanceof ApiError && error.failure.plan) onStopped(error.failure.plan);
+      // Somebody else may have applied it.
+      else if (error instanceof ApiError) await client.invalidateQueries({ queryKey: ["plan", id] });
+      throw error;
+    }
+  });
+}
 
 export const useNewForecast = (id: string, onSuccess: (plan: Plan) => void): Request =>
   useMutation({ mutationFn: () => send<Plan>(path`plans/${id}`, { query: { refresh: true } }), onSuccess });
 
 function useSteering<Input>(id: string, mutationFn: (input: Input) => Promise<Taskset>): Request<Input> {
   const client = useQueryClient();
-  return useMutation({ mutationFn, onSuccess: () => client.invalidateQueries({ queryKey: tasksetKey(id) }) });
+  return useMutation({ mutationFn, onSettled: () => void client.invalidateQueries({ queryKey: tasksetKey(id) }) });
 }
 
 export const useCancel = (id: string): Request =>

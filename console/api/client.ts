@@ -1,6 +1,6 @@
 import { noteServerTime } from "./clock.ts";
-import { noteOutage } from "./connection.ts";
-import { currentToken, signOut } from "./session.ts";
+import { probe } from "./connection.ts";
+import { currentToken, endSession } from "./session.ts";
 import type { Failure } from "./types.ts";
 
 /** The server itself gives up on a cluster after a minute. */
@@ -21,7 +21,7 @@ export class ApiError extends Error {
 /** No answer has come from the server, so it is not known whether the request was carried out. */
 export class Outage extends Error {
   constructor() {
-    super("The server did not answer. Try again when it is back: nothing is done twice.");
+    super("The server did not answer. Try again: nothing is done twice.");
   }
 }
 
@@ -38,9 +38,9 @@ export interface Sending {
 export const path = (parts: TemplateStringsArray, ...values: readonly string[]): string =>
   String.raw(parts, ...values.map(encodeURIComponent));
 
-function outage(signal?: AbortSignal): never {
+async function outage(signal?: AbortSignal): Promise<never> {
   signal?.throwIfAborted();
-  noteOutage();
+  await probe();
   throw new Outage();
 }
 
@@ -63,11 +63,11 @@ export async function open(route: string, sending: Sending = {}, limit?: AbortSi
 
   const { status } = reply;
   const failure: Failure | undefined = await reply.json().catch(() => undefined);
-  if (status === 503 || (status >= 500 && !failure?.error)) outage(signal);
+  if (status === 503 || (status >= 500 && !failure?.error)) return outage(signal);
   if (!failure?.error) {
     throw new ApiError(status, { error: `Something in front of the server has answered ${status}.`, kind: "failed" });
   }
-  if (status === 401 && token === currentToken()) signOut(failure.error);
+  if (status === 401 && token === currentToken()) endSession(failure.error);
   throw new ApiError(status, failure);
 }
 

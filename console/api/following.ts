@@ -3,11 +3,12 @@ import { createParser } from "eventsource-parser";
 import { useEffect, useSyncExternalStore } from "react";
 import { isActive } from "../../src/model/taskset.ts";
 import { open, path, send } from "./client.ts";
+import { useIsConnected } from "./connection.ts";
 import type { Taskset } from "./types.ts";
 
 /** The server speaks every ten seconds, so after this long its replica is gone, or a proxy is holding the events back. */
 const SILENCE_MS = 25_000;
-const AGAIN_MS = 1000;
+const AGAIN_MS = 3000;
 /** Beside the events, for when a proxy holds those back. */
 const POLL_MS = 15_000;
 
@@ -48,7 +49,7 @@ export function useTaskset(id: string): UseQueryResult<Taskset> {
   });
   // A browser has six connections to a server, so a tab that is hidden gives its own up.
   const isVisible = useSyncExternalStore(onVisibility, () => !document.hidden);
-  const isWanted = isVisible && !!query.data && isActive(query.data.status);
+  const isWanted = useIsConnected() && isVisible && !!query.data && isActive(query.data.status);
 
   useEffect(() => {
     if (!isWanted) return undefined;

@@ -1,5 +1,6 @@
 import {
   type InfiniteData,
+  onlineManager,
   QueryClient,
   type UseInfiniteQueryResult,
   type UseQueryResult,
@@ -33,7 +34,7 @@ export const newQueryClient = (): QueryClient =>
     defaultOptions: {
       queries: {
         staleTime: 2000,
-        retry: (failures, error) => error instanceof Outage && failures < 5,
+        retry: (failures, error) => error instanceof Outage && (failures < 1 || !onlineManager.isOnline()),
         retryDelay: 500,
       },
       // A change is sent when it is asked for, or not at all: never later, when the server is back.

@@ -3,6 +3,7 @@ import { useSyncExternalStore } from "react";
 // Who is signed in. The token goes in a header and never in a cookie, so no other site can make a request with it.
 
 const KEY = "daytwo.token";
+const STORAGES = [sessionStorage, localStorage];
 
 export interface Session {
   readonly token?: string;
@@ -25,10 +26,15 @@ export function signIn(token: string, remember: boolean): void {
   become({ token });
 }
 
-export function signOut(ended?: string): void {
-  for (const storage of [sessionStorage, localStorage])
-    if (storage.getItem(KEY) === session.token) storage.removeItem(KEY);
+/** For when the server no longer takes the token. */
+export function endSession(ended: string): void {
+  for (const storage of STORAGES) if (storage.getItem(KEY) === session.token) storage.removeItem(KEY);
   become({ ended });
+}
+
+export function signOut(): void {
+  for (const storage of STORAGES) storage.removeItem(KEY);
+  become({});
 }
 
 /** A link may end in `#token=…`, which a browser sends to no server. */
@@ -39,6 +45,8 @@ export function signInFromLink(): void {
   signIn(token, false);
 }
 
+addEventListener("hashchange", signInFromLink);
+
 // Signing out of one tab signs the others out too, if they share its token.
 addEventListener("storage", ({ key, oldValue, newValue }) => {
   if (key === KEY && oldValue === session.token && newValue === null) signOut();
@@ -48,5 +56,8 @@ function subscribe(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
 }
+
+export const onSignOut = (listener: () => void): void =>
+  void subscribe(() => !session.token && !session.ended && listener());
 
 export const useSession = (): Session => useSyncExternalStore(subscribe, () => session);

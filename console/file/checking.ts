@@ -49,7 +49,8 @@ export interface Review {
 }
 
 /** Nothing is said of a text that has been edited since, as its lines may have moved. */
-export function useReview(place: Place, text: string, planning: Request<Draft, Plan>): Review {
+export function useReview(place: Place, draft: Draft, planning: Request<Draft, Plan>): Review {
+  const { text } = draft;
   const [settled, settle] = useState(text);
   useEffect(() => {
     const timer = setTimeout(() => settle(text), PAUSE_MS);
@@ -63,7 +64,7 @@ export function useReview(place: Place, text: string, planning: Request<Draft, P
     staleTime: Infinity,
   });
   const { data: checked, error: unsound = null } = settled === text ? checking : {};
-  const { data: planned, error: unplanned = null } = planning.variables?.text === text ? planning : {};
+  const { data: planned, error: unplanned = null } = planning.variables === draft ? planning : {};
   return useMemo(() => {
     const error = unplanned ?? unsound;
     const located = annotationsIn(error);

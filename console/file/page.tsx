@@ -10,7 +10,7 @@ import { Empty, Loading } from "../parts/loaded.tsx";
 import { Trouble } from "../parts/notice.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { type Review, usePlanning, useReview } from "./checking.ts";
-import { draftOf, keepDraft } from "./drafts.ts";
+import { draftAt, keepDraft, useDraftKey } from "./drafts.ts";
 import { type Annotation, Editor, type EditorHandle } from "./editor.tsx";
 import { Sources, useOpening } from "./sources.tsx";
 
@@ -64,17 +64,18 @@ function Problems({
 export function FilePage({ place }: { place: Place }): ReactNode {
   const [, go] = useLocation();
   const editor = useRef<EditorHandle>(null);
-  const [draft, setDraft] = useState(() => draftOf(place));
-  useEffect(() => keepDraft(place, draft), [place, draft]);
+  const key = useDraftKey(place);
+  const [draft, setDraft] = useState(() => draftAt(key));
+  useEffect(() => keepDraft(key, draft), [key, draft]);
   const { text, options } = draft;
   const opening = useOpening(place, (opened) => editor.current?.replaceAll(opened));
   const planning = usePlanning(place);
-  const review = useReview(place, text, planning);
+  const review = useReview(place, draft, planning);
 
   // A plan with refusals cannot be applied, so those are shown here, at their lines.
-  const onSuccess = ({ id, refusals }: Plan): void => {
-    if (!id || refusals.length > 0 || draftOf(place) !== draft) return;
-    keepDraft(place, { ...draft, plan: id });
+  const onSuccess = ({ id, steps, refusals }: Plan): void => {
+    if (!id || refusals.length > 0 || draftAt(key) !== draft) return;
+    keepDraft(key, { ...draft, plan: id, isApplied: steps.length === 0 });
     go(planLink(id));
   };
 
@@ -102,12 +103,12 @@ export function FilePage({ place }: { place: Place }): ReactNode {
           </Section>
           <Section title="Options">
             <div className="padded stack">
-              {OPTIONS.map(([key, flag, meaning]) => (
-                <label key={key} className="option">
+              {OPTIONS.map(([option, flag, meaning]) => (
+                <label key={option} className="option">
                   <input
                     type="checkbox"
-                    checked={!!options[key]}
-                    onChange={({ target }) => setDraft({ text, options: { ...options, [key]: target.checked } })}
+                    checked={!!options[option]}
+                    onChange={({ target }) => setDraft({ text, options: { ...options, [option]: target.checked } })}
                   />
                   <span>
                     {meaning} <code className="faint">{flag}</code>

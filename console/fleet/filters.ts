@@ -40,12 +40,17 @@ export interface Filters {
   readonly isReversed: boolean;
 }
 
+export interface Filtering {
+  readonly filters: Filters;
+  readonly onChange: (filters: Partial<Filters>) => void;
+}
+
 export function filtersIn(query: URLSearchParams): Filters {
   const sort = query.get("sort") ?? "";
   const order = sort.replace(/^-/, "");
   return {
     search: query.get("q") ?? "",
-    labels: [...new Set(query.getAll("label"))],
+    labels: [...new Set(query.getAll("label").filter(Boolean))],
     concern: CONCERNS.find(({ id }) => id === query.get("show")),
     order: Object.hasOwn(ORDERS, order) ? (order as Order) : "name",
     isReversed: sort.startsWith("-"),
@@ -56,7 +61,7 @@ export function queryOf({ search, labels, concern, order, isReversed }: Filters)
   const sort = `${isReversed ? "-" : ""}${order}`;
   const pairs = [
     ["q", search],
-    ...labels.map((label) => ["label", label]),
+    ...[...new Set(labels)].map((label) => ["label", label]),
     ["show", concern?.id ?? ""],
     ["sort", sort === "name" ? "" : sort],
   ];

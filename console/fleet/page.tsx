@@ -5,16 +5,12 @@ import { groupBy } from "../../src/model/maps.ts";
 import { plural } from "../../src/model/words.ts";
 import { useFleet } from "../api/queries.ts";
 import type { Cluster } from "../api/types.ts";
-import { Icon } from "../parts/icon.tsx";
 import { PageHeading } from "../parts/layout.tsx";
 import { Empty, Loaded } from "../parts/loaded.tsx";
-import { allLabels, CONCERNS, type Filters, filtersIn, matching, queryOf } from "./filters.ts";
+import { Ago } from "../parts/time.tsx";
+import { CONCERNS, type Filtering, type Filters, filtersIn, matching, queryOf } from "./filters.ts";
+import { Search } from "./search.tsx";
 import { FleetTable } from "./table.tsx";
-
-interface Filtering {
-  readonly filters: Filters;
-  readonly onChange: (filters: Partial<Filters>) => void;
-}
 
 function Concerns({ clusters, filters, onChange }: Filtering & { clusters: readonly Cluster[] }): ReactNode {
   return (
@@ -33,54 +29,6 @@ function Concerns({ clusters, filters, onChange }: Filtering & { clusters: reado
   );
 }
 
-function Search({
-  fleet,
-  filters: { search, labels },
-  onChange,
-}: Filtering & { fleet: readonly Cluster[] }): ReactNode {
-  const known = useMemo(() => allLabels(fleet), [fleet]);
-  const options = useMemo(
-    () =>
-      known.map((label) => (
-        <option key={label} value={label}>
-          {label}
-        </option>
-      )),
-    [known],
-  );
-  return (
-    <search className="row">
-      <input
-        type="search"
-        aria-label="Search"
-        placeholder="Name, region, account, version or label"
-        value={search}
-        onChange={({ target }) => onChange({ search: target.value })}
-      />
-      {known.length > 0 && (
-        <select
-          aria-label="Filter by label"
-          value=""
-          onChange={({ target }) => onChange({ labels: [...labels, target.value] })}
-        >
-          <option value="">Filter by label</option>
-          {options}
-        </select>
-      )}
-      {labels.map((label) => (
-        <button
-          key={label}
-          type="button"
-          aria-label={`Remove the filter ${label}`}
-          onClick={() => onChange({ labels: labels.filter((each) => each !== label) })}
-        >
-          {label} <Icon shape="cross" />
-        </button>
-      ))}
-    </search>
-  );
-}
-
 function namesakesIn(fleet: readonly Cluster[]): Set<string> {
   const alike = [...groupBy(fleet, ({ name, region }) => `${name} ${region}`).values()];
   return new Set(alike.flatMap((clusters) => (clusters.length > 1 ? clusters.map(({ arn }) => arn) : [])));
@@ -94,14 +42,22 @@ function Fleet({ fleet }: { fleet: readonly Cluster[] }): ReactNode {
   const namesakes = useMemo(() => namesakesIn(fleet), [fleet]);
   const found = matching(fleet, filters);
   const shown = filters.concern ? found.filter(filters.concern.fits) : found;
+  const [oldest] = shown.flatMap(({ statusAt }) => statusAt ?? []).sort();
   return (
     <>
       <Concerns clusters={found} filters={filters} onChange={onChange} />
       <div className="spread">
         <Search fleet={fleet} filters={filters} onChange={onChange} />
-        <span className="faint" role="status">
-          {shown.length < fleet.length && `${shown.length} of `}
-          {plural(fleet.length, "cluster")}
+        <span className="faint">
+          <span role="status">
+            {shown.length < fleet.length && `${shown.length} of `}
+            {plural(fleet.length, "cluster")}
+          </span>
+          {oldest && (
+            <>
+              , as of <Ago at={oldest} />
+            </>
+          )}
         </span>
       </div>
       <div className="card">

@@ -19,8 +19,13 @@ export const Support: Of = ({ of: cluster }) => {
 };
 
 export const StaleAmis: Of = ({ of: { staleAmi, errors } }) => {
-  const { behind, total, unknown, oldestDays } = staleAmi;
-  if (behind === 0) return unknown > 0 || (errors && total === 0) ? <Unknown /> : <span className="faint">none</span>;
+  const { behind, total, unknown, custom, oldestDays } = staleAmi;
+  if (behind === 0)
+    return unknown > 0 || (errors && total === 0) ? (
+      <Unknown />
+    ) : (
+      <span className="faint">{custom ? `${custom} custom, unchecked` : "none"}</span>
+    );
   return (
     <Sign look={WARN}>
       {behind} of {total}

@@ -5,7 +5,7 @@ import type { Cluster } from "../api/types.ts";
 import { clusterLink, tasksetLink } from "../links.ts";
 import { Sign, Status } from "../parts/badge.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { type Filters, labelsOf, type Order } from "./filters.ts";
+import { type Filtering, labelsOf, type Order } from "./filters.ts";
 import { DRIFTED, Health, StaleAmis, Support } from "./standing.tsx";
 
 const ROW_PX = 37;
@@ -61,12 +61,10 @@ const Cells = memo(({ cluster, isNamesake }: { cluster: Cluster; isNamesake: boo
   );
 });
 
-interface Props {
+interface Props extends Filtering {
   readonly clusters: readonly Cluster[];
   /** The ARNs of those that share their name and region with another. */
   readonly namesakes: ReadonlySet<string>;
-  readonly filters: Filters;
-  readonly onChange: (filters: Partial<Filters>) => void;
 }
 
 /** Only the rows in and near the window are in the page. */

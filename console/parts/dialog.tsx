@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useId, useRef } from "react";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
 import { Trouble } from "./notice.tsx";
 
 interface Props {
@@ -10,9 +10,13 @@ interface Props {
 /** The browser keeps the focus inside it, closes it on Escape, and then gives the focus back. */
 export function Dialog({ title, onClose, children }: Props): ReactNode {
   const [dialog, heading] = [useRef<HTMLDialogElement>(null), useId()];
-  useEffect(() => dialog.current?.showModal(), [dialog]);
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    return () => element?.close();
+  }, [dialog]);
   return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+    <dialog ref={dialog} aria-labelledby={heading} onClose={({ currentTarget }) => currentTarget.open || onClose()}>
       <h2 id={heading}>{title}</h2>
       {children}
     </dialog>
@@ -41,7 +45,7 @@ export const DialogForm = ({ request, verb, isDangerous, onSubmit, children }: F
     <Trouble error={request.error} />
     <div className="buttons">
       <button type="button" onClick={({ currentTarget }) => currentTarget.closest("dialog")?.close()}>
-        Back
+        {request.isPending ? "Hide" : "Back"}
       </button>
       <button type="submit" className={isDangerous ? "danger" : "primary"} aria-disabled={request.isPending}>
         {request.isPending && <span className="spinner" />}

@@ -1,8 +1,9 @@
 import { type ReactNode, useState } from "react";
-import { isWaived, waiverFor } from "../../src/model/finding.ts";
+import { waiverFor } from "../../src/model/finding.ts";
 import type { Finding } from "../api/types.ts";
 import { Badge, type Look, VERDICTS } from "./badge.tsx";
 import { Prose } from "./prose.tsx";
+import type { Waiving } from "./waiving.ts";
 
 const SHOWN_AT_FIRST = 8;
 
@@ -27,29 +28,6 @@ export const FindingText = ({ finding: { severity, code, message, fix } }: { fin
     </p>
   </div>
 );
-
-export interface Waiving {
-  /** What is to be sent: only the waivers of findings that stop the change now. */
-  readonly accept: readonly string[];
-  readonly unwaived: number;
-  /** Undefined for a finding that needs no waiver. */
-  stateOf(finding: Finding): boolean | undefined;
-  set(finding: Finding, waived: boolean): void;
-}
-
-/** The user's waivers of some findings that stop a change. */
-export function useWaiving(stopping: readonly Finding[]): Waiving {
-  const [given, setGiven] = useState<readonly string[]>([]);
-  const needed = new Set(stopping.map(waiverFor));
-  const accept = given.filter((waiver) => needed.has(waiver));
-  return {
-    accept,
-    unwaived: stopping.filter((finding) => !isWaived(finding, accept)).length,
-    stateOf: (finding) => (needed.has(waiverFor(finding)) ? isWaived(finding, accept) : undefined),
-    set: (finding, waived) =>
-      setGiven(waived ? [...given, waiverFor(finding)] : given.filter((waiver) => !isWaived(finding, [waiver]))),
-  };
-}
 
 /** With `waiving`, each that stops the change has a box. There is none that waives them all. */
 export function Findings({ findings, waiving }: { findings: readonly Finding[]; waiving?: Waiving }): ReactNode {

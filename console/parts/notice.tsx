@@ -28,7 +28,7 @@ export function Trouble({ error, action }: { error: Error | null; action?: React
     <Notice
       look={BAD}
       role="alert"
-      action={taskset ? <Link href={tasksetLink(taskset)}>See that taskset</Link> : action}
+      action={action ?? (taskset && <Link href={tasksetLink(taskset)}>See that taskset</Link>)}
     >
       <Prose text={error.message} />
       {plan?.refusals.map(({ path, message }) => (

@@ -1,41 +1,34 @@
-import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { type ReactNode, useState } from "react";
+import { waiverFor } from "../../src/model/finding.ts";
 import { subjectOf } from "../../src/model/phrases.ts";
 import { plural, some } from "../../src/model/words.ts";
-import { useApply } from "../api/changes.ts";
+import type { Request } from "../api/changes.ts";
 import { failureIn } from "../api/client.ts";
 import type { Plan } from "../api/types.ts";
-import { GOOD, WARN } from "../parts/badge.tsx";
+import { Verdict, WARN } from "../parts/badge.tsx";
 import { Button } from "../parts/button.tsx";
 import { Dialog, DialogForm } from "../parts/dialog.tsx";
-import type { Waiving } from "../parts/findings.tsx";
-import { Notice } from "../parts/notice.tsx";
+import { Notice, Trouble } from "../parts/notice.tsx";
+import type { Waiving } from "../parts/waiving.ts";
 
 interface Props {
-  readonly id: string;
   readonly plan: Plan;
   readonly waiving: Waiving;
-  /** For when the forecast that an apply takes has stopped it. */
-  readonly onStopped: (plan: Plan) => void;
 }
 
-function Consequences({
-  plan: { steps, account, region, verdict, doubt },
-  accept,
-}: {
-  plan: Plan;
-  accept: readonly string[];
-}): ReactNode {
+function Consequences({ plan: { steps, account, region, verdict, doubt }, waiving: { waived } }: Props): ReactNode {
   const final = steps.filter(({ reversible }) => !reversible).map(subjectOf);
   return (
     <>
       <p>
-        {plural(steps.length, "step")} in {region}, account {account}. The forecast is taken again first.
+        {plural(steps.length, "step")} in {region}, account {account}. The forecast is <Verdict of={verdict} /> and is
+        taken again first.
       </p>
       {doubt && <Notice look={WARN}>{doubt}</Notice>}
       {final.length > 0 && <Notice look={WARN}>What it does to {some(new Set(final))} cannot be undone.</Notice>}
-      {accept.length > 0 && (
+      {waived.length > 0 && (
         <Notice look={WARN}>
-          You waive <code>{some(accept, 10)}</code>.{" "}
+          You waive {plural(waived.length, "finding")}: <code>{some(new Set(waived.map(waiverFor)), 10)}</code>.{" "}
           {verdict === "blocked" && "A waiver mends nothing, so the change will be held up unless you do."}
         </Notice>
       )}
@@ -43,46 +36,43 @@ function Consequences({
   );
 }
 
-export function Applying({ id, plan, waiving: { accept, unwaived }, onStopped }: Props): ReactNode {
+function standingOf({ waived, unwaived: { length } }: Waiving): string {
+  if (length > 0)
+    return `${plural(length, "finding")} ${length === 1 ? "stops" : "stop"} this plan. Fix or waive each.`;
+  return `Nothing stops this plan${waived.length > 0 ? `, with ${plural(waived.length, "finding")} waived` : ""}.`;
+}
+
+/** The bar that stays in view, and the question before an apply. Closing that does not call a request back. */
+export function Applying({ plan, waiving, applying }: Props & { applying: Request<readonly string[]> }): ReactNode {
   const [isAsking, setIsAsking] = useState(false);
-  const applying = useApply(id);
   const verb = plan.awaitsApproval ? "Approve and apply" : "Apply";
+  const { error, isPending } = applying;
+  const isStopped = !!failureIn(error)?.plan;
+  // A newer forecast is to be read on the page.
+  const onError = (refusal: Error): void => failureIn(refusal)?.plan && setIsAsking(false);
 
-  const stopped = failureIn(applying.error)?.plan;
-  const showStopped = useEffectEvent((fresh: Plan) => {
-    setIsAsking(false);
-    onStopped(fresh);
-  });
-  useEffect(() => stopped && showStopped(stopped), [stopped]);
-
-  if (applying.data?.id === null)
-    return (
-      <Notice look={GOOD} role="status">
-        The cluster is as the plan asks already.
-      </Notice>
-    );
+  const ask = (): void => {
+    applying.reset();
+    setIsAsking(true);
+  };
   return (
     <div className="decision">
+      {!isAsking && !isStopped && <Trouble error={error} />}
       <p role="status">
-        {stopped && <strong>Nothing was changed: the forecast is no longer the same. </strong>}
-        {unwaived > 0
-          ? `${plural(unwaived, "finding")} ${unwaived === 1 ? "stops" : "stop"} this plan. Fix or waive each.`
-          : `Nothing stops this plan${accept.length > 0 ? `, with ${plural(accept.length, "waiver")}` : ""}.`}
+        {isStopped && <strong>Nothing was changed: the forecast is no longer the same. </strong>}
+        {isPending ? "It is being applied…" : standingOf(waiving)}
       </p>
-      <Button
-        isPrimary
-        isWaiting={unwaived > 0}
-        onClick={() => {
-          applying.reset();
-          setIsAsking(true);
-        }}
-      >
+      <Button isPrimary isBusy={isPending} isWaiting={waiving.unwaived.length > 0} onClick={ask}>
         {verb}
       </Button>
       {isAsking && (
         <Dialog title={`Change ${plan.cluster}?`} onClose={() => setIsAsking(false)}>
-          <DialogForm request={applying} verb={`${verb} to ${plan.cluster}`} onSubmit={() => applying.mutate(accept)}>
-            <Consequences plan={plan} accept={accept} />
+          <DialogForm
+            request={applying}
+            verb={`${verb} to ${plan.cluster}`}
+            onSubmit={() => applying.mutate(waiving.accept, { onError })}
+          >
+            <Consequences plan={plan} waiving={waiving} />
           </DialogForm>
         </Dialog>
       )}

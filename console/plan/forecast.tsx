@@ -3,8 +3,9 @@ import { fatesInWords } from "../../src/model/phrases.ts";
 import { plural } from "../../src/model/words.ts";
 import type { Plan } from "../api/types.ts";
 import { Verdict } from "../parts/badge.tsx";
-import { Findings, type Waiving } from "../parts/findings.tsx";
+import { Findings } from "../parts/findings.tsx";
 import { Section } from "../parts/layout.tsx";
+import type { Waiving } from "../parts/waiving.ts";
 import { Picture } from "./picture.tsx";
 
 function summaryOf({ pods, verdict, completes }: Plan): string {

@@ -1,35 +1,47 @@
 import "./plan.css";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { Link } from "wouter";
+import { stops } from "../../src/model/finding.ts";
 import { plural } from "../../src/model/words.ts";
-import { useNewForecast } from "../api/changes.ts";
+import { useApply, useNewForecast } from "../api/changes.ts";
+import { ApiError } from "../api/client.ts";
 import { useMayOperate, usePlan } from "../api/queries.ts";
 import type { Plan } from "../api/types.ts";
-import { draftOf } from "../file/drafts.ts";
-import { fileLink, placeOf, tasksetLink } from "../links.ts";
+import { draftAt, useDraftKey } from "../file/drafts.ts";
+import { clusterLink, fileLink, placeOf, tasksetLink } from "../links.ts";
 import { Verdict } from "../parts/badge.tsx";
 import { Button } from "../parts/button.tsx";
-import { useWaiving } from "../parts/findings.tsx";
 import { PageHeading, Section } from "../parts/layout.tsx";
 import { Empty, Loaded } from "../parts/loaded.tsx";
 import { Trouble } from "../parts/notice.tsx";
 import { Ago } from "../parts/time.tsx";
+import { useWaiving } from "../parts/waiving.ts";
 import { Applying } from "./applying.tsx";
 import { Forecast } from "./forecast.tsx";
 import { Notes, Standing } from "./remarks.tsx";
 import { Steps } from "./steps.tsx";
 
+/** Whether the plan can never be applied. One that a taskset is in the way of may yet be. */
+const isLapse = (error: Error | null): boolean =>
+  error instanceof ApiError && (error.status === 404 || (error.status === 409 && !error.failure.taskset));
+
 function PlanView({ id, stored }: { id: string; stored: Plan }): ReactNode {
-  const [plan, setPlan] = useState(stored);
-  // A newer forecast leaves the rest as it was stored: who made the plan, when, and whether it is held.
+  const [newer, setNewer] = useState<Partial<Plan>>();
+  // A newer forecast leaves the rest as it is stored: who made the plan, when, and whether it is held.
   const renew = ({ verdict, completes, findings, stoppedBy, pods, nodes, zones, orders, assumptions }: Plan): void =>
-    setPlan({ ...stored, verdict, completes, findings, stoppedBy, pods, nodes, zones, orders, assumptions });
-  const forecasting = useNewForecast(id, renew);
-  const waiving = useWaiving(plan.stoppedBy);
+    setNewer({ verdict, completes, findings, stoppedBy, pods, nodes, zones, orders, assumptions });
+  const plan = useMemo(() => ({ ...stored, ...newer }), [stored, newer]);
   const { steps, refusals, retryOf } = plan;
-  const isOpen = !plan.taskset && refusals.length === 0 && steps.length > 0;
+  const forecasting = useNewForecast(id, renew);
+  const applying = useApply(id, renew);
+  // The server would let a retry go ahead on the waivers of whoever applied it first.
+  const waiving = useWaiving(retryOf ? plan.findings.filter(stops) : plan.stoppedBy);
+  const lapse = [applying.error, forecasting.error].find(isLapse);
+  const isMoot = refusals.length + steps.length === 0 || applying.data?.id === null;
+  const isOpen = !plan.taskset && refusals.length === 0 && !isMoot && !lapse;
   const mayOperate = useMayOperate();
   const place = placeOf(plan);
+  const hasFile = draftAt(useDraftKey(place)).plan === id;
   return (
     <>
       <PageHeading
@@ -37,7 +49,7 @@ function PlanView({ id, stored }: { id: string; stored: Plan }): ReactNode {
         within={place}
         badge={steps.length > 0 && <Verdict of={plan.verdict} />}
         actions={
-          draftOf(place).plan === id && (
+          hasFile && (
             <Link className="button" href={fileLink(place)}>
               Edit the file
             </Link>
@@ -55,7 +67,7 @@ function PlanView({ id, stored }: { id: string; stored: Plan }): ReactNode {
         </span>
       </PageHeading>
       <Standing plan={plan} />
-      {refusals.length + steps.length === 0 && (
+      {isMoot && (
         <div className="card">
           <Empty>The cluster is as this asks, so there is nothing to apply.</Empty>
         </div>
@@ -65,7 +77,7 @@ function PlanView({ id, stored }: { id: string; stored: Plan }): ReactNode {
           <Steps steps={steps} />
         </Section>
       )}
-      <Trouble error={forecasting.error} />
+      {!lapse && <Trouble error={forecasting.error} />}
       {steps.length + plan.findings.length > 0 && (
         <Forecast
           plan={plan}
@@ -80,7 +92,15 @@ function PlanView({ id, stored }: { id: string; stored: Plan }): ReactNode {
         />
       )}
       <Notes plan={plan} />
-      {isOpen && mayOperate && <Applying id={id} plan={plan} waiving={waiving} onStopped={renew} />}
+      {isOpen && mayOperate && <Applying plan={plan} waiving={waiving} applying={applying} />}
+      {lapse && !plan.taskset && (
+        <div className="decision">
+          <Trouble
+            error={lapse}
+            action={<Link href={hasFile ? fileLink(place) : clusterLink(place)}>Start again</Link>}
+          />
+        </div>
+      )}
       {isOpen && !mayOperate && (
         <p className="faint">It takes an operator to apply a plan. This page's address leads to it.</p>
       )}

@@ -5,7 +5,6 @@ import { messageOf } from "../../src/model/errors.ts";
 import { useIsConnected } from "../api/connection.ts";
 import { useHeldPlans, useMe } from "../api/queries.ts";
 import { signOut } from "../api/session.ts";
-import { forgetDrafts } from "../file/drafts.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { Trouble } from "../parts/notice.tsx";
 import logo from "./logo.svg";
@@ -35,11 +34,6 @@ const Broken = ({ error }: FallbackProps): ReactNode => (
     }
   />
 );
-
-function leave(): void {
-  forgetDrafts();
-  signOut();
-}
 
 /** What is around every page. */
 export function Frame({ children }: { children: ReactNode }): ReactNode {
@@ -71,7 +65,7 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
           <Tab href="/approvals">Approvals {held > 0 && <span className="count">{held}</span>}</Tab>
         </nav>
         <span className="who faint">{me.data && `${me.data.user} · ${me.data.role}`}</span>
-        <button type="button" onClick={leave}>
+        <button type="button" onClick={signOut}>
           Sign out
         </button>
         <div className="outage" role="status">

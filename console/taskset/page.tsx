@@ -2,7 +2,7 @@ import "./taskset.css";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { isActive } from "../../src/model/taskset.ts";
-import { useRetryPlan } from "../api/changes.ts";
+import { useCancel, useRetryPlan } from "../api/changes.ts";
 import { useNow } from "../api/clock.ts";
 import { useTaskset } from "../api/following.ts";
 import { useMayOperate } from "../api/queries.ts";
@@ -91,6 +91,8 @@ function TasksetView({ taskset }: { taskset: Taskset }): ReactNode {
   const { id, status, ending, reason } = taskset;
   const mayOperate = useMayOperate();
   const retrying = useRetryPlan(id);
+  // It outlives its dialog, since a taskset may end with nodes that could not be uncordoned.
+  const cancelling = useCancel(id);
   const isUnfinished = !isActive(status) && status !== "succeeded";
   const isEnding = isActive(status) && ending;
   return (
@@ -106,7 +108,7 @@ function TasksetView({ taskset }: { taskset: Taskset }): ReactNode {
         actions={
           mayOperate && (
             <>
-              {isActive(status) && !ending && <Cancelling taskset={taskset} />}
+              {isActive(status) && !ending && <Cancelling cluster={taskset.cluster} cancelling={cancelling} />}
               {isUnfinished && (
                 <Button isPrimary isBusy={retrying.isPending} onClick={() => retrying.mutate()}>
                   Retry
@@ -117,6 +119,7 @@ function TasksetView({ taskset }: { taskset: Taskset }): ReactNode {
         }
       />
       <Trouble error={retrying.error} />
+      <Trouble error={cancelling.error} action={<Button onClick={() => cancelling.mutate()}>Cancel again</Button>} />
       {isUnfinished && (
         <Notice look={STATUSES[status]}>
           {reason && <Prose text={reason} />} It no longer holds the cluster. A retry plans what is left, and shows that

@@ -1,23 +1,25 @@
 import { type ReactNode, useState } from "react";
-import { useCancel, useResume } from "../api/changes.ts";
+import { type Request, useResume } from "../api/changes.ts";
 import { useMayOperate } from "../api/queries.ts";
 import type { Taskset } from "../api/types.ts";
 import { STATUSES } from "../parts/badge.tsx";
 import { Button } from "../parts/button.tsx";
 import { Dialog, DialogForm } from "../parts/dialog.tsx";
-import { Findings, useWaiving } from "../parts/findings.tsx";
+import { Findings } from "../parts/findings.tsx";
 import { Section } from "../parts/layout.tsx";
 import { Notice, Trouble } from "../parts/notice.tsx";
 import { Prose } from "../parts/prose.tsx";
+import { useWaiving } from "../parts/waiving.ts";
 
 // Stopping an active taskset, and going on with a paused one.
 
-export function Cancelling({ taskset: { id, cluster } }: { taskset: Taskset }): ReactNode {
+export function Cancelling({ cluster, cancelling }: { cluster: string; cancelling: Request }): ReactNode {
   const [isAsking, setIsAsking] = useState(false);
-  const cancelling = useCancel(id);
   return (
     <>
-      <Button onClick={() => setIsAsking(true)}>Cancel</Button>
+      <Button isBusy={cancelling.isPending} onClick={() => setIsAsking(true)}>
+        Cancel
+      </Button>
       {isAsking && (
         <Dialog title={`Cancel the taskset on ${cluster}?`} onClose={() => setIsAsking(false)}>
           <DialogForm request={cancelling} verb="Cancel the taskset" isDangerous onSubmit={() => cancelling.mutate()}>

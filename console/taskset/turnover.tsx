@@ -9,6 +9,8 @@ import { Mark, Marks } from "../parts/marks.tsx";
 import { Gaps, Notice } from "../parts/notice.tsx";
 import { Ago } from "../parts/time.tsx";
 
+const MAX_BUDGETS_SHOWN = 10;
+
 const STAGES = {
   "held up": VERDICTS.blocked,
   cordoned: ["warn", "pause"],
@@ -36,7 +38,7 @@ function Held({ nodes }: { nodes: readonly Member[] }): ReactNode {
   if (budgets.length === 0) return null;
   return (
     <Notice look={VERDICTS.blocked}>
-      {budgets.map(([budget, pods]) => (
+      {budgets.slice(0, MAX_BUDGETS_SHOWN).map(([budget, pods]) => (
         <p key={budget}>
           <strong>
             {some(
@@ -47,6 +49,9 @@ function Held({ nodes }: { nodes: readonly Member[] }): ReactNode {
           cannot be evicted: the budget {budget} allows no disruption just now.
         </p>
       ))}
+      {budgets.length > MAX_BUDGETS_SHOWN && (
+        <p>And the pods of {plural(budgets.length - MAX_BUDGETS_SHOWN, "more budget")}.</p>
+      )}
     </Notice>
   );
 }

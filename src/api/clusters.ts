@@ -25,7 +25,7 @@ export const statusSchema = z.object({
   }),
   compute: z.enum(["auto-mode", "managed-nodegroups", "karpenter", "self-managed", "none", "unknown"]),
   nodegroupCount: z.number(),
-  staleAmi: lagSchema.extend({ unknown: z.number(), oldestDays: z.number().optional() }),
+  staleAmi: lagSchema.extend({ unknown: z.number(), custom: z.number().optional(), oldestDays: z.number().optional() }),
   addonsBehind: lagSchema,
   health: health.optional(),
   healthIssues: texts.optional(),

@@ -25,7 +25,7 @@ export interface ClusterStatus {
   readonly support: Support;
   readonly compute: "auto-mode" | "managed-nodegroups" | "karpenter" | "self-managed" | "none" | "unknown";
   readonly nodegroupCount: number;
-  readonly staleAmi: Lag & { readonly unknown: number; readonly oldestDays?: number };
+  readonly staleAmi: Lag & { readonly unknown: number; readonly custom?: number; readonly oldestDays?: number };
   readonly addonsBehind: Lag;
   /** Left out if nothing that could be read is wrong, but something could not be read. */
   readonly health?: Health;
@@ -101,6 +101,7 @@ export async function statusOf(site: Site, { identity, described }: FoundCluster
     staleAmi: {
       ...lagOf(groups, isStale),
       unknown: groups.filter(({ amiStatus }) => amiStatus === "Unknown").length,
+      custom: groups.filter(({ amiStatus }) => amiStatus === "Custom").length || undefined,
       oldestDays,
     },
     addonsBehind: lagOf(addons, ({ behind }) => behind),

@@ -1,19 +1,26 @@
-import type { V1LabelSelector, V1Node, V1Pod, V1PodDisruptionBudget } from "@kubernetes/client-node";
-import { showRequirement } from "../model/selectors.ts";
+import type { V1Node, V1Pod, V1PodDisruptionBudget } from "@kubernetes/client-node";
+import pLimit from "p-limit";
+import { groupBy } from "../model/maps.ts";
+import type { Selector } from "../model/pod.ts";
+import { matches, showRequirement } from "../model/selectors.ts";
 import type { Kube } from "./client.ts";
 import { nameOf } from "./cordon.ts";
 import { hasToLeave, podNameOf } from "./eviction.ts";
 
-const MAX_BUDGETS = 20;
+const CALLS_AT_ONCE = 8;
 const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
 
-const queryOf = ({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector): string =>
-  [
-    ...Object.entries(matchLabels).map(([key, value]) => `${key}=${value}`),
-    ...matchExpressions.map(({ key, operator, values = [] }) =>
-      showRequirement({ key, operator: OPERATORS.find((each) => each === operator) ?? "Exists", values }),
-    ),
-  ].join(",");
+function selectorOf({ spec }: V1PodDisruptionBudget): Selector {
+  const { matchLabels = {}, matchExpressions = [] } = spec?.selector ?? {};
+  return [
+    ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In" as const, values: [value] })),
+    ...matchExpressions.map(({ key, operator, values = [] }) => ({
+      key,
+      operator: OPERATORS.find((each) => each === operator) ?? "Exists",
+      values,
+    })),
+  ];
+}
 
 export interface HeldPod {
   /** `NAMESPACE/NAME`. */
@@ -27,14 +34,24 @@ export async function heldOn(kube: Kube, nodes: readonly V1Node[]): Promise<Held
   const names = new Set(nodes.map(nameOf));
   const budgets = names.size > 0 ? await kube.list<V1PodDisruptionBudget>("/apis/policy/v1/poddisruptionbudgets") : [];
   const spent = budgets.filter(({ spec, status }) => spec?.selector && status?.disruptionsAllowed === 0);
-  const held = spent.slice(0, MAX_BUDGETS).map(async ({ metadata, spec }) => {
-    const labelSelector = queryOf(spec?.selector ?? {});
-    const pods = await kube.list<V1Pod>(`/api/v1/namespaces/${metadata?.namespace}/pods`, { labelSelector });
-    return pods
-      .filter((pod) => names.has(pod.spec?.nodeName ?? "") && hasToLeave(pod) && !pod.metadata?.deletionTimestamp)
-      .map((pod) => ({ pod: podNameOf(pod), budget: metadata?.name ?? "", node: pod.spec?.nodeName ?? "" }));
-  });
-  return (await Promise.all(held)).flat();
+  // One call for each namespace, since a cluster may have hundreds of such budgets.
+  const held = await pLimit(CALLS_AT_ONCE).map(
+    groupBy(spent, ({ metadata }) => metadata?.namespace),
+    async ([namespace, own]) => {
+      const labelSelector = own.length === 1 ? own.flatMap(selectorOf).map(showRequirement).join(",") : "";
+      const pods = await kube.list<V1Pod>(`/api/v1/namespaces/${namespace}/pods`, { labelSelector });
+      const leaving = pods.filter(
+        (pod) => names.has(pod.spec?.nodeName ?? "") && hasToLeave(pod) && !pod.metadata?.deletionTimestamp,
+      );
+      return own.flatMap((budget) => {
+        const selector = selectorOf(budget);
+        return leaving
+          .filter(({ metadata }) => matches(selector, metadata?.labels ?? {}))
+          .map((pod) => ({ pod: podNameOf(pod), budget: budget.metadata?.name ?? "", node: pod.spec?.nodeName ?? "" }));
+      });
+    },
+  );
+  return held.flat();
 }
 
 /** The same for a managed group, in words. During a roll only its cordoned nodes count. */

@@ -36,7 +36,7 @@ interface Waivable {
 /** The narrowest `--accept` that waives a finding. */
 export const waiverFor = ({ code, objects }: Waivable): string => (objects[0] ? `${code}:${objects[0]}` : code);
 
-export const stops = ({ severity, code }: Finding): boolean =>
+export const stops = ({ severity, code }: Pick<Finding, "severity" | "code">): boolean =>
   severity === "blocker" || severity === "risk" || code === WORKLOADS_NOT_READ;
 
 export function verdictOf(findings: readonly Finding[]): Verdict {

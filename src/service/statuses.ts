@@ -1,3 +1,4 @@
+import { statusSchema } from "../api/clusters.ts";
 import { within } from "../engine/fleet.ts";
 import type { Visit } from "../fleet/site.ts";
 import { statusOf, unreachable } from "../fleet/status.ts";
@@ -31,7 +32,9 @@ export async function withFreshStatus<Row extends ClusterRow>(service: Service, 
   const status = await visit(service, row, async ({ site, found }) => statusOf(site, await found, now)).catch(
     (error: unknown) => {
       unlessExpected(error);
-      return unreachable(row.name, row.region, error.message);
+      // Without its labels it would drop out of every filter, just when it needs to be seen.
+      const labels = row.status ? statusSchema.parse(JSON.parse(row.status)).labels : {};
+      return { ...unreachable(row.name, row.region, error.message), labels };
     },
   );
   const fresh = { status: JSON.stringify(status), status_at: now };

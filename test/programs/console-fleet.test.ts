@@ -24,8 +24,10 @@ test("among 1,000 clusters, few rows are in the page, and the search and the fil
   expect((await names()).length).toBeLessThan(50);
 
   await page.getByRole("searchbox").pressSequentially("FLEET-1");
-  for (const label of ["env=prod", "team=team-1", "team=team-2"])
-    await page.getByLabel("Filter by label").selectOption(label);
+  for (const label of ["env=prod", "team=team-1", "team=team-2", "env=prod", ""]) {
+    await page.getByLabel("Filter by label").pressSequentially(label);
+    await page.keyboard.press("Enter");
+  }
   await button("Cluster").click();
   expect(decodeURIComponent(new URL(page.url()).search)).toBe(
     "?q=FLEET-1&label=env=prod&label=team=team-1&label=team=team-2&sort=-name",
@@ -122,6 +124,14 @@ test("each view says when it is loading, empty or cannot be read, and a revoked 
   await open(PROD);
   await shows(/Not everything could be read.*ListAddons/s, region("Add-ons"));
   await shows(/Health\s+unread/);
+
+  // A proxy that gives up on one slow route is no outage.
+  let asked = 0;
+  await page.route(/addons/, (route) => ++asked && route.fulfill({ status: 504, body: "<h1>Timeout</h1>" }));
+  await open(PROD);
+  await shows("The server did not answer", region("Add-ons"));
+  expect([asked, await page.getByText("Reconnecting").count()]).toEqual([2, 0]);
+
   await open("nowhere");
   await shows("There is no such page");
 
@@ -155,4 +165,35 @@ test("npm run console has something to see in each view", async () => {
 
   expect(await stop()).toMatchObject({ code: 0, stderr: "" });
   await expect(fetch(url)).rejects.toThrow();
+});
+
+test("a file is for whoever typed it, and signing out forgets it and every token", async () => {
+  const server = await servedWith(withWeb());
+  const { page, button, editor, shows, open } = await tabOn(server.url);
+  const signIn = async () => {
+    await page.getByLabel("Token").fill(server.admin.token);
+    await page.getByLabel("Stay signed in").check();
+    await button("Sign in").click();
+  };
+  const isGuarded = () => page.evaluate("!dispatchEvent(new Event('beforeunload', { cancelable: true }))");
+  await open(`${PROD}/file`);
+  await signIn();
+  await button("Import as eksctl").click();
+  await shows("ClusterConfig", editor);
+  await expect.poll(isGuarded).toBe(true);
+
+  const other = await page.context().newPage();
+  await other.goto(server.url);
+  await other.getByRole("link", { name: "prod" }).waitFor();
+  await other.close();
+
+  await open(`${PROD}/file`, (await server.as("viewer")).token);
+  await shows(/viewer.*checked as you type/s);
+  expect(page.url()).not.toContain("token");
+
+  await button("Sign out").click();
+  expect(await page.evaluate("sessionStorage.length + localStorage.length")).toBe(0);
+  await signIn();
+  await shows("Paste an eksctl", editor);
+  expect(await isGuarded()).toBe(false);
 });

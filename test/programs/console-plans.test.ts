@@ -239,3 +239,38 @@ test("in a large group the worst nodes are open, and any other is a key press aw
   await page.getByRole("searchbox").fill(plan.pods.at(-1).name);
   await shows(plan.pods.at(-1).name, region("The chosen pod"));
 });
+
+test("findings that one waiver would cover are each ticked, and a retry asks for them again", async () => {
+  const limits = { freeAddresses: { "us-west-2a": 0, "us-west-2b": 0, "us-west-2c": 0 } };
+  const server = await servedWith(withWeb(OLD), {}, { limits });
+  const { id } = (await server.admin.post("clusters/prod/nodegroups/web/upgrade", { accept: ["all"] })).body;
+  expect(await server.admin.settled(id)).toMatchObject({ status: "failed", accepted: ["subnet-addresses-short:web"] });
+  const { page, button, shows, open } = await tabOn(server.url);
+
+  await open(`tasksets/${id}`, server.admin.token);
+  await button("Retry").click();
+  await shows("3 findings stop this plan");
+  await page.getByRole("checkbox").first().check();
+
+  await shows("2 findings stop this plan");
+  expect(await page.getByRole("checkbox", { checked: true }).count()).toBe(1);
+  expect(await button("Apply").isDisabled()).toBe(true);
+});
+
+test("an apply whose dialog is hidden is still shown, and a plan that is out of date is no longer offered", async () => {
+  const server = await servedWith(withWeb());
+  const { id } = (await server.admin.post("plans", yamlOf(withWeb({ labels: { tier: "front" } })))).body;
+  const { page, button, link, shows, open, apply } = await tabOn(server.url);
+  const held = new Promise((resolve) => page.route(/\/apply/, resolve));
+  await open(`plans/${id}`, server.admin.token);
+
+  await apply();
+  await button("Hide").click();
+  await shows("It is being applied…");
+  expect(await button("Apply").isDisabled()).toBe(true);
+  await server.admin.settled((await server.admin.apply(withWeb({ labels: { tier: "back" } }))).body.id);
+  await (await held).continue();
+
+  await shows(/plan again/i, page.getByRole("alert"));
+  expect([await button("Apply").count(), await link("Start again").count()]).toEqual([0, 1]);
+});

@@ -7,6 +7,7 @@ import { PROD, servedWith, tabOn } from "../support/console.ts";
 import { cordoned, STUCK } from "../support/draining.ts";
 import { withWeb, yamlOf } from "../support/files.ts";
 import { clockAhead } from "../support/git.ts";
+import { eventually } from "../support/server.ts";
 
 const HOUR_MS = 3_600_000;
 const OLD = { releaseVersion: "1.33.5-20251103" };
@@ -157,4 +158,24 @@ test("scaling sends only the sizes that were edited, so an autoscaler's size sta
 
   await shows("maxSize: 4 → 6", region("Changes"));
   expect(await region("Changes").innerText()).not.toContain("desiredCapacity");
+});
+
+test("a cancel that cannot uncordon says so, and can be sent again", async () => {
+  const workloads = [deployment("api", 2), budget("api", { maxUnavailable: 0 })];
+  const server = await servedWith(withWeb(), {}, { workloads });
+  const kube = clientOf(server.kubernetesOf("prod"));
+  const { id } = (await server.admin.post("clusters/prod/nodegroups/web/scale", { desired: 1, accept: ["all"] })).body;
+  const { page, button, heading, shows, open } = await tabOn(server.url);
+  await open(`tasksets/${id}`, server.admin.token);
+  await shows("held up");
+
+  const mend = server.inject({ kind: "deny", action: "patch nodes" });
+  await button("Cancel").click();
+  await button("Cancel the taskset").click();
+  await shows(/cancelled\s+Retry/, heading);
+  await shows("may still be cordoned", page.getByRole("alert"));
+  mend();
+  await button("Cancel again").click();
+
+  await eventually(async () => expect(await cordoned({ kube })).toEqual([]));
 });

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { clientOf as kubeClientOf } from "../sandbox/kubernetes-harness.ts";
 import { barePod, budget, deployment } from "../sandbox/manifests.ts";
 import { cordonByHand } from "../support/draining.ts";
-import { withWeb, yamlOf } from "../support/files.ts";
+import { rafay, withWeb, yamlOf } from "../support/files.ts";
 import { clientOf, serverWith } from "../support/server.ts";
 
 const NODES = "clusters/prod/nodegroups/web/nodes";
@@ -54,7 +54,8 @@ test("a check gives a file's cluster and its problems by line, with no call to A
 });
 
 test("a group's nodes show their zones and cordons, and the held pods of the cordoned ones alone", async () => {
-  const workloads = [deployment("api", 2), budget("api", { maxUnavailable: 0 }), deployment("free", 2)];
+  const idle = Array.from({ length: 25 }, (_, index) => budget(`a${index}`, { minAvailable: 1 }));
+  const workloads = [...idle, deployment("api", 2), budget("api", { maxUnavailable: 0 }), deployment("free", 2)];
   const server = await serverWith(withWeb(), {}, { workloads });
   const kube = kubeClientOf(server.kubernetesOf("prod"));
   const { body: plan } = await server.admin.post("forecasts", { cluster: "prod", change: "roll", nodeGroup: "web" });
@@ -82,4 +83,14 @@ test("nodes that cannot be read are unknown, and instances that cannot be are an
 
   server.inject({ kind: "deny", action: "DescribeAutoScalingGroups" });
   expect((await server.admin.get(NODES)).status).toBe(502);
+});
+
+test("a cluster that cannot be read keeps its labels, and a custom AMI is counted", async () => {
+  const server = await serverWith(rafay(withWeb({ ami: "ami-0123456789abcdef0" }), { labels: { env: "prod" } }));
+  const registered = await server.admin.post("clusters", { name: "prod" });
+  expect(registered.body.staleAmi).toMatchObject({ behind: 0, custom: 1 });
+
+  server.inject({ kind: "deny", action: "DescribeCluster" });
+
+  expect((await server.admin.get("clusters/prod")).body).toMatchObject({ status: "UNKNOWN", labels: { env: "prod" } });
 });
