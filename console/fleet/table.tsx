@@ -1,5 +1,5 @@
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
-import { memo, type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { memo, type ReactNode, useCallback, useLayoutEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 import type { Cluster } from "../api/types.ts";
 import { clusterLink, tasksetLink } from "../links.ts";
@@ -75,6 +75,8 @@ export function FleetTable({ clusters, namesakes, filters: { order, isReversed }
   const rows = useWindowVirtualizer({
     count: clusters.length,
     estimateSize: () => ROW_PX,
+    // A row keeps its measured height when a filter moves it.
+    getItemKey: useCallback((index: number) => clusters[index]?.arn ?? index, [clusters]),
     overscan: 10,
     scrollMargin: top,
   });

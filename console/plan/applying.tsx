@@ -25,11 +25,12 @@ function Consequences({ plan: { steps, account, region, verdict, doubt }, waivin
         taken again first.
       </p>
       {doubt && <Notice look={WARN}>{doubt}</Notice>}
-      {final.length > 0 && <Notice look={WARN}>What it does to {some(new Set(final))} cannot be undone.</Notice>}
+      {final.length > 0 && <Notice look={WARN}>Some changes cannot be undone: {some(new Set(final))}.</Notice>}
       {waived.length > 0 && (
         <Notice look={WARN}>
           You waive {plural(waived.length, "finding")}: <code>{some(new Set(waived.map(waiverFor)), 10)}</code>.{" "}
-          {verdict === "blocked" && "A waiver mends nothing, so the change will be held up unless you do."}
+          {verdict === "blocked" &&
+            "Waiving a blocker does not remove it. Unless you fix it, the change will not finish."}
         </Notice>
       )}
     </>

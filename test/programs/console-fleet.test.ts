@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { barePod } from "../sandbox/manifests.ts";
+import { PHONE } from "../support/chromium.ts";
 import { start } from "../support/cli.ts";
 import { PROD, servedWith, tabOn } from "../support/console.ts";
 import { registerCopies } from "../support/crowded-fleet.ts";
@@ -38,6 +39,10 @@ test("among 1,000 clusters, few rows are in the page, and the search and the fil
 
   await button("Remove the filter env=prod").click();
   await shows("4 of 1000 clusters");
+  const heightOf = async (selector) => (await page.locator(selector).first().boundingBox()).height;
+  await page.setViewportSize(PHONE);
+  await page.getByRole("searchbox").fill("fleet-153");
+  await expect.poll(async () => Math.abs((await heightOf("tbody")) - (await heightOf("tbody tr")))).toBeLessThan(2);
   await button("0 Drifted").click();
   await button("Clear the filters").click();
   await link("fleet-1").waitFor();

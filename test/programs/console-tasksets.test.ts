@@ -58,8 +58,8 @@ test("a stuck taskset shows its pod and its expiry, is reaped before the user's 
 });
 
 test("a roll's nodes turn over, and cancelling it claims no more than is so", async () => {
-  // The sandbox's EKS gets further only as far as this is put forward.
-  const clock = clockAhead();
+  // The sandbox's EKS gets further only as far as this is put forward. The first nodes are a minute old.
+  const clock = Object.assign(clockAhead(), { ahead: -60_000 });
   const server = await servedWith(
     withWeb({ ...OLD, desiredCapacity: 3 }),
     {},
@@ -67,6 +67,7 @@ test("a roll's nodes turn over, and cancelling it claims no more than is so", as
   );
   const { page, button, region, heading, shows, open, apply } = await tabOn(server.url);
 
+  clock.ahead = 0;
   await open(PROD, server.admin.token);
   await button("Upgrade web").click();
   await page.getByRole("checkbox", { name: "--skip-health-check" }).check();
