@@ -16,11 +16,7 @@ function useLeading<Input, Output extends Plan | Applied>(
   mutationFn: (input: Input) => Promise<Output>,
 ): Request<Input, Output> {
   const [, go] = useLocation();
-  const client = useQueryClient();
-  const request = useMutation({
-    mutationFn,
-    onSettled: () => void client.invalidateQueries({ queryKey: ["held plans"] }),
-  });
+  const request = useMutation({ mutationFn });
   const onSuccess = (made: Output): void => {
     if (made.id) go("steps" in made ? planLink(made.id) : tasksetLink(made.id));
   };
@@ -60,6 +56,8 @@ export function useApply(id: string, onStopped: (plan: Plan) => void): Request<r
       // Somebody else may have applied it.
       else if (error instanceof ApiError) await client.invalidateQueries({ queryKey: ["plan", id] });
       throw error;
+    } finally {
+      void client.invalidateQueries({ queryKey: ["held plans"] });
     }
   });
 }

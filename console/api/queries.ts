@@ -7,6 +7,7 @@ import {
   useInfiniteQuery,
   useQuery,
 } from "@tanstack/react-query";
+import { MAX_PAGE } from "../../src/api/paging.ts";
 import { ApiError, Outage, path, type Sending, send } from "./client.ts";
 import type {
   Addon,
@@ -27,7 +28,6 @@ import type {
 /** For what the server answers from its database, and for what it has to ask AWS. */
 const [STORED_MS, LIVE_MS] = [5000, 60_000];
 const NODES_MS = 3000;
-const MAX_PAGE = 500;
 
 export const newQueryClient = (): QueryClient =>
   new QueryClient({

@@ -5,7 +5,7 @@ import { useSyncExternalStore } from "react";
 const KEY = "daytwo.token";
 const STORAGES = [sessionStorage, localStorage];
 
-export interface Session {
+interface Session {
   readonly token?: string;
   /** Why the last one has ended, if the user did not end it. */
   readonly ended?: string;

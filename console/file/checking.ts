@@ -31,14 +31,15 @@ export const usePlanning = (place: Place): Request<Draft, Plan> =>
   });
 
 function annotationsIn(error: Error | null): readonly Annotation[] | undefined {
-  const { problems, unplanned, plan } = failureIn(error) ?? {};
-  return problems ?? refusalsOf(unplanned ? [unplanned.refusal] : plan?.refusals);
+  const { problems, unplanned } = failureIn(error) ?? {};
+  return problems ?? (unplanned && [annotationOf(unplanned.refusal)]);
 }
 
-const refusalsOf = (refusals: Plan["refusals"] = []): Annotation[] | undefined =>
-  refusals.length > 0
-    ? refusals.map(({ line, path, message }) => ({ line, severity: "error", message: `${path}: ${message}` }))
-    : undefined;
+const annotationOf = ({ line, path, message }: Plan["refusals"][number]): Annotation => ({
+  line,
+  severity: "error",
+  message: `${path}: ${message}`,
+});
 
 export interface Review {
   /** In the order of their lines. */
@@ -68,7 +69,7 @@ export function useReview(place: Place, draft: Draft, planning: Request<Draft, P
   return useMemo(() => {
     const error = unplanned ?? unsound;
     const located = annotationsIn(error);
-    const all = located ?? [...(refusalsOf(planned?.refusals) ?? []), ...(checked?.warnings ?? [])];
+    const all = located ?? [...(planned?.refusals.map(annotationOf) ?? []), ...(checked?.warnings ?? [])];
     return {
       annotations: all.toSorted((a, b) => a.line - b.line),
       error: located ? null : error,

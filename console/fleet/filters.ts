@@ -1,4 +1,5 @@
 import { groupBy } from "../../src/model/maps.ts";
+import { compareVersions } from "../../src/model/versions.ts";
 import type { Cluster } from "../api/types.ts";
 
 // Which of the fleet's clusters are shown, and in what order, as the page's URL says.
@@ -17,13 +18,12 @@ export const CONCERNS = [
   { id: "active", name: "Being changed", fits: ({ activeTaskset }) => activeTaskset !== null },
 ] as const satisfies { id: string; name: string; fits: (cluster: Cluster) => boolean }[];
 
-const compare = new Intl.Collator("en", { numeric: true }).compare;
 const TIERS = ["unsupported", "extended", "standard", "unknown"];
 
 export const ORDERS = {
-  name: (a, b) => compare(a.name, b.name),
-  region: (a, b) => compare(a.region, b.region),
-  version: (a, b) => compare(a.version, b.version),
+  name: (a, b) => compareVersions(a.name, b.name),
+  region: (a, b) => compareVersions(a.region, b.region),
+  version: (a, b) => compareVersions(a.version, b.version),
   support: ({ support: a }, { support: b }) =>
     TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier) || (a.daysRemaining ?? 0) - (b.daysRemaining ?? 0),
   stale: ({ staleAmi: a }, { staleAmi: b }) => (a.oldestDays ?? 0) - (b.oldestDays ?? 0) || a.behind - b.behind,
@@ -70,7 +70,8 @@ export function queryOf({ search, labels, concern, order, isReversed }: Filters)
 
 export const labelsOf = ({ labels }: Cluster): string[] => Object.entries(labels).map((pair) => pair.join("="));
 
-export const allLabels = (fleet: readonly Cluster[]): string[] => [...new Set(fleet.flatMap(labelsOf))].sort(compare);
+export const allLabels = (fleet: readonly Cluster[]): string[] =>
+  [...new Set(fleet.flatMap(labelsOf))].sort(compareVersions);
 
 /** Those that the search and the labels leave, in order. */
 export function matching(fleet: readonly Cluster[], { search, labels, order, isReversed }: Filters): Cluster[] {

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Plan, Task } from "../api/types.ts";
 import { Icon, type Shape } from "./icon.tsx";
 
-export type Tone = "good" | "warn" | "bad" | "busy" | "grave" | "quiet";
+type Tone = "good" | "warn" | "bad" | "busy" | "grave" | "quiet";
 
 /** A colour never comes without a shape. */
 export type Look = readonly [Tone, Shape];

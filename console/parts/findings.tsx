@@ -14,7 +14,7 @@ const SEVERITIES: Readonly<Record<Finding["severity"], Look>> = {
   note: ["quiet", "info"],
 };
 
-export const FindingText = ({ finding: { severity, code, message, fix } }: { finding: Finding }): ReactNode => (
+const FindingText = ({ finding: { severity, code, message, fix } }: { finding: Finding }): ReactNode => (
   <div className="finding">
     <div className="row">
       <Badge look={SEVERITIES[severity]}>{severity}</Badge>

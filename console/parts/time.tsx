@@ -1,11 +1,10 @@
 import prettyMs from "pretty-ms";
 import type { ReactNode } from "react";
+import { duration } from "../../src/model/phrases.ts";
 import { useNow } from "../api/clock.ts";
 
 const MINUTE_MS = 60_000;
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
-
-export const duration = (ms: number): string => prettyMs(Math.max(1000, ms), { secondsDecimalDigits: 0, unitCount: 2 });
 
 export const Moment = ({ at }: { at: string }): ReactNode => <time dateTime={at}>{exact.format(new Date(at))}</time>;
 

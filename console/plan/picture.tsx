@@ -2,12 +2,13 @@ import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
 import { countFates, FATES } from "../../src/model/forecast.ts";
 import type { Finding, Pod } from "../api/types.ts";
 import { Badge } from "../parts/badge.tsx";
+import { byZone } from "../parts/by-zone.ts";
 import { Fact } from "../parts/layout.tsx";
 import { Empty } from "../parts/loaded.tsx";
 import { Mark } from "../parts/marks.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { Zone } from "./zone.tsx";
-import { FATE_LOOKS, nameOf, narrowed, nodesIn, type Played, zonesOf } from "./zones.ts";
+import { FATE_LOOKS, nameOf, narrowed, nodesIn, type Played } from "./zones.ts";
 
 const MEANINGS: Readonly<Record<Pod["fate"], string>> = {
   blocks: "It cannot be evicted.",
@@ -58,7 +59,7 @@ export function Picture({ played, findings }: { played: Played; findings: readon
   const counts = useMemo(() => countFates(played.pods), [played]);
   const all = useMemo(() => nodesIn(played), [played]);
   const shown = useMemo(() => narrowed(all, fate, search), [all, fate, search]);
-  const zones = useMemo(() => zonesOf(shown), [shown]);
+  const zones = useMemo(() => byZone(shown), [shown]);
   const isShown = picked && shown.find(({ name }) => name === picked.node)?.pods.includes(picked);
   const chosen = isShown ? picked : shown[0]?.pods[0];
 

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { placeInWords } from "../../src/model/phrases.ts";
 import { plural } from "../../src/model/words.ts";
 import type { Plan } from "../api/types.ts";
 import { tasksetLink } from "../links.ts";
@@ -11,9 +12,9 @@ import { HELD, Source } from "./approvals.tsx";
 
 // What a plan says besides its steps and its forecast.
 
-const Remark = ({ of: { file, line, path, message } }: { of: Plan["refusals"][number] }): ReactNode => (
+const Remark = ({ of }: { of: Plan["refusals"][number] }): ReactNode => (
   <>
-    <code>{file ? `${file}:${line}: ${path}` : path}</code> <Prose text={message} />
+    <code>{placeInWords(of)}</code> <Prose text={of.message} />
   </>
 );
 

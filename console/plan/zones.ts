@@ -64,6 +64,3 @@ export function narrowed(nodes: readonly Node[], fate: Pod["fate"] | undefined, 
     })
     .sort(byWorst);
 }
-
-export const zonesOf = (nodes: readonly Node[]): [string, Node[]][] =>
-  [...groupBy(nodes, ({ zone }) => zone)].sort(([a], [b]) => a.localeCompare(b));

@@ -1,6 +1,7 @@
 import "./taskset.css";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { duration } from "../../src/model/phrases.ts";
 import { isActive } from "../../src/model/taskset.ts";
 import { useCancel, useRetryPlan } from "../api/changes.ts";
 import { useNow } from "../api/clock.ts";
@@ -14,7 +15,7 @@ import { Fact, PageHeading, Section, Table } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Notice, Trouble } from "../parts/notice.tsx";
 import { Prose } from "../parts/prose.tsx";
-import { Ago, duration, Elapsed, Moment } from "../parts/time.tsx";
+import { Ago, Elapsed, Moment } from "../parts/time.tsx";
 import { doneOf } from "./list.tsx";
 import { Cancelling, Pause } from "./steering.tsx";
 import { Timeline } from "./timeline.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { directlyAfter, outcomeOf, subjectOf, summaryOf } from "../../src/model/phrases.ts";
+import { afterOf, outcomeOf, subjectOf, summaryOf } from "../../src/model/phrases.ts";
 import { useNow } from "../api/clock.ts";
 import type { Task, Taskset } from "../api/types.ts";
 import { placeOf } from "../links.ts";
@@ -81,22 +81,16 @@ function Report({ taskset, task }: Props): ReactNode {
 
 export function Timeline({ taskset }: { taskset: Taskset }): ReactNode {
   const { tasks } = taskset;
-  const numbers = new Map(tasks.map(({ id }, index) => [id, index + 1]));
   return (
     <ol className="lines timeline">
-      {tasks.map((task) => (
+      {tasks.map((task, index) => (
         <li key={task.id}>
-          <span className="faint">{numbers.get(task.id)}</span>
+          <span className="faint">{index + 1}</span>
           <div className="row">
             <Status of={task.status} />
             <strong>{subjectOf(task)}</strong> {summaryOf(task)}
             {task.status === "pending" && task.after.length > 0 && (
-              <span className="faint">
-                after{" "}
-                {directlyAfter(task, tasks)
-                  .map((id) => numbers.get(id))
-                  .join(", ")}
-              </span>
+              <span className="faint">{afterOf(task, tasks)}</span>
             )}
           </div>
           <Bar taskset={taskset} task={task} />

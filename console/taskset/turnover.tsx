@@ -4,6 +4,7 @@ import { plural, some } from "../../src/model/words.ts";
 import { useNodes } from "../api/queries.ts";
 import type { Member, Place, Task } from "../api/types.ts";
 import { GOOD, type Look, UNKNOWN, VERDICTS } from "../parts/badge.tsx";
+import { byZone } from "../parts/by-zone.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { Mark, Marks } from "../parts/marks.tsx";
 import { Gaps, Notice } from "../parts/notice.tsx";
@@ -60,7 +61,6 @@ function Nodes({ nodes, since }: { nodes: readonly Member[]; since: string }): R
   const [chosenId, choose] = useState<string>();
   const chosen = nodes.find(({ instanceId }) => instanceId === chosenId);
   const stages = groupBy(nodes, (node) => stageOf(node, since));
-  const zones = [...groupBy(nodes, ({ zone }) => zone)].sort(([a], [b]) => a.localeCompare(b));
   const describe = (node: Member): { key: string; name: string; look: Look } => {
     const stage = stageOf(node, since);
     return { key: node.instanceId, name: `${node.name ?? node.instanceId}: ${stage}`, look: STAGES[stage] };
@@ -80,7 +80,7 @@ function Nodes({ nodes, since }: { nodes: readonly Member[]; since: string }): R
         })}
       </ul>
       <div className="zones">
-        {zones.map(([zone, own]) => (
+        {byZone(nodes).map(([zone, own]) => (
           <div key={zone} className="zone">
             <p>
               {zone} <span className="faint">{plural(own.length, "node")}</span>

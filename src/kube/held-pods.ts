@@ -2,25 +2,15 @@ import type { V1Node, V1Pod, V1PodDisruptionBudget } from "@kubernetes/client-no
 import pLimit from "p-limit";
 import { groupBy } from "../model/maps.ts";
 import type { Selector } from "../model/pod.ts";
-import { matches, showRequirement } from "../model/selectors.ts";
+import { type LabelSelector, matches, selectorOf, showRequirement } from "../model/selectors.ts";
 import type { Kube } from "./client.ts";
 import { nameOf } from "./cordon.ts";
 import { hasToLeave, podNameOf } from "./eviction.ts";
 
 const CALLS_AT_ONCE = 8;
-const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
 
-function selectorOf({ spec }: V1PodDisruptionBudget): Selector {
-  const { matchLabels = {}, matchExpressions = [] } = spec?.selector ?? {};
-  return [
-    ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In" as const, values: [value] })),
-    ...matchExpressions.map(({ key, operator, values = [] }) => ({
-      key,
-      operator: OPERATORS.find((each) => each === operator) ?? "Exists",
-      values,
-    })),
-  ];
-}
+/** The API server has checked its operators, which the client's types leave as any text. */
+const selectorIn = ({ spec }: V1PodDisruptionBudget): Selector => selectorOf(spec?.selector as LabelSelector) ?? [];
 
 export interface HeldPod {
   /** `NAMESPACE/NAME`. */
@@ -38,13 +28,13 @@ export async function heldOn(kube: Kube, nodes: readonly V1Node[]): Promise<Held
   const held = await pLimit(CALLS_AT_ONCE).map(
     groupBy(spent, ({ metadata }) => metadata?.namespace),
     async ([namespace, own]) => {
-      const labelSelector = own.length === 1 ? own.flatMap(selectorOf).map(showRequirement).join(",") : "";
+      const labelSelector = own.length === 1 ? own.flatMap(selectorIn).map(showRequirement).join(",") : "";
       const pods = await kube.list<V1Pod>(`/api/v1/namespaces/${namespace}/pods`, { labelSelector });
       const leaving = pods.filter(
         (pod) => names.has(pod.spec?.nodeName ?? "") && hasToLeave(pod) && !pod.metadata?.deletionTimestamp,
       );
       return own.flatMap((budget) => {
-        const selector = selectorOf(budget);
+        const selector = selectorIn(budget);
         return leaving
           .filter(({ metadata }) => matches(selector, metadata?.labels ?? {}))
           .map((pod) => ({ pod: podNameOf(pod), budget: budget.metadata?.name ?? "", node: pod.spec?.nodeName ?? "" }));

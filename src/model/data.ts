@@ -38,7 +38,7 @@ interface OfCluster {
   readonly arn: string;
 }
 
-interface Work {
+export interface Work {
   readonly id: string;
   readonly operation: string;
   readonly target: string;

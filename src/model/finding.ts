@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { FindingData } from "./data.ts";
 import { groupBy } from "./maps.ts";
 import { some } from "./words.ts";
 
@@ -28,15 +29,10 @@ export const workloadsNotRead = (resources: readonly string[], reason: string): 
 export const verdictSchema = z.enum(["safe", "unknown", "at-risk", "blocked"]);
 export type Verdict = z.infer<typeof verdictSchema>;
 
-interface Waivable {
-  readonly code: string;
-  readonly objects: readonly string[];
-}
-
 /** The narrowest `--accept` that waives a finding. */
-export const waiverFor = ({ code, objects }: Waivable): string => (objects[0] ? `${code}:${objects[0]}` : code);
+export const waiverFor = ({ code, objects }: FindingData): string => (objects[0] ? `${code}:${objects[0]}` : code);
 
-export const stops = ({ severity, code }: Pick<Finding, "severity" | "code">): boolean =>
+export const stops = ({ severity, code }: FindingData): boolean =>
   severity === "blocker" || severity === "risk" || code === WORKLOADS_NOT_READ;
 
 export function verdictOf(findings: readonly Finding[]): Verdict {
@@ -58,7 +54,7 @@ export function inOrder(findings: readonly Finding[]): Finding[] {
 }
 
 /** Waivers have the form `CODE` or `CODE:OBJECT`. */
-export const isWaived = ({ code, objects }: Waivable, accepted: readonly string[]): boolean =>
+export const isWaived = ({ code, objects }: FindingData, accepted: readonly string[]): boolean =>
   accepted.includes(code) || objects.some((object) => accepted.includes(`${code}:${object}`));
 
 /** The findings that stop an apply. */

@@ -1,17 +1,10 @@
+import prettyMs from "pretty-ms";
+import type { Work } from "./data.ts";
 import { countFates, type Fate, type PodFate } from "./forecast.ts";
-import type { Change } from "./plan.ts";
+import type { Place } from "./place.ts";
 import { plural, some } from "./words.ts";
 
 // How steps, tasks and fates are put, so that the command line and the console say the same.
-
-interface Work {
-  readonly id: string;
-  readonly operation: string;
-  readonly target: string;
-  readonly effect: string;
-  readonly after: readonly string[];
-  readonly changes: readonly Change[];
-}
 
 export function subjectOf({ operation, target }: Pick<Work, "operation" | "target">): string {
   if (/^cluster\.(blueprint|placement)$/.test(operation)) return "system components";
@@ -28,9 +21,16 @@ export function actionOf({ operation, effect, disruptive }: Work & { readonly di
   return effect === "roll" ? "rolls nodes" : "evicts pods";
 }
 
-/** The steps that one waits for, less those that another of them waits for, which go without saying. */
-export const directlyAfter = ({ after }: Work, steps: readonly Work[]): string[] =>
-  after.filter((id) => !steps.some((other) => after.includes(other.id) && other.after.includes(id)));
+/** The numbers of the steps that one waits for. One that another of them waits for goes without saying. */
+export function afterOf({ after }: Work, steps: readonly Work[]): string | undefined {
+  const direct = after.filter((id) => !steps.some((other) => after.includes(other.id) && other.after.includes(id)));
+  const numbers = direct.map((id) => steps.findIndex((step) => step.id === id) + 1);
+  return numbers.length > 0 ? `after ${numbers.join(", ")}` : undefined;
+}
+
+export const placeInWords = ({ file, line, path }: Place): string => (file ? `${file}:${line}: ${path}` : path);
+
+export const duration = (ms: number): string => prettyMs(Math.max(1000, ms), { secondsDecimalDigits: 0, unitCount: 2 });
 
 /** What a task does, in a few words. */
 export function summaryOf({ operation, changes }: Work): string {

@@ -4,6 +4,25 @@ import type { NodeTerm, Requirement, Selector, Toleration } from "./pod.ts";
 /** The taint that stands for a cordon. */
 export const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", value: "", effect: "NoSchedule" };
 
+type Expression = Omit<Requirement, "values"> & { readonly values?: readonly string[] | null };
+
+/** As Kubernetes writes one. */
+export interface LabelSelector {
+  readonly matchLabels?: TextMap | null;
+  readonly matchExpressions?: readonly Expression[] | null;
+}
+
+export const requirementsOf = (expressions: LabelSelector["matchExpressions"]): Requirement[] =>
+  (expressions ?? []).map(({ key, operator, values }) => ({ key, operator, values: values ?? [] }));
+
+export const selectorOfLabels = (labels: TextMap | null | undefined): Selector =>
+  Object.entries(labels ?? {})
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([key, value]) => ({ key, operator: "In", values: [value] }));
+
+export const selectorOf = (selector: LabelSelector | null | undefined): Selector | undefined =>
+  selector ? [...selectorOfLabels(selector.matchLabels), ...requirementsOf(selector.matchExpressions)] : undefined;
+
 /** Never something that every object inherits, such as `constructor`. */
 export function labelOf(labels: TextMap, key: string): string | undefined {
   const value = labels[key];

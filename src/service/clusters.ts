@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { z } from "zod";
-import { type ClusterReply, type ClustersQuery, type discovery, statusSchema } from "../api/clusters.ts";
+import type { ClusterReply, ClustersQuery, discovery } from "../api/clusters.ts";
 import { type Page, pageOf } from "../api/paging.ts";
 import { CLUSTER_ARN } from "../api/values.ts";
 import type { ClusterName } from "../engine/context.ts";
@@ -12,7 +12,16 @@ import type { ClusterIdentity } from "../model/live.ts";
 import { ACTIVE } from "../model/taskset.ts";
 import { registeredAs } from "./credentials.ts";
 import { assertCovers } from "./principals.ts";
-import { type ClusterFilter, enrol, findRegistered, rowOf, signInOf, storedSignIn, visibleTo } from "./registry.ts";
+import {
+  type ClusterFilter,
+  enrol,
+  findRegistered,
+  rowOf,
+  signInOf,
+  storedSignIn,
+  storedStatus,
+  visibleTo,
+} from "./registry.ts";
 import { Rejection } from "./rejection.ts";
 import type { Call } from "./service.ts";
 import { visit, withFreshStatus } from "./statuses.ts";
@@ -61,9 +70,9 @@ async function repliesOf({ db }: Call, rows: readonly (ClusterRow | Located)[]):
   const holders = new Map(active.map(({ cluster_arn, id, status }) => [cluster_arn, { id, status }]));
   const drifts = await driftsOf(db, arns);
   return rows.map((row) => {
-    const { arn, name, region, account, project, status } = row;
+    const { arn, name, region, account, project } = row;
     return {
-      ...(status ? statusSchema.parse(JSON.parse(status)) : unreachable(name, region, "It has not been read yet.")),
+      ...(storedStatus(row) ?? unreachable(name, region, "It has not been read yet.")),
       account,
       arn,
       registered: !("registered" in row) || row.registered,

@@ -1,5 +1,7 @@
 import type { SelectQueryBuilder } from "kysely";
 import type { Principal } from "../api/access.ts";
+import { statusSchema } from "../api/clusters.ts";
+import type { Reply } from "../api/values.ts";
 import type { ClusterName, Context } from "../engine/context.ts";
 import { DaytwoError } from "../model/errors.ts";
 import type { ClusterIdentity } from "../model/live.ts";
@@ -44,6 +46,10 @@ export async function findRegistered(
 
 export const storedSignIn = ({ sign_in }: ClusterRow): SignIn | undefined =>
   sign_in === null ? undefined : signInSchema.parse(JSON.parse(sign_in));
+
+/** Undefined until it has been read. */
+export const storedStatus = ({ status }: Pick<ClusterRow, "status">): Reply<typeof statusSchema> | undefined =>
+  status ? statusSchema.parse(JSON.parse(status)) : undefined;
 
 export async function signInOf(context: Context, row: ClusterRow): Promise<SignIn | undefined> {
   const stored = storedSignIn(row);

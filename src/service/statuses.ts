@@ -1,9 +1,8 @@
-import { statusSchema } from "../api/clusters.ts";
 import { within } from "../engine/fleet.ts";
 import type { Visit } from "../fleet/site.ts";
 import { statusOf, unreachable } from "../fleet/status.ts";
 import { unlessExpected } from "../model/errors.ts";
-import { signInOf } from "./registry.ts";
+import { signInOf, storedStatus } from "./registry.ts";
 import type { Service } from "./service.ts";
 import { lookAgain } from "./sync/files.ts";
 import type { ClusterRow } from "./tables.ts";
@@ -33,7 +32,7 @@ export async function withFreshStatus<Row extends ClusterRow>(service: Service, 
     (error: unknown) => {
       unlessExpected(error);
       // Without its labels it would drop out of every filter, just when it needs to be seen.
-      const labels = row.status ? statusSchema.parse(JSON.parse(row.status)).labels : {};
+      const labels = storedStatus(row)?.labels ?? {};
       return { ...unreachable(row.name, row.region, error.message), labels };
     },
   );

@@ -1,7 +1,6 @@
 import { identityIn, type ShownPlan } from "../../engine/data.ts";
 import type { ClusterIdentity } from "../../model/live.ts";
-import { actionOf, directlyAfter, subjectOf } from "../../model/phrases.ts";
-import type { Remark } from "../../model/place.ts";
+import { actionOf, afterOf, placeInWords, subjectOf } from "../../model/phrases.ts";
 import type { Change } from "../../model/plan.ts";
 import { plural } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
@@ -24,14 +23,13 @@ export function renderPlan(plan: ShownPlan, colors: Colors): string {
     refusals.length > 0 ? plural(refusals.length, "refusal") : [],
     steps.length > 0 ? plural(steps.length, "step") : [],
   ].flat();
-  const place = ({ file, line, path }: Remark): string => (file ? `${file}:${line}: ${path}` : path);
   return paragraphs(
     [bold(`${whereIs(identityIn(plan))}: ${counts.join(", ") || "no changes"}`)],
     refusals.length === 0
       ? []
       : [
           red("Refused. Nothing is applied until each of these is settled:"),
-          ...refusals.flatMap((refusal) => [`  ${red("✗")} ${place(refusal)}`, `    ${refusal.message}`]),
+          ...refusals.flatMap((refusal) => [`  ${red("✗")} ${placeInWords(refusal)}`, `    ${refusal.message}`]),
         ],
     renderSteps(steps, colors),
     findings.length > 0 || pods ? verdictLines(plan, colors) : [],
@@ -47,19 +45,24 @@ export function renderPlan(plan: ShownPlan, colors: Colors): string {
 }
 
 function renderSteps(steps: ShownPlan["steps"], { bold, dim, green, red, yellow }: Colors): string[] {
-  const number = (id: string): number => steps.findIndex((step) => step.id === id) + 1;
+  const paints = {
+    create: green,
+    delete: red,
+    "in place": String,
+    drain: yellow,
+    "rolls nodes": yellow,
+    "evicts pods": yellow,
+  };
   const headings = columns(
-    steps.map((step) => {
-      const [action, direct] = [actionOf(step), directlyAfter(step, steps)];
+    steps.map((step, index) => {
+      const action = actionOf(step);
       const traits = [
-        { create: green, delete: red, "in place": String, drain: yellow, "rolls nodes": yellow, "evicts pods": yellow }[
-          action
-        ](action),
+        paints[action](action),
         step.effect === "replace" ? "part of a replacement" : [],
         step.reversible ? [] : "cannot be undone",
-        direct.length > 0 ? `after ${direct.map(number).join(", ")}` : [],
+        afterOf(step, steps) ?? [],
       ];
-      return [`${number(step.id)}.`.padStart(4), bold(subjectOf(step)), traits.flat().join(", ")];
+      return [`${index + 1}.`.padStart(4), bold(subjectOf(step)), traits.flat().join(", ")];
     }),
   );
   return steps.flatMap(({ changes, notes }, index) => [

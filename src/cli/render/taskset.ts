@@ -1,7 +1,6 @@
-import prettyMs from "pretty-ms";
 import { waiverFor } from "../../model/finding.ts";
 import type { ReapingRecord } from "../../model/history.ts";
-import { outcomeOf, subjectOf, summaryOf } from "../../model/phrases.ts";
+import { duration, outcomeOf, subjectOf, summaryOf } from "../../model/phrases.ts";
 import { isMoving, type Task, type TaskStatus, type Taskset } from "../../model/taskset.ts";
 import { plural, some } from "../../model/words.ts";
 import type { Colors } from "../output.ts";
@@ -30,7 +29,7 @@ function renderStatus(status: TaskStatus, colors: Colors): string {
 export function elapsed(from: string | null, to: string | null): string {
   if (!from) return "";
   const ms = (to ? Date.parse(to) : Date.now()) - Date.parse(from);
-  return prettyMs(Math.max(1000, ms), { secondsDecimalDigits: 0, unitCount: 2 });
+  return duration(ms);
 }
 
 export function taskLines(tasks: readonly Task[], colors: Colors): string[] {

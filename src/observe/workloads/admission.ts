@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { selectorOf, selectorOfLabels } from "../../model/selectors.ts";
 import {
   flag,
   integer,
@@ -16,7 +17,7 @@ import {
 import { reader } from "./gathered.ts";
 import { preemptionPolicy } from "./pod-schema.ts";
 import { type Amounts, amountsOf, resourcesOf } from "./quantity.ts";
-import { labelSelector, selectorOf, selectorOfLabels } from "./selectors.ts";
+import { labelSelector } from "./selectors.ts";
 
 // What decides whether a new pod is admitted, and as what.
 

@@ -1,8 +1,9 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { selectorOf } from "../../model/selectors.ts";
 import { count, listOf, namespaced, namespaceOf, oneOf, part, text } from "./fields.ts";
 import { reader } from "./gathered.ts";
-import { labelSelector, selectorOf } from "./selectors.ts";
+import { labelSelector } from "./selectors.ts";
 
 const isAmount = (value: unknown): boolean =>
   typeof value === "string" ? /^0*(100|\d\d?)%$/.test(value) : Number.isInteger(value) && Number(value) >= 0;

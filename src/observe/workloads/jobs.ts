@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { selectorOf } from "../../model/selectors.ts";
 import { conditions, count, flag, holds, listOf, part, text, texts } from "./fields.ts";
 import { reader } from "./gathered.ts";
 import { addOwner, ownerSchema } from "./owners.ts";
 import { podTemplate } from "./pod-schema.ts";
-import { labelSelector, selectorOf } from "./selectors.ts";
+import { labelSelector } from "./selectors.ts";
 
 const DEFAULT_BACKOFF_LIMIT = 6;
 /** How an evicted container ends, unless it handles the signal: by SIGKILL or by SIGTERM. */

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { selectorOf, selectorOfLabels } from "../../model/selectors.ts";
 import { conditions, count, holds, listOf, namespaceOf, oneOf, owned, part, text, textMap } from "./fields.ts";
 import { type Entry, type Gathered, type GatheredOwner, reader } from "./gathered.ts";
 import { podTemplate } from "./pod-schema.ts";
-import { labelSelector, selectorOf, selectorOfLabels } from "./selectors.ts";
+import { labelSelector } from "./selectors.ts";
 
 export const ownerSchema = z.object({ metadata: owned.extend({ uid: text }), status: part({ conditions }) });
 

@@ -1,8 +1,9 @@
 import type { TextMap } from "../../model/desired.ts";
 import type { HostPort, NodeRules, PodSpec, PodTemplate, PodTerm, Spread } from "../../model/pod.ts";
+import { selectorOf, selectorOfLabels } from "../../model/selectors.ts";
 import type { RawPodSpec, RawPodTerm, RawTemplate } from "./pod-schema.ts";
 import { isSidecar, requestsOf } from "./requests.ts";
-import { nodeTermOf, selectorOf, selectorOfLabels } from "./selectors.ts";
+import { nodeTermOf } from "./selectors.ts";
 import { rememberingLast, type SharedParts } from "./shared-parts.ts";
 
 const DEFAULT_GRACE_SECONDS = 30;

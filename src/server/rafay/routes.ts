@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { statusSchema, whereQuery } from "../../api/clusters.ts";
+import { whereQuery } from "../../api/clusters.ts";
 import { MAX_PAGE } from "../../api/paging.ts";
 import { applyQuery } from "../../api/tasksets.ts";
 import { clusterName, identifier } from "../../api/values.ts";
@@ -8,6 +8,7 @@ import { applyFiles } from "../../service/applying.ts";
 import { inTurn } from "../../service/call.ts";
 import { reachable } from "../../service/clusters.ts";
 import { assertInProject, inProject } from "../../service/projects.ts";
+import { storedStatus } from "../../service/registry.ts";
 import type { Call } from "../../service/service.ts";
 import type { ClusterRow } from "../../service/tables.ts";
 import { listTasksets } from "../../service/tasksets.ts";
@@ -45,7 +46,7 @@ const listSchema = z.object({
 });
 
 function outlineOf({ name, region, status }: ClusterRow, project: string): RafayCluster {
-  const { version, labels } = status ? statusSchema.parse(JSON.parse(status)) : {};
+  const { version, labels } = storedStatus({ status }) ?? {};
   return {
     apiVersion: API_VERSION,
     kind: "Cluster",
