@@ -107,6 +107,31 @@ test("a real cluster answers evictions as the one in memory does, and its nodes 
   await expect.poll(() => kube.phases("spare"), PATIENCE).toEqual(["Pending", "Pending"]);
 });
 
+test("a Node with a virtual kubelet of its own is left to it, and so are its pods", async () => {
+  const kube = await running([], [managed("web")], { kubernetes: "real", clock: systemClock, updateTimeMs: 200 });
+  const pods = "/api/v1/namespaces/default/pods";
+  const nodes = { own: { "daytwo.io/virtual-kubelet": "true" }, played: {} };
+  for (const [name, annotations] of Object.entries(nodes)) {
+    await kube.send("POST", "/api/v1/nodes", { metadata: { name, labels: { type: "virtual-kubelet" }, annotations } });
+    const spec = { nodeName: name, containers: [{ name: "app", image: "app" }] };
+    await expect
+      .poll(async () => (await kube.send("POST", pods, { metadata: { name }, spec })).status, PATIENCE)
+      .toBe(201);
+  }
+  const phases = async () => (await kube.get(pods)).items.map(({ metadata, status }) => [metadata.name, status.phase]);
+  const leases = async () => (await kube.get("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases")).items;
+  const renewal = async () => (await leases()).find(({ metadata }) => metadata.name === "played")?.spec.renewTime;
+
+  await expect.poll(phases, PATIENCE).toContainEqual(["played", "Running"]);
+  for (const name of Object.keys(nodes)) await kube.send("DELETE", `${pods}/${name}`);
+  const first = await renewal();
+  await expect.poll(renewal, PATIENCE).not.toBe(first);
+
+  expect(await phases()).toEqual([["own", "Pending"]]);
+  expect(namesOf(await leases())).not.toContain("own");
+  expect(namesOf(await kube.nodes())).toContain("own");
+});
+
 test("the command starts once the workloads run, and a sandbox that is killed leaves nothing behind", async () => {
   const [folder, temporary] = [scratch(), scratch()];
   const manifests = folder.write("app.json", JSON.stringify(deployment("web", 2)));

@@ -13,6 +13,10 @@ export const isReady = ({ status }: Pod | Node): boolean =>
 
 export const isFinished = ({ status }: Pod): boolean => status.phase === "Succeeded" || status.phase === "Failed";
 
+/** A real virtual kubelet registers such a Node. With only the label, it is one that the sandbox is to play. */
+export const hasOwnKubelet = ({ metadata }: KubeObject): boolean =>
+  metadata.labels?.type === "virtual-kubelet" && metadata.annotations?.["daytwo.io/virtual-kubelet"] !== undefined;
+
 export const podPath = ({ metadata }: Pod): string => `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
 
 /** Kubernetes keeps most times to the second. */

@@ -1,6 +1,6 @@
 import type { Access } from "../access.ts";
 import { type ApiRequest, STRATEGIC_PATCH } from "../api.ts";
-import { isFinished, podPath } from "../objects.ts";
+import { hasOwnKubelet, isFinished, podPath } from "../objects.ts";
 import type { Node, Pod } from "../schemas.ts";
 import { nextStatus, statusIn } from "../steering.ts";
 import { ApiClient } from "./client.ts";
@@ -12,7 +12,7 @@ export interface Kubelets {
   close(): void;
 }
 
-/** Plays the kubelet of every Node in a cluster. Whoever creates a Node gives it its status. */
+/** Plays the kubelet of every Node that has none of its own. Whoever creates a Node gives it its status. */
 export async function startKubelets(access: Access): Promise<Kubelets> {
   const client = new ApiClient(access);
   const nodes = new Map<string, Node>();
@@ -47,6 +47,7 @@ export async function startKubelets(access: Access): Promise<Kubelets> {
 
   function onNode(node: Node, deleted: boolean): void {
     const { name } = node.metadata;
+    if (hasOwnKubelet(node)) return void presence.delete(name);
     const state = deleted ? "deleted" : "present";
     if (presence.get(name) === state) return;
     presence.set(name, state);
@@ -62,7 +63,7 @@ export async function startKubelets(access: Access): Promise<Kubelets> {
     throw error;
   }
   const heartbeat = setInterval(() => {
-    for (const node of nodes.values()) void send(renewal(node));
+    for (const node of nodes.values()) if (!hasOwnKubelet(node)) void send(renewal(node));
     for (const pod of pods.values()) void tend(pod);
   }, HEARTBEAT_MS);
 

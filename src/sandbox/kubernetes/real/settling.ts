@@ -1,5 +1,6 @@
 import { DaytwoError } from "../../../model/errors.ts";
 import { isMap } from "../merge-patch.ts";
+import { hasOwnKubelet } from "../objects.ts";
 import type { KubeObject, Pod } from "../schemas.ts";
 import { list, pause, type Work } from "../work.ts";
 
@@ -19,7 +20,8 @@ export function* untilSettled(): Work {
   let before = "";
   for (let poll = 0, quiet = 0; poll < MAX_POLLS; poll++) {
     const pods = yield* list<Pod>("/api/v1/pods");
-    const nodes = new Set((yield* list<KubeObject>("/api/v1/nodes")).map(({ metadata }) => metadata.name));
+    const played = (yield* list<KubeObject>("/api/v1/nodes")).filter((node) => !hasOwnKubelet(node));
+    const nodes = new Set(played.map(({ metadata }) => metadata.name));
     const owners: KubeObject[] = [];
     for (const path of [...CONTROLLERS, "/apis/policy/v1/poddisruptionbudgets"]) {
       owners.push(...(yield* list<KubeObject>(path)));
