@@ -198,4 +198,5 @@ program
     repeated,
   )
   .option("--stray-interface <group>", "leave a network interface in the way of deleting a group; repeatable", repeated)
+  .option("--edge-device <id[:tag=value,...]>", "start an Azure IoT Hub with this edge device; repeatable", repeated)
   .action(lazily(async () => (await import("./commands/sandbox.ts")).sandboxCommand));

@@ -1,15 +1,19 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
+import type { Sandbox } from "../sandbox/index.ts";
 
 export const shellQuote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-/** Whether a variable could lead a command past the sandbox, to a real account or a real database. */
-export const leadsElsewhere = (name: string): boolean => /^(AWS_|DAYTWO_(DATABASE_URL|SERVER|TOKEN)$)/.test(name);
+/** The variables that could lead a command past the sandbox, to a real account, database or hub. `sed -E` reads it too. */
+export const LEADING_ELSEWHERE =
+  "AWS_[A-Za-z0-9_]*|DAYTWO_(DATABASE_URL|SERVER|TOKEN)|HUB_(CONNECTION_STRING|ENDPOINT_URL)";
+
+export const leadsElsewhere = (name: string): boolean => new RegExp(`^(${LEADING_ELSEWHERE})$`).test(name);
 
 /** The variables that point AWS's tools, kubectl and daytwo at the sandbox, with their files made in `scratch`. */
 export async function sandboxEnvironment(
   scratch: string,
-  { endpoint, kubeconfig }: { readonly endpoint: string; readonly kubeconfig: string },
+  { endpoint, kubeconfig, iotHub }: Pick<Sandbox, "endpoint" | "kubeconfig" | "iotHub">,
   region: string,
 ): Promise<Record<string, string>> {
   const at = (name: string): string => join(scratch, name);
@@ -32,6 +36,7 @@ export async function sandboxEnvironment(
     NO_PROXY: noProxy,
     no_proxy: noProxy,
     KUBECONFIG: at("kubeconfig"),
+    ...(iotHub && { HUB_CONNECTION_STRING: iotHub.connectionString, HUB_ENDPOINT_URL: iotHub.url }),
     DAYTWO_HOME: at("home"),
     PATH: [at("bin"), process.env.PATH ?? []].flat().join(delimiter),
   };

@@ -5,6 +5,7 @@ import { gatherStacks } from "./cloudformation/stacks.ts";
 import { halfRoll } from "./eks/nodes/half-roll.ts";
 import type { AddedInsight } from "./eks/records.ts";
 import type { Fault } from "./faults.ts";
+import { type Device, type IotHub, startIotHub } from "./iot-hub/hub.ts";
 import { type Access, kubeconfig } from "./kubernetes/access.ts";
 import { hostKubernetes, type KubernetesChoice, type OnClose } from "./kubernetes/hosting.ts";
 import { imposeLimits, type Limits } from "./limits.ts";
@@ -15,7 +16,7 @@ import { type RequestSummary, serve } from "./server.ts";
 export { FAULT_KINDS, type Fault } from "./faults.ts";
 export { readWorkloads } from "./kubernetes/workloads/files.ts";
 export { WorkloadRefused } from "./kubernetes/workloads/install.ts";
-export type { KubernetesChoice, Limits };
+export type { Device, KubernetesChoice, Limits };
 
 export interface SandboxOptions {
   /** Seeded as the file's own tool would have made them. */
@@ -27,6 +28,8 @@ export interface SandboxOptions {
   /** The ids of security groups that exist though no seed names them. */
   readonly securityGroups?: readonly string[];
   readonly limits?: Limits;
+  /** With any, there is also an IoT Hub, which takes an update's time to deploy to them and between counts. */
+  readonly edgeDevices?: readonly Device[];
   /** When given, each reply is delayed and pages have AWS's sizes. Otherwise pages are tiny, so paging always runs. */
   readonly latencyMs?: number;
   /** Calls a second by the clock, for each AWS service in each region, with a burst of as many. */
@@ -50,6 +53,7 @@ export interface Sandbox {
   readonly cloud: Cloud;
   /** The text of a kubeconfig with a context for each cluster, named after it. */
   readonly kubeconfig: string;
+  readonly iotHub?: IotHub;
   kubernetesOf(cluster: string): Access;
   /** Returns what removes the fault. */
   inject(fault: Fault): () => void;
@@ -89,6 +93,19 @@ function contextsOf(cloud: Cloud): Map<string, Access> {
   );
 }
 
+async function hostIotHub(cloud: Cloud, options: SandboxOptions, onClose: OnClose): Promise<IotHub | undefined> {
+  const { clock, edgeDevices: devices = [] } = options;
+  if (devices.length === 0) return undefined;
+  const hub = await startIotHub({
+    clock,
+    devices,
+    firstMetricsMs: cloud.updateTimeMs,
+    metricsEveryMs: cloud.updateTimeMs,
+  });
+  onClose(hub.close);
+  return hub;
+}
+
 async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sandbox, "close">> {
   const account = options.clusters[0]?.account ?? "111122223333";
   const cloud = new Cloud(account, options.clock ?? systemClock, options.updateTimeMs ?? 1000);
@@ -101,11 +118,13 @@ async function start(options: SandboxOptions, onClose: OnClose): Promise<Omit<Sa
   const { endpoint, close } = await serve(cloud, options);
   onClose(close);
   const contexts = contextsOf(cloud);
+  const iotHub = await hostIotHub(cloud, options, onClose);
 
   return {
     endpoint,
     account,
     cloud,
+    iotHub,
     kubeconfig: kubeconfig(contexts),
     kubernetesOf(name) {
       const access = contexts.get(name);

@@ -2,7 +2,7 @@ import { devNull } from "node:os";
 
 // Whatever the developer's shell holds, a test that forgets its sandbox reaches only a closed port on loopback.
 for (const name of Object.keys(process.env)) {
-  if (/^(AWS_|DAYTWO_|KUBECONFIG$)/.test(name)) delete process.env[name];
+  if (/^(AWS_|DAYTWO_|HUB_|KUBECONFIG$)/.test(name)) delete process.env[name];
 }
 Object.assign(process.env, {
   AWS_ACCESS_KEY_ID: "dummy",

@@ -16,9 +16,10 @@ import {
   startSandbox,
   WorkloadRefused,
 } from "../../sandbox/index.ts";
+import { edgeDevicesOf } from "../edge-devices.ts";
 import type { GlobalFlags } from "../flags.ts";
 import { EXIT, printResult, show } from "../output.ts";
-import { leadsElsewhere, sandboxEnvironment, shellQuote } from "../sandbox-environment.ts";
+import { LEADING_ELSEWHERE, leadsElsewhere, sandboxEnvironment, shellQuote } from "../sandbox-environment.ts";
 import { STOP_SIGNALS } from "../signals.ts";
 
 interface Flags extends GlobalFlags {
@@ -37,6 +38,7 @@ interface Flags extends GlobalFlags {
   readonly notOffered?: readonly string[];
   readonly securityGroup?: readonly string[];
   readonly strayInterface?: readonly string[];
+  readonly edgeDevice?: readonly string[];
 }
 
 const INSIGHT_STATUSES = ["ERROR", "WARNING", "UNKNOWN", "PASSING"] as const;
@@ -88,6 +90,7 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
   );
   const kubernetes = kubernetesChoice(flags.kubernetes);
   const limits = limitsOf(flags);
+  const edgeDevices = edgeDevicesOf(flags.edgeDevice ?? []);
   const { clusters } = readSound(await load(from));
   const places = readWorkloads(await load(flags.workloads ?? []));
   if (clusters.length === 0 && (places.size > 0 || kubernetes !== "memory")) {
@@ -102,6 +105,7 @@ export async function sandboxCommand(command: readonly string[], flags: Flags): 
       securityGroups: flags.securityGroup,
       kubernetes,
       limits,
+      edgeDevices,
       workloads: [...places.keys()],
       latencyMs: flags.latency,
       rateLimit: flags.rateLimit,
@@ -150,7 +154,7 @@ async function run([program = "", ...args]: readonly string[], variables: Record
 async function serve(variables: Record<string, string>, { output }: Flags): Promise<number> {
   const stopped = Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
   // These are for another shell, whose variables are not known here.
-  const unset = `unset $(env | sed -nE 's/^(AWS_[A-Z0-9_]*|DAYTWO_(DATABASE_URL|SERVER|TOKEN))=.*/\\1/p') AWS_PROFILE`;
+  const unset = `unset $(env | sed -nE 's/^(${LEADING_ELSEWHERE})=.*/\\1/p') AWS_PROFILE`;
   const render = (all: Record<string, string>): string =>
     [unset, ...Object.entries(all).map(([name, value]) => `export ${name}=${shellQuote(value)}`)].join("\n");
   await printResult(output, variables, render, (all) => all);
