@@ -9,13 +9,16 @@ export function colorsFor(stream: NodeJS.WriteStream): Colors {
   return picocolors.createColors(!!stream.isTTY && stream.hasColors());
 }
 
+export const withoutControls = (text: string): string =>
+  text.replace(
+    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
 /** A copy in which no text from a file or from AWS can move the cursor, set a colour or start a line of its own. */
 export function tame<T>(data: T): T {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
-    typeof value === "string"
-      ? value.replace(/\s*\n\s*/g, " ").replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escaped)
-      : value,
+    typeof value === "string" ? withoutControls(value.replace(/\s*\n\s*/g, " ")) : value,
   );
 }
 

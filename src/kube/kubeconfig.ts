@@ -53,7 +53,7 @@ export async function kubeByKubeconfig(kubeconfig: string, endpoint: string, sig
 export async function kubeFromKubeconfig(
   { kubeconfig, context }: KubeconfigChoice,
   signal?: AbortSignal,
-): Promise<Kube> {
+): Promise<Kube & { readonly context: string; readonly server: string }> {
   const listed = process.env.KUBECONFIG || join(homedir(), ".kube", "config");
   const paths = kubeconfig ? [kubeconfig] : listed.split(delimiter).filter(Boolean);
   const config = await merged(paths);
@@ -70,7 +70,7 @@ export async function kubeFromKubeconfig(
     throw new DaytwoError(`${file} needs a user, and a cluster with an https:// server, for the context ${name}.`);
   }
 
-  return new KubeClient(async () => {
+  const client = new KubeClient(async () => {
     const options: RequestOptions = { signal };
     await config.applyToHTTPSOptions(options).catch((error: unknown) => {
       // A syntax error would quote what the plugin printed, which may be a token.
@@ -84,4 +84,5 @@ export async function kubeFromKubeconfig(
     Object.assign(options.agent ?? {}, { keepAlive: true });
     return { server, options };
   });
+  return Object.assign(client, { context: name, server });
 }

@@ -22,7 +22,7 @@ export const whyUnreadable = (error: unknown): string =>
   UNREADABLE[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
 
 /** Reads a file, or standard input for `-`, and stops as soon as it passes the limit. */
-export async function readInput(path: string): Promise<InputFile> {
+export async function readInput(path: string, { keepBom = false } = {}): Promise<InputFile> {
   const name = inputName(path);
   try {
     const chunks: Buffer[] = [];
@@ -32,7 +32,7 @@ export async function readInput(path: string): Promise<InputFile> {
       if (size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
       chunks.push(chunk);
     }
-    return { name, text: new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)) };
+    return { name, text: new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom }).decode(Buffer.concat(chunks)) };
   } catch (error) {
     const message = whyUnreadable(error);
     throw new DaytwoError(`${name}: ${message}`, "failed", {

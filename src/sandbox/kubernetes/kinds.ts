@@ -39,7 +39,7 @@ export const SCHEMAS = {
 /** By API version. A `*` marks a kind that is in no namespace, and a short name follows a colon. */
 const SERVED = {
   v1: `*Node:no *Namespace:ns *PersistentVolume:pv Pod:po Service:svc PersistentVolumeClaim:pvc ConfigMap:cm Secret
-    ReplicationController:rc ResourceQuota:quota ServiceAccount:sa LimitRange:limits`,
+    ReplicationController:rc ResourceQuota:quota ServiceAccount:sa LimitRange:limits PodTemplate`,
   "apps/v1": "Deployment:deploy ReplicaSet:rs StatefulSet:sts DaemonSet:ds",
   "batch/v1": "Job CronJob:cj",
   "policy/v1": "PodDisruptionBudget:pdb",

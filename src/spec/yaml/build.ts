@@ -12,8 +12,15 @@ function scalarAt({ line, column }: Position, text = "", value: unknown = null, 
   return { kind: "scalar", line, column, text, value, quoted };
 }
 
+/** The syntax that each tree was built from, for editing it. Its offsets are into `Lines.text`. */
+export type Origins = Map<Tree, Exclude<ParsedNode, Alias>>;
+
 /** Turns the documents of one text into trees. Together they have one allowance for aliases. */
-export function treeBuilder({ locate }: Lines, report: Reporter): (document: ParsedNode, secret: boolean) => Tree {
+export function treeBuilder(
+  { locate }: Lines,
+  report: Reporter,
+  origins?: Origins,
+): (document: ParsedNode, secret: boolean) => Tree {
   const anchors = new Map<string, { tree: Tree; bytes: number; height: number }>();
   let bytes = 0;
   let aliasedBytes = 0;
@@ -33,6 +40,7 @@ export function treeBuilder({ locate }: Lines, report: Reporter): (document: Par
       report.error(at, `${tag} means nothing here. Write the value itself, or quote it.`);
     }
     const tree = contentOf(node, at, depth + 1, secret);
+    origins?.set(tree, node);
     if (node.anchor) anchors.set(node.anchor, { tree, bytes: bytes - bytesBefore, height: deepest - depth });
     deepest = Math.max(deepest, deepestBefore);
     return tree;
