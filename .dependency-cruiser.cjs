@@ -16,7 +16,8 @@ const buildsOn = {
   service: ["spec", "aws", "tasksets", "fleet", "engine", "api"],
   server: ["fleet", "engine", "api", "service"],
   sandbox: ["spec"],
-  cli: ["engine", "fleet", "api", "service", "server", "sandbox"],
+  tolerations: ["spec", "kube"],
+  cli: ["engine", "fleet", "api", "service", "server", "sandbox", "tolerations"],
 };
 
 module.exports = {

@@ -16,6 +16,7 @@ import {
 } from "./grammar/parts.ts";
 import { addServeCommand } from "./grammar/server.ts";
 import { addSyncCommands } from "./grammar/sync.ts";
+import { addTolerationsCommand } from "./grammar/tolerations.ts";
 import { KUBECTL_COMMAND } from "./kubectl-command.ts";
 
 // Only the command line's grammar. Each command's code is loaded when it runs, which keeps `--help` quick.
@@ -155,6 +156,7 @@ program
 addServeCommand(program);
 addAccessCommands(program);
 addSyncCommands(program);
+addTolerationsCommand(program);
 
 program
   .command("completion")
