@@ -15,9 +15,10 @@ const buildsOn = {
   api: [],
   service: ["spec", "aws", "tasksets", "fleet", "engine", "api"],
   server: ["fleet", "engine", "api", "service"],
+  "virtual-node": ["kube"],
   sandbox: ["spec"],
   tolerations: ["spec", "kube"],
-  cli: ["engine", "fleet", "api", "service", "server", "sandbox", "tolerations"],
+  cli: ["engine", "fleet", "api", "service", "server", "virtual-node", "sandbox", "tolerations"],
 };
 
 module.exports = {

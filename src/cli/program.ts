@@ -17,6 +17,7 @@ import {
 import { addServeCommand } from "./grammar/server.ts";
 import { addSyncCommands } from "./grammar/sync.ts";
 import { addTolerationsCommand } from "./grammar/tolerations.ts";
+import { addVirtualNodeCommands } from "./grammar/virtual-node.ts";
 import { KUBECTL_COMMAND } from "./kubectl-command.ts";
 
 // Only the command line's grammar. Each command's code is loaded when it runs, which keeps `--help` quick.
@@ -156,6 +157,7 @@ program
 addServeCommand(program);
 addAccessCommands(program);
 addSyncCommands(program);
+addVirtualNodeCommands(program);
 addTolerationsCommand(program);
 
 program

@@ -1,8 +1,9 @@
 import type { RequestOptions } from "node:https";
+import { createInterface } from "node:readline";
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Clock, systemClock } from "../model/clock.ts";
-import { actionOf, KubeError, notKubernetes, refusal, unanswered } from "./errors.ts";
-import { exchange } from "./exchange.ts";
+import { actionOf, KubeError, notKubernetes, refusal, type Status, unanswered } from "./errors.ts";
+import { exchange, open, whole } from "./exchange.ts";
 
 export { KubeError };
 
@@ -36,6 +37,10 @@ export interface Route {
   readonly options: RequestOptions;
 }
 
+export type WatchEvent<T> =
+  | { readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; readonly object: T }
+  | { readonly type: "ERROR"; readonly object: Status };
+
 interface Page<T> {
   readonly metadata?: { readonly continue?: string };
   readonly items?: T[] | null;
@@ -49,6 +54,8 @@ const RETRY_WINDOW_MS = 10_000;
 const SIGN_IN_EVERY_MS = 4 * 60_000;
 /** A slower answer, as to a process that was frozen meanwhile, no longer tells the time. */
 const PROMPT_MS = 5000;
+/** The server ends a quiet watch before its silence would be taken for a dead connection. */
+const WATCH_SECONDS = "50";
 
 /** It does nothing until it is used. `signIn` is called again when the credentials may have aged, or were refused. */
 export class KubeClient implements Kube {
@@ -122,8 +129,31 @@ export class KubeClient implements Kube {
     return this.#clock.now() + this.#aheadMs;
   }
 
-  async #call<T>(verb: Method | "GET", path: string, body?: string, as?: MetadataOnly): Promise<T> {
-    const method = verb === "APPLY" ? "PATCH" : verb;
+  /** What happens to a list from the query's `resourceVersion` on. It ends within a minute. */
+  async *watch<T>(path: string, query: Query, signal: AbortSignal): AsyncIterable<WatchEvent<T>> {
+    const search = new URLSearchParams({ ...query, watch: "true", timeoutSeconds: WATCH_SECONDS });
+    const { url, options } = await this.#route(`${path}?${search}`);
+    const headers = { ...options.headers, accept: "application/json", "user-agent": "daytwo" };
+    try {
+      const input = await open(url, { ...options, headers, signal });
+      if (input.statusCode !== 200) throw refusal(actionOf("GET", path).replace("list", "watch"), await whole(input));
+      try {
+        for await (const line of createInterface({ input })) yield JSON.parse(line);
+      } finally {
+        input.destroy();
+      }
+    } catch (error) {
+      if (error instanceof SyntaxError) throw notKubernetes(`watch ${path}`);
+      throw error instanceof KubeError ? error : unanswered(url, error as Error);
+    }
+  }
+
+  /** The certificates by which the API server is trusted, if they are not the system's. */
+  async authority(): Promise<RequestOptions["ca"]> {
+    return (await this.#route("")).options.ca;
+  }
+
+  async #route(path: string): Promise<{ url: URL; options: RequestOptions; signOut(error: unknown): never }> {
     const now = this.#clock.now();
     if (!this.#signedIn || now - this.#signedIn.at >= SIGN_IN_EVERY_MS) {
       this.#signedIn = { route: this.#signIn(this.#wasRefused), at: now };
@@ -138,7 +168,12 @@ export class KubeClient implements Kube {
       throw error;
     };
     const { server, options } = await signedIn.route.catch(signOut);
-    const url = new URL(server.replace(/\/+$/, "") + path);
+    return { url: new URL(server.replace(/\/+$/, "") + path), options, signOut };
+  }
+
+  async #call<T>(verb: Method | "GET", path: string, body?: string, as?: MetadataOnly): Promise<T> {
+    const method = verb === "APPLY" ? "PATCH" : verb;
+    const { url, options, signOut } = await this.#route(path);
     const headers = {
       ...options.headers,
       accept: `${as ? `application/json;as=${as};g=meta.k8s.io;v=v1,` : ""}application/json`,

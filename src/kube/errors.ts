@@ -5,6 +5,7 @@ import type { Answer } from "./exchange.ts";
 export interface Status {
   readonly message?: string;
   readonly reason?: string;
+  readonly code?: number;
   readonly metadata?: { readonly continue?: string };
   readonly details?: {
     readonly causes?: readonly { readonly reason?: string; readonly message?: string; readonly field?: string }[];

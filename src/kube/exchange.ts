@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import { type IncomingMessage, request as requestInTheClear } from "node:http";
 import { type RequestOptions, request } from "node:https";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
@@ -15,10 +15,10 @@ export interface Answer {
   readonly date?: string;
 }
 
-/** One request and its whole answer. It rejects only if there is none. */
-export async function exchange(url: URL, options: RequestOptions, body?: string): Promise<Answer> {
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const call = request(url, options, resolve).on("error", reject);
+/** One request, and its answer as soon as that begins. */
+export function open(url: URL, options: RequestOptions, body?: string): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    const call = (url.protocol === "http:" ? requestInTheClear : request)(url, options, resolve).on("error", reject);
     const giveUp = (what: string, ms: number) => () => {
       const error = new Error(`${what} ${ms / 1000} seconds`);
       call.destroy(error);
@@ -29,6 +29,9 @@ export async function exchange(url: URL, options: RequestOptions, body?: string)
     for (const event of ["finish", "close"]) call.on(event, () => clearTimeout(connecting));
     call.setTimeout(SILENCE_TIMEOUT_MS, giveUp("silence for", SILENCE_TIMEOUT_MS)).end(body);
   });
+}
+
+export async function whole(response: IncomingMessage): Promise<Answer> {
   const chunks: Buffer[] = [];
   for await (const chunk of response) chunks.push(chunk);
   const sent = Buffer.concat(chunks);
@@ -36,3 +39,7 @@ export async function exchange(url: URL, options: RequestOptions, body?: string)
   const { "retry-after": retryAfter, date } = response.headers;
   return { status: response.statusCode ?? 0, text: plain.toString(), retryAfter, date };
 }
+
+/** One request and its whole answer. It rejects only if there is none. */
+export const exchange = (url: URL, options: RequestOptions, body?: string): Promise<Answer> =>
+  open(url, options, body).then(whole);

@@ -53,7 +53,7 @@ export async function kubeByKubeconfig(kubeconfig: string, endpoint: string, sig
 export async function kubeFromKubeconfig(
   { kubeconfig, context }: KubeconfigChoice,
   signal?: AbortSignal,
-): Promise<Kube & { readonly context: string; readonly server: string }> {
+): Promise<KubeClient & { readonly context: string; readonly server: string }> {
   const listed = process.env.KUBECONFIG || join(homedir(), ".kube", "config");
   const paths = kubeconfig ? [kubeconfig] : listed.split(delimiter).filter(Boolean);
   const config = await merged(paths);
