@@ -2,7 +2,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { untilAborted } from "../../model/abort.ts";
 import { canonical } from "../../model/digest.ts";
 import { DaytwoError, messageOf } from "../../model/errors.ts";
-import { unlessMissing } from "../../model/trouble.ts";
+import { hasTrouble, unlessMissing } from "../../model/trouble.ts";
 import { timeOf } from "../conditions.ts";
 import type { Provider } from "../provider.ts";
 import { keepDoing, type Runtime } from "../runtime.ts";
@@ -47,15 +47,28 @@ export class NodeKeeper {
   }
 
   async #listen(): Promise<void> {
+    const before = this.#hearsay.facts;
     try {
       this.#hearsay = { facts: await this.#provider.describeNode() };
     } catch (error) {
-      this.#hearsay = { facts: this.#hearsay.facts, silence: messageOf(error) };
+      this.#hearsay = { facts: before, silence: messageOf(error) };
       throw error;
+    }
+    // Until it has its capacity, a new node takes no pod.
+    if (!before) await this.reconcile();
+  }
+
+  /** Kubernetes's controllers write to a node too, and most of all to a new one, so a lost race is run again. */
+  async reconcile(triesLeft = 3): Promise<void> {
+    try {
+      await this.#reconcileOnce();
+    } catch (error) {
+      if (!hasTrouble(error, "busy") || triesLeft === 0) throw error;
+      await this.reconcile(triesLeft - 1);
     }
   }
 
-  async reconcile(): Promise<void> {
+  async #reconcileOnce(): Promise<void> {
     const { kube } = this.#runtime;
     const live = (await unlessMissing(kube.get<Node>(this.#path))) ?? (await this.#create());
     if (!isVirtual(live)) {

@@ -8,7 +8,7 @@ import { setTimeout } from "node:timers/promises";
 import { DaytwoError } from "../../../model/errors.ts";
 import { type Access, kubeconfig } from "../access.ts";
 import { succeeded } from "../api.ts";
-import { loopbackCertificate } from "../certificate.ts";
+import { clientCertificate, loopbackCertificate } from "../certificate.ts";
 import { ApiClient } from "./client.ts";
 import { type Program, type RunningProgram, requirePrograms, runProgram } from "./programs.ts";
 
@@ -59,7 +59,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   }
 
   try {
-    for (const [name, text] of Object.entries(files(admin, key, options))) await writeFile(join(scratch, name), text);
+    for (const [name, text] of Object.entries(await files(admin, key, options)))
+      await writeFile(join(scratch, name), text);
     start("etcd");
     start("kube-apiserver");
     await untilServed("/readyz");
@@ -76,7 +77,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
 }
 
 /** All are held at once, so that they differ. */
-async function freePorts(count: number): Promise<number[]> {
+export async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
   await Promise.all(servers.map((server) => once(server, "listening")));
   const ports = servers.map((server) => (server.address() as AddressInfo).port);
@@ -84,11 +85,18 @@ async function freePorts(count: number): Promise<number[]> {
   return ports;
 }
 
-function files(admin: Access, tlsKey: string, { tokenWebhook }: ControlPlaneOptions): Record<string, string> {
+async function files(
+  admin: Access,
+  tlsKey: string,
+  { tokenWebhook }: ControlPlaneOptions,
+): Promise<Record<string, string>> {
+  const toKubelets = await clientCertificate("kube-apiserver-kubelet-client", "system:masters");
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   return {
     "tls.crt": admin.ca,
     "tls.key": tlsKey,
+    "to-kubelets.crt": toKubelets.cert,
+    "to-kubelets.key": toKubelets.key,
     "accounts.key": privateKey.export({ type: "sec1", format: "pem" }).toString(),
     "tokens.csv": `${admin.token},admin,1,"system:masters"\n`,
     "admin.json": kubeconfig(new Map([["admin", admin]])),
@@ -128,6 +136,8 @@ function usualFlags(url: string, etcd: string, peer: string, options: ControlPla
       `--secure-port=${new URL(url).port}`,
       "--tls-cert-file=tls.crt",
       "--tls-private-key-file=tls.key",
+      "--kubelet-client-certificate=to-kubelets.crt",
+      "--kubelet-client-key=to-kubelets.key",
       "--service-account-key-file=accounts.key",
       "--service-account-signing-key-file=accounts.key",
       `--service-account-issuer=${url}`,
