@@ -15,8 +15,9 @@ export async function serverThat(answer, tls = {}) {
     const call = { method, headers, socket, url: new URL(request.url, "https://host"), body: await text(request) };
     const [status, body] = answer(call, seen.push(call)) ?? [];
     if (!status) return socket.destroy();
-    response.writeHead(status, { "content-encoding": "gzip" });
-    return response.end(gzipSync(typeof body === "string" ? body : JSON.stringify(body)));
+    const plain = typeof body === "string" ? body : JSON.stringify(body);
+    if (headers["accept-encoding"] !== "gzip") return response.writeHead(status).end(plain);
+    return response.writeHead(status, { "content-encoding": "gzip" }).end(gzipSync(plain));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => server.close().closeAllConnections());
