@@ -1,7 +1,7 @@
 import { isIP, isIPv6 } from "node:net";
 import { DaytwoError } from "../model/errors.ts";
 import type { KubeletSettings } from "./kubelet.ts";
-import { TAINT_KEY, type Taint } from "./node/shape.ts";
+import { OLD_TAINT_KEY, TAINT_KEY, type Taint } from "./node/shape.ts";
 import { objectName } from "./pod.ts";
 
 export interface KubeletFlags {
@@ -30,8 +30,8 @@ function taintOf(flags: KubeletFlags, env: NodeJS.ProcessEnv, warn: Warn): Taint
   if (flags.taint) warn("--taint is deprecated. Give the taint's key in VKUBELET_TAINT_KEY.");
   if (flags.disableTaint) return undefined;
   const key = variableIn(env, "VKUBELET_TAINT_KEY") ?? variableIn(env, "VK_TAINT_KEY") ?? (flags.taint || TAINT_KEY);
-  // Unlike the others, an empty value means something: the old taint had none.
-  const value = env.VKUBELET_TAINT_VALUE?.trim() ?? flags.provider;
+  // Unlike the others, an empty value means something: the old taint had none, and nor have its tolerations.
+  const value = env.VKUBELET_TAINT_VALUE?.trim() ?? (key === OLD_TAINT_KEY ? "" : flags.provider);
   const named = variableIn(env, "VKUBELET_TAINT_EFFECT") ?? "NoSchedule";
   const effect = EFFECTS.find((each) => each.toLowerCase() === named.toLowerCase()) ?? named;
   const isKey = new RegExp(`^([a-z0-9.-]{1,253}/)?${LABEL_VALUE}$`).test(key);
@@ -59,5 +59,6 @@ export function kubeletSettingsOf(flags: KubeletFlags, env: NodeJS.ProcessEnv, w
 
   const [cert, key, ca] = ["CERT", "KEY", "CA_CERT"].map((name) => variableIn(env, `APISERVER_${name}_LOCATION`));
   const taint = taintOf(flags, env, warn);
-  return { nodeName, namespace, os, workers, taint, ip, host, port: Number(port), tls: { cert, key, ca } };
+  const owner = variableIn(env, "VKUBELET_OWNER");
+  return { nodeName, owner, namespace, os, workers, taint, ip, host, port: Number(port), tls: { cert, key, ca } };
 }

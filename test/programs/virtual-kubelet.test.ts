@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { edgePod, isReady, startCluster } from "../support/connector.ts";
 
 // The kubelet on a real control plane, with a `web` provider that is not daytwo's: it knows pods by name alone, keeps
-// them in memory, and fails with a 500.
+// them in memory, echoes their statuses, and fails with a 500.
 
 const PODS = "/api/v1/namespaces/default/pods";
 const RUNNING = {
@@ -34,7 +34,7 @@ function answer(route, query, body) {
   if (failing.has(`${route} ${name}`))
     return [failing.get(`${route} ${name}`), `No ${JSON.stringify(body.spec.containers)}`];
   if (route === "deletePod") held.delete(name);
-  else if (body) held.set(name, { ...body, status: RUNNING });
+  else if (body) held.set(name, { ...body, status: { ...body.status, ...RUNNING } });
   const replies = {
     ...{ getPod: held.get(name), getPodStatus: held.get(name)?.status, getPods: [...held.values()] },
     ...{ capacity: { cpu: "20", memory: "100Gi", pods: "50" }, nodeConditions: [], nodeAddresses: null },
@@ -155,6 +155,26 @@ test("a pod that has finished is left alone until it is deleted, and one past it
   expect([held.has("job"), held.has("slow")]).toEqual([true, false]);
   await cluster.send("DELETE", `${PODS}/job`);
   await eventually(() => callsOn("job")).toEqual(["createPod", "deletePod"]);
+});
+
+test("an update that is refused shows in the status, and a status that is never the same is only polled", async () => {
+  await Promise.all([create("stuck"), create("restless")]);
+  await eventually(async () => isReady(await pod("stuck")) && isReady(await pod("restless"))).toBe(true);
+  failing.set("updatePod stuck", 500);
+  await cluster.kubectl("set", "image", "pod/stuck", "sensor=sensor:2");
+  await eventually(() => statusOf("stuck")).toMatchObject({
+    phase: "Running",
+    reason: "ProviderFailed",
+    containerStatuses: [{ ready: false }],
+  });
+
+  let polls = 0;
+  const since = Date.now();
+  held.get("restless").status = { toJSON: () => ({ ...RUNNING, message: `${++polls}` }) };
+  await eventually(() => polls).toBeGreaterThan(20);
+  // Twelve polls to a resync, with a getPod and a getPods besides.
+  expect(polls).toBeLessThan((14 * (Date.now() - since)) / 1000 + 4);
+  held.get("restless").status = RUNNING;
 });
 
 test("a readiness gate holds a pod back", async () => {

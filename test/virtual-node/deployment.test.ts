@@ -40,7 +40,7 @@ test("a pod alone gets the defaults", async () => {
   expect(labels).toEqual({
     app_kubernetes_io_name: "gate",
     ...{ "daytwo-format": "1", "daytwo-cluster": "c", "daytwo-namespace": "shop", "daytwo-pod": "gate" },
-    ...{ "daytwo-uid": "uid-gate", "daytwo-id": id },
+    ...{ "daytwo-uid": "uid-gate", "daytwo-id": id, "daytwo-sources": "000" },
   });
   expect(id).toMatchInlineSnapshot(`"shop-gate-845388547eaf1143"`);
 });
@@ -92,7 +92,7 @@ test("the three ConfigMaps are found by name", async () => {
   });
 });
 
-test("spacing, a BOM, CRLF, letter case and the order of keys make no new deployment", async () => {
+test("spacing, comments, a BOM, CRLF, letter case and the order of keys make no new deployment", async () => {
   const clean = await wish(podOf("gate"), {
     sensor: { restartPolicy: "never", desiredProperties: '{"a":1,"b":2}' },
     edgehub: { desiredProperties: '{"routes":{"r":"FROM /* INTO $upstream"}}' },
@@ -102,7 +102,7 @@ test("spacing, a BOM, CRLF, letter case and the order of keys make no new deploy
   const typed = await wish(pod, {
     sensor: {
       RestartPolicy: "Never\n",
-      desiredProperties: '\uFEFF{\r\n "b": 2,\r\n "a": 1\r\n}\r\n',
+      desiredProperties: '\uFEFF{\r\n "b": 2,\r\n "a": 1, // a comment\r\n}\r\n',
       createOptions: "",
     },
     edgehub: { desiredProperties: '{"Routes":{"r":"FROM /* INTO $upstream"}, "storeAndForwardConfiguration": null}' },
@@ -132,12 +132,15 @@ test("a container's variables, command and restart policy reach the module, but 
   ]);
 });
 
-test("pull Secrets become registry credentials, and what is left out is named", async () => {
+test("pull Secrets become credentials for the pod's own registries, and what is left out is named", async () => {
   const imagePullSecrets = [{ name: "pull.prod" }, { name: "gone" }];
-  const auths = { "https://registry.invalid/v1/": { auth: btoa("user:pass:word") } };
+  const auths = {
+    "https://registry.invalid/v1/": { auth: btoa("user:pass:word") },
+    "other.invalid": { auth: btoa("not:needed") },
+  };
   const volumes = [{ name: "kube-api-access-x" }, { name: "data" }];
   const pod = withContainer(
-    { ports: [{ containerPort: 80 }], resources: {} },
+    { image: "registry.invalid/sensor", ports: [{ containerPort: 80 }], resources: {} },
     { imagePullSecrets, volumes, annotations: { priority: "high" } },
   );
   const { agent, notes, priority } = await wish(pod, {}, { "pull.prod": { auths } });

@@ -94,6 +94,64 @@ test("new content is created before the old is deleted, and a new aim is changed
   expect(writes()).toHaveLength(4);
 });
 
+test.each([
+  ["the same priority", "10"],
+  ["a lower priority", "5"],
+])("a device never falls to a third deployment while new content of %s takes over", async (_, priority) => {
+  const { hub, edge, pass } = await deployed({ firstMetricsMs: 2 * MINUTE, units: 2 });
+  const [{ id, content, targetCondition }] = hub.deployments();
+  await byHand(hub, "PUT", { id: "clear", content, targetCondition, priority: 0 });
+  await pass(3 * MINUTE);
+  const given = new Set();
+
+  await edge.update({ ...withImage("sensor:2"), metadata: podOf("gate", { annotations: { priority } }).metadata });
+  await pass(4 * MINUTE, () => !given.add(hub.appliedTo("one")));
+
+  expect([...given]).toEqual([id, hub.deployments()[1].id]);
+  expect(imagesIn(hub)).toEqual(["registry.invalid/sensor:1", "sensor:2"]);
+});
+
+test("a pod is not Ready on the strength of what it asked for before", async () => {
+  const { hub, edge, pass } = await deployed({ firstMetricsMs: 30_000 });
+  await pass(MINUTE);
+  await edge.update(podOf("gate", { annotations: { targetCondition: "tags.site='nowhere'" } }));
+  const reasons = new Set();
+  for (let second = 0; second < 90; second++) {
+    reasons.add((await edge.status(gate)).reason);
+    await pass(1000);
+  }
+  expect([...reasons]).toEqual(["WaitingForHub", "NotEvaluated", "NoDevices"]);
+
+  await edge.update(gate);
+  await pass(2 * MINUTE);
+  expect(isReady({ status: await edge.status(gate) })).toBe(true);
+  hub.setOutage("reset");
+  await edge.update(withImage("sensor:2"));
+  await pass(MINUTE);
+  expect(await edge.status(gate)).toMatchObject({
+    phase: "Running",
+    reason: "WaitingForHub",
+    containerStatuses: [{ ready: false }],
+  });
+});
+
+test("a ConfigMap that is deleted sends no defaults to the devices, even after a restart, until an empty one says so", async () => {
+  const { edge, start, objects, pass, writes } = await deployed({
+    objects: { "configmaps/sensor": { data: { status: "stopped" } } },
+  });
+  delete objects["configmaps/sensor"];
+  await pass(2 * MINUTE);
+  expect((await edge.status(gate)).message).toContain("ConfigMap shop/sensor has been deleted");
+  edge.stop();
+  await expect(start().update(gate)).rejects.toThrow("has been deleted");
+  await pass(2 * MINUTE);
+  expect(writes()).toEqual(["PUT"]);
+
+  objects["configmaps/sensor"] = {};
+  await pass(2 * MINUTE);
+  expect(writes()).toEqual(["PUT", "PUT", "DELETE"]);
+});
+
 test("a ConfigMap that arrives just after its pod is in the first deployment", async () => {
   const { hub, edge, objects, pass, writes } = await edgeStage();
   await pass(20_000);
@@ -154,6 +212,7 @@ test("only what was made for this cluster is touched: not another's, not a perso
   await pass(MINUTE);
 
   expect(await edge.pods()).toHaveLength(1);
+  expect((await edge.status(gate)).message).toMatch(/The deployment shop-gate-\w+ has the same condition and priority/);
   await edge.delete(gate);
 
   expect(hub.deployments().map(({ id, labels }) => labels?.["daytwo-uid"] === "theirs" || id)).toEqual([
@@ -276,10 +335,14 @@ test("in a full hub the old deployment stays, until there is room for the new", 
   await edge.update(withImage("sensor:2"));
   await pass(MINUTE);
   expect(imagesIn(hub)).toEqual(["registry.invalid/sensor:1", "other"]);
-  expect((await edge.status(gate)).message).toContain("If the hub is full");
+  expect((await edge.status(gate)).message).toContain("IoT Hub is full");
 
+  await edge.create(podOf("third"));
+  await pass(MINUTE);
+  expect(hub.calls.filter(({ status }) => status === 413)).toHaveLength(1);
+  await edge.delete(podOf("third"));
   await edge.delete(podOf("other"));
-  await pass(15_000);
+  await pass(MINUTE);
 
   expect(imagesIn(hub)).toEqual(["sensor:2"]);
 });

@@ -16,7 +16,7 @@ function settingsOf(args, env = {}) {
   const settings = kubeletSettingsOf(command.opts(), { VKUBELET_POD_IP: "10.0.0.1", ...env }, (text) =>
     warnings.push(text),
   );
-  return { ...settings, warnings };
+  return { ...settings, warnings, resyncMs: command.opts().fullResyncPeriod };
 }
 
 test("the defaults are virtual-kubelet's", () => {
@@ -38,8 +38,15 @@ test.each([
   [["--disable-taint=TRUE"], false],
   [["--disable-taint", "false"], true],
   [["--disable-taint=false"], true],
+  [["--disable-taint=1", "--enable-node-lease", "--klog.v=2", "--full-resync-period=0"], false],
 ])("with %j, a taint is %s", (args, isTainted) => {
   expect(!!settingsOf(args).taint).toBe(isTainted);
+});
+
+test("a long resync period slows nothing down", () => {
+  expect(["0", "5s", "1h"].map((period) => settingsOf(["--full-resync-period", period]).resyncMs)).toEqual([
+    60_000, 5000, 60_000,
+  ]);
 });
 
 test("the taint's key comes from its variable, then the alias, then the deprecated flag", () => {
@@ -49,16 +56,14 @@ test("the taint's key comes from its variable, then the alias, then the deprecat
       keyOf,
     ),
   ).toEqual(["own", "alias", "flag"]);
-  expect(
-    settingsOf(["--taint", "azure.com/iotedge"], { VKUBELET_TAINT_VALUE: "", VKUBELET_TAINT_EFFECT: "noexecute" }),
-  ).toMatchObject({
+  expect(settingsOf(["--taint", "azure.com/iotedge"], { VKUBELET_TAINT_EFFECT: "noexecute" })).toMatchObject({
     taint: { key: "azure.com/iotedge", value: undefined, effect: "NoExecute" },
     warnings: [expect.stringContaining("--taint is deprecated")],
   });
 });
 
 test.each([
-  [["--disable-taint", "yes"], {}, "one of true, false"],
+  [["--disable-taint", "yes"], {}, "Give true or false"],
   [["--os", "plan9"], {}, "one of linux, windows"],
   [["--nodename", ""], {}, '--nodename cannot be ""'],
   [["--namespace", "a,b"], {}, "Name one namespace"],
@@ -115,11 +120,14 @@ test("the commands end with one line when a setting is missing, or the API serve
   const endings = await Promise.all([
     daytwo(kubelet, { env }),
     daytwo(["edge-provider", "--port", "0"], { env }),
-    daytwo([...kubelet, "--startup-timeout", "1s"], { env: { ...env, WEB_ENDPOINT_URL: "http://127.0.0.1:1" } }),
+    daytwo([...kubelet, "--startup-timeout", "1s", "--metrics-addr=:10255", "--log-level=warning"], {
+      env: { ...env, WEB_ENDPOINT_URL: "http://127.0.0.1:1" },
+    }),
   ]);
   expect(endings.map(({ code, stderr }) => [code, stderr.trim().split("\n").at(-1)])).toEqual([
     [1, expect.stringMatching(/^error: .*needs WEB_ENDPOINT_URL/)],
     [1, expect.stringMatching(/^error: HUB_CONNECTION_STRING is not set/)],
     [1, expect.stringMatching(/^error: .*--startup-timeout/)],
   ]);
+  expect(endings[2].stderr).toContain("--metrics-addr does nothing");
 });

@@ -10,18 +10,21 @@ import { podOf, runtimeOf } from "./stage.ts";
 const gate = podOf("gate");
 
 /** A provider that gives every request the same answer. */
-async function answering(status, body = "") {
+async function answering(status, body = "", ofCapacity = 200) {
   const seen = [];
   const server = createServer(({ method, url }, response) => {
     seen.push(`${method} ${url}`);
-    response.writeHead(status).end(body);
+    response.writeHead(url === "/capacity" ? ofCapacity : status).end(body);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => server.close().closeAllConnections());
-  return { seen, ...webProvider(endpointOf(`http://127.0.0.1:${server.address().port}/base`)) };
+  return {
+    seen,
+    ...webProvider(endpointOf(`http://127.0.0.1:${server.address().port}/base`, (warning) => seen.push(warning))),
+  };
 }
 
-test("the client asks as the protocol has it, under the URL's path", async () => {
+test("the client asks as the protocol has it, whatever the URL's path", async () => {
   const web = await answering(200, "null");
   for (const method of ["createPod", "updatePod", "deletePod"]) await web[method](gate);
   expect([await web.getPod(gate.metadata), await web.getPodStatus(gate.metadata), await web.getPods()]).toEqual([
@@ -31,13 +34,14 @@ test("the client asks as the protocol has it, under the URL's path", async () =>
   ]);
   await web.getContainerLogs({ ...gate.metadata, container: "sensor" });
   expect(web.seen).toEqual([
-    ...["POST /base/createPod", "PUT /base/updatePod", "DELETE /base/deletePod"],
     ...[
-      "GET /base/getPod?namespace=shop&name=gate",
-      "GET /base/getPodStatus?namespace=shop&name=gate",
-      "GET /base/getPods",
+      expect.stringContaining("path in WEB_ENDPOINT_URL is ignored"),
+      "POST /createPod",
+      "PUT /updatePod",
+      "DELETE /deletePod",
     ],
-    "GET /base/getContainerLogs?namespace=shop&podName=gate&containerName=sensor&tail=0",
+    ...["GET /getPod?namespace=shop&name=gate", "GET /getPodStatus?namespace=shop&name=gate", "GET /getPods"],
+    "GET /getContainerLogs?namespace=shop&podName=gate&containerName=sensor&tail=0",
   ]);
 });
 
@@ -68,7 +72,8 @@ test.each([
   });
 });
 
-test("a pod that is not there counts as deleted", async () => {
+test("a pod that is not there counts as deleted, unless the provider is not there either", async () => {
+  await expect((await answering(404, "", 404)).deletePod(gate)).rejects.toMatchObject({ trouble: "transient" });
   await expect((await answering(404)).deletePod(gate)).resolves.toBeUndefined();
 });
 
@@ -92,6 +97,7 @@ test("the server takes the protocol's requests, explains each failure, and turns
     updatePod: async () => Promise.reject(new ServiceError("The hub is away.", "transient")),
     deletePod: async (pod) => void told.push(pod),
     getPod: async () => undefined,
+    describeNode: async () => ({ conditions: [{ type: "Ready", status: "True" }] }),
     getContainerLogs: async (request) => JSON.stringify(request),
   };
   const port = await serveProvider(runtimeOf(), provider, 0);
@@ -110,6 +116,7 @@ test("the server takes the protocol's requests, explains each failure, and turns
   );
   expect(await ask("GET", "/getPod?namespace=..&name=gate")).toMatch(/^400 .* at namespace/);
   expect(await ask("POST", "/createPod", "{")).toMatch(/^400 The request is not valid/);
+  expect(await ask("GET", "/nodeConditions")).toMatch(/^200 .*"lastHeartbeatTime":"2.*"Ready"/);
   expect(await ask("GET", "/")).toMatch(/^200/);
   expect(await ask("DELETE", "/deletePod", pod, { origin: "https://page.invalid" })).toMatch(/^403/);
   await expect(serveProvider(runtimeOf(), provider, port)).rejects.toThrow("EADDRINUSE");

@@ -60,6 +60,8 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: status.podIP
+            - name: VKUBELET_OWNER
+              value: {{ printf "%s/%s" .Release.Namespace .Release.Name | quote }}
             - name: VKUBELET_TAINT_KEY
               value: {{ .Values.taint.key | quote }}
             - name: VKUBELET_TAINT_VALUE

@@ -39,14 +39,14 @@ function runUntilStopped(flags: Flags, log: Logger, start: (runtime: Runtime) =>
 
 export function virtualKubeletCommand(
   _: undefined,
-  flags: Flags & KubeletFlags & { startupTimeout?: number; providerConfig?: string; metricsAddr?: string },
+  flags: Flags & KubeletFlags & { startupTimeout?: number; ignored: ReadonlySet<string> },
 ): Promise<number> {
   const log = logOf(flags);
-  const settings = kubeletSettingsOf(flags, process.env, (message) => log.warn(message));
-  const backend = flags.provider === "web" ? endpointOf(process.env.WEB_ENDPOINT_URL) : edgeSettingsOf(process.env);
-  if (flags.providerConfig)
-    log.warn("--provider-config is not read. Both providers take their settings from variables.");
-  if (flags.metricsAddr) log.warn("--metrics-addr is not listened on. Neither provider has statistics of pods.");
+  const warn = (message: string): void => log.warn(message);
+  const settings = kubeletSettingsOf(flags, process.env, warn);
+  const backend =
+    flags.provider === "web" ? endpointOf(process.env.WEB_ENDPOINT_URL, warn) : edgeSettingsOf(process.env);
+  for (const name of flags.ignored) warn(`--${name} does nothing. Leave it out.`);
 
   return runUntilStopped(flags, log, async (runtime) => {
     const provider = backend instanceof URL ? webProvider(backend) : new EdgeProvider(runtime, backend);

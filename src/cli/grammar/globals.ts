@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import type { OutputFormat } from "../output.ts";
-import { FORMATS, matching, repeated, wholeNumber } from "./parts.ts";
+import { FORMATS, matching, oneOf, repeated, wholeNumber } from "./parts.ts";
 import { refuseMisplacedFlags } from "./served.ts";
 
 /** `plain` is a way of drawing tables. */
@@ -9,6 +9,10 @@ export function outputOf(program: Command): OutputFormat {
   const { output } = program.opts();
   return output === "plain" ? "table" : output;
 }
+
+/** virtual-kubelet has two more names. */
+const levelOf = (name: string): string =>
+  oneOf("debug", "info", "warn", "error")(name.replace(/^warning$/i, "warn").replace(/^trace$/i, "debug"));
 
 export function addGlobalFlags(program: Command): Command {
   // After `nodegroup upgrade`, it is a Kubernetes version, and must not end the command as if that were done.
@@ -22,7 +26,7 @@ export function addGlobalFlags(program: Command): Command {
     .option("-C, --max-concurrency <n>", "the most calls in flight to one region (default: 64)", wholeNumber(1, 1000))
     .option("--no-color", "the same as NO_COLOR")
     .option("--verbose", "tell of each call to AWS, on standard error")
-    .addOption(new Option("--log-level <level>").choices(["debug", "info", "warn", "error"]).hideHelp())
+    .addOption(new Option("--log-level <level>").argParser(levelOf).hideHelp())
     .hook("preSubcommand", (_, command) => refuseSecondValues(command))
     .hook("preAction", settle)
     .hook("preAction", refuseMisplacedFlags);

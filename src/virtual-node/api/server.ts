@@ -22,15 +22,13 @@ const UNSUPPORTED = ["exec", "attach", "run", "portForward", "stats", "metrics",
 const CENTURY_SECONDS = 100 * 365 * 86_400;
 
 const count = z.coerce.number().int().min(0);
-const flag = z.stringbool().default(false);
 const logPath = z.object({ namespace: z.string(), name: z.string(), container: z.string() });
 const logQuery = z.object({
   tailLines: count.optional(),
   limitBytes: count.min(1).optional(),
   sinceSeconds: count.min(1).max(CENTURY_SECONDS).optional(),
   sinceTime: z.iso.datetime({ offset: true }).optional(),
-  previous: flag,
-  timestamps: flag,
+  previous: z.stringbool().default(false),
 });
 
 const listOf = (items: readonly Pod[]): object => ({ apiVersion: "v1", kind: "PodList", metadata: {}, items });
@@ -53,12 +51,12 @@ export async function serveKubeletApi(runtime: Runtime, api: KubeletApi): Promis
   app.get("/runningpods", async () => listOf(pods().filter(({ status }) => status?.phase === "Running")));
   app.get("/containerLogs/:namespace/:name/:container", async ({ params, query }, reply) => {
     const wanted = logPath.parse(params);
-    const { tailLines: tail, limitBytes, sinceSeconds, sinceTime, previous, timestamps } = logQuery.parse(query);
+    const { tailLines: tail, limitBytes, sinceSeconds, sinceTime, previous } = logQuery.parse(query);
     const pod = pods().find(({ metadata }) => keyOf(metadata) === keyOf(wanted));
     if (!pod?.spec.containers.some(({ name }) => name === wanted.container)) {
       throw refusal(404, "This node has no such pod, or the pod no such container.");
     }
-    if (previous || timestamps) throw refusal(501, "A virtual node has neither --previous nor --timestamps.");
+    if (previous) throw refusal(501, "A virtual node keeps no log of a previous container.");
     const since = sinceSeconds ? timeOf(runtime.clock.now() - 1000 * sinceSeconds) : sinceTime;
     const text = tail === 0 ? "" : await provider.getContainerLogs({ ...wanted, tail, since });
     return reply.type("text/plain").send(Buffer.from(text).subarray(0, limitBytes));

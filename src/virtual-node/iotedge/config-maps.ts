@@ -1,5 +1,7 @@
+import JSON5 from "json5";
 import { z } from "zod";
 import { ServiceError } from "../../model/trouble.ts";
+import type { Pod } from "../pod.ts";
 import type { Data, ReadSource } from "../sources.ts";
 
 // The ConfigMaps that go with a pod, which are found by their names, and its image pull Secrets.
@@ -17,16 +19,14 @@ function depthOf(value: unknown): number {
   return depth;
 }
 
-/** No message quotes the text, which may hold passwords. */
+/** .NET also takes comments and trailing commas. No message quotes the text, which may hold passwords. */
 function parsed(text: string, context: z.RefinementCtx): unknown {
   let message = `is nested deeper than the limit of ${MAX_DEPTH} levels`;
   try {
-    const value = JSON.parse(text.trim() || "{}");
+    const value = JSON5.parse(text.trim() ? text : "{}");
     if (depthOf(value) <= MAX_DEPTH) return value;
   } catch (error) {
-    const position = /at position (\d+)/.exec(`${error}`)?.[1];
-    const line = position && text.trim().slice(0, Number(position)).split("\n").length;
-    message = `is not JSON${line ? `; see its line ${line}` : ""}`;
+    message = `is not JSON; see its line ${(error as { lineNumber?: number }).lineNumber}`;
   }
   context.addIssue({ code: "custom", message });
   return z.NEVER;
@@ -92,6 +92,12 @@ export type ModuleMap = z.infer<typeof moduleMap>;
 export type SystemModule = z.infer<typeof systemModule>;
 export type Login = z.infer<typeof login>;
 
+export interface Source {
+  readonly what: string;
+  readonly exists: boolean;
+  readonly isUsed: boolean;
+}
+
 export interface Companions {
   /** By container. */
   readonly modules: ReadonlyMap<string, ModuleMap>;
@@ -99,6 +105,8 @@ export interface Companions {
   readonly hub: z.infer<typeof hubMap>["desiredProperties"];
   /** By the name of the Secret. Undefined for one that does not exist. */
   readonly pulls: ReadonlyMap<string, Login[] | undefined>;
+  /** All that were looked for, in an order that a pod cannot change. */
+  readonly sources: readonly Source[];
 }
 
 function checked<T>(what: string, schema: z.ZodType<T>, data: Data | undefined): T {
@@ -110,6 +118,7 @@ function checked<T>(what: string, schema: z.ZodType<T>, data: Data | undefined):
 }
 
 function loginsIn(what: string, data: Data): Login[] {
+  if (!data[".dockerconfigjson"]) return [];
   return Object.entries(checked(what, pullSecret, data)[".dockerconfigjson"].auths).map(([server, entry]) => {
     const [user, ...secret] = Buffer.from(entry.auth ?? "", "base64")
       .toString()
@@ -120,21 +129,32 @@ function loginsIn(what: string, data: Data): Login[] {
   });
 }
 
-export async function companionsOf(
-  read: ReadSource,
-  namespace: string,
-  { containers, secrets }: { readonly containers: readonly string[]; readonly secrets: readonly string[] },
-): Promise<Companions> {
-  const map = async <T>(name: string, schema: z.ZodType<T>): Promise<T> =>
-    checked(`ConfigMap ${namespace}/${name}`, schema, await read("ConfigMap", namespace, name));
-  const modules = new Map<string, ModuleMap>();
-  for (const name of containers) modules.set(name, await map(name, moduleMap));
-  const pulls = new Map<string, Login[] | undefined>();
-  for (const name of secrets) {
-    const data = await read("Secret", namespace, name);
-    pulls.set(name, data && loginsIn(`Secret ${namespace}/${name}`, data));
+/** As Docker reads an image's name. */
+function registryOf(image = ""): string {
+  const [first = "", ...rest] = image.split("/");
+  return rest.length > 0 && /[.:]|^localhost$/.test(first) ? first : "docker.io";
+}
+
+export async function companionsOf(read: ReadSource, { metadata: { namespace }, spec }: Pod): Promise<Companions> {
+  const sources: Source[] = [];
+  async function map<T>(name: string, schema: z.ZodType<T>): Promise<T> {
+    const [what, data] = [`ConfigMap ${namespace}/${name}`, await read("ConfigMap", namespace, name)];
+    sources.push({ what, exists: !!data, isUsed: !!data });
+    return checked(what, schema, data);
   }
   const agent = (await map("edgeagent", agentMap)).desiredProperties;
   const hub = (await map("edgehub", hubMap)).desiredProperties;
-  return { modules, pulls, agent, hub };
+  const modules = new Map<string, ModuleMap>();
+  for (const { name } of spec.containers) modules.set(name, await map(name, moduleMap));
+
+  // Admission adds the service account's pull Secrets to a pod, and devices are to get no more than they need.
+  const registries = spec.containers.map(({ image }) => registryOf(image));
+  const pulls = new Map<string, Login[] | undefined>();
+  for (const name of spec.imagePullSecrets?.flatMap((secret) => secret.name || []) ?? []) {
+    const [what, data] = [`Secret ${namespace}/${name}`, await read("Secret", namespace, name)];
+    const logins = data && loginsIn(what, data).filter(({ address = "" }) => registries.includes(address));
+    sources.push({ what, exists: !!data, isUsed: !!logins?.length });
+    pulls.set(name, logins);
+  }
+  return { modules, pulls, agent, hub, sources };
 }

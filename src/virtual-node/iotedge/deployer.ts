@@ -1,20 +1,29 @@
 import { EventEmitter, once } from "node:events";
+import { canonical } from "../../model/digest.ts";
 import { messageOf } from "../../model/errors.ts";
 import { hasTrouble, ServiceError, unlessMissing } from "../../model/trouble.ts";
 import { masked } from "../masking.ts";
 import { keyOf, type Pod } from "../pod.ts";
 import { type Runtime, rest } from "../runtime.ts";
-import type { Draft, Hub } from "./hub.ts";
-import { aimOf, type Move, movesOf, whoIs } from "./moves.ts";
-import { type Owned, ownedBy, ownerOf } from "./ownership.ts";
+import { type Deployment, type Draft, HUB_IS_FULL, type Hub } from "./hub.ts";
+import { aimOf, deploymentOf, type Move, movesOf, whoIs } from "./moves.ts";
+import { type Owned, type Owner, ownedBy, ownerOf } from "./ownership.ts";
 import type { Wish } from "./wish.ts";
 
-/** Why a call is not made again yet. Another aim, or room in the hub, is worth a new try at once. */
-interface Hold {
+/** Why a call is not made again yet. Another aim is worth a new try at once. */
+export interface Hold {
   readonly message: string;
   readonly isRefusal: boolean;
   readonly aim?: string;
   readonly until: number;
+}
+
+/** The hub as it was last read. */
+export interface View {
+  readonly cluster: string;
+  readonly owned: Map<string, Owned>;
+  readonly others: readonly Deployment[];
+  readonly at: number;
 }
 
 /** While there is work, at most one call in so many is a list. */
@@ -22,6 +31,10 @@ const WRITES_BETWEEN_LISTS = 9;
 /** In resync periods. */
 const LIST_EVERY = 1 / 4;
 const REFUSAL_LASTS = 5;
+/** The hub counts every five minutes. */
+const RECOUNT_MS = 6 * 60_000;
+
+const countsOf = ({ systemMetrics }: Deployment): string => canonical(systemMetrics?.results);
 
 /** The only one to change the hub: a call at a time, each chosen afresh from the wishes and from what the hub holds. */
 export class Deployer {
@@ -30,8 +43,7 @@ export class Deployer {
   readonly settling = new Set<string>();
   /** By `whoIs`, until the hub is known to hold nothing of them. */
   readonly leaving = new Map<string, Pod>();
-  /** As last read. */
-  view: { readonly cluster: string; readonly owned: Map<string, Owned>; readonly at: number } | undefined;
+  view: View | undefined;
   /** Why the hub cannot be read. */
   trouble: string | undefined;
 
@@ -42,7 +54,10 @@ export class Deployer {
   /** Whose deployment a call may have changed unseen. Nothing more is written until a list has told. */
   #inDoubt: string | undefined;
   #writes = 0;
-  #total = 0;
+  /** Holds every creation, until the hub has fewer deployments than it had. */
+  #full: (Hold & { readonly total: number }) | undefined;
+  /** By id, the counts that were taken before a change of the condition. */
+  readonly #outdated = new Map<string, { readonly counts: string; readonly until: number }>();
 
   constructor(runtime: Runtime, hub: Hub) {
     this.#runtime = runtime;
@@ -55,20 +70,35 @@ export class Deployer {
 
   /** Why the hub does not have this yet, if it has been tried. */
   holdOn(draft: Draft): Hold | undefined {
+    const { owned, others = [] } = this.view ?? {};
+    if (this.#full && owned && !owned.has(draft.id) && owned.size + others.length >= this.#full.total)
+      return this.#full;
     const hold = this.#holds.get(draft.id);
     return hold?.aim === aimOf(draft) ? hold : undefined;
   }
 
-  whyStillThere(who: string): string | undefined {
-    const live = [...(this.view?.owned.values() ?? [])].find(({ owner }) => whoIs(owner) === who);
+  awaitsCount(live: Deployment): boolean {
+    return this.#outdated.get(live.id)?.counts === countsOf(live);
+  }
+
+  /** Has the pod's deployments deleted. */
+  dismiss(pod: Pod): void {
+    const who = whoIs(ownerOf(pod));
+    const wish = this.wishes.get(keyOf(pod.metadata));
+    if (wish && whoIs(ownerOf(wish.pod)) === who) this.wishes.delete(keyOf(pod.metadata));
+    this.leaving.set(who, pod);
+    this.#noteDepartures();
+  }
+
+  whyStillThere(owner: Owner): string | undefined {
+    const live = this.view && deploymentOf(this.view.owned, owner);
     return this.trouble ?? this.#holds.get(`delete ${live?.id}`)?.message;
   }
 
-  /** Takes the pod out of `leaving` if it has left. */
-  hasLeft(who: string): boolean {
-    const remains = !this.view || [...this.view.owned.values()].some(({ owner }) => whoIs(owner) === who);
-    if (!remains && this.#inDoubt !== who) this.leaving.delete(who);
-    return !this.leaving.has(who);
+  #noteDepartures(): void {
+    for (const [who, pod] of this.leaving) {
+      if (this.view && !deploymentOf(this.view.owned, ownerOf(pod)) && this.#inDoubt !== who) this.leaving.delete(who);
+    }
   }
 
   async run(): Promise<void> {
@@ -85,7 +115,7 @@ export class Deployer {
         const asked = error instanceof ServiceError ? Math.min(error.retryAfterMs, 5 * runtime.resyncMs) : 0;
         pause = Math.max(asked, runtime.resyncMs * Math.min(1 / 2, 2 ** ++failures / 60));
       }
-      for (const who of this.leaving.keys()) this.hasLeft(who);
+      this.#noteDepartures();
       this.#turns.emit("turn");
       if (pause > 0) await rest(runtime, pause);
     }
@@ -95,7 +125,8 @@ export class Deployer {
   async #step(): Promise<boolean> {
     const { clock, resyncMs } = this.#runtime;
     const view = this.#inDoubt || this.trouble ? undefined : this.view;
-    const move = view && [...movesOf(view.owned, this.wishes, this.leaving)].find((each) => this.#mayMake(each));
+    const move =
+      view && [...movesOf(view.owned, this.wishes, this.leaving, clock.now())].find((each) => this.#mayMake(each));
     const isStale = !view || Math.abs(clock.now() - view.at) >= resyncMs * LIST_EVERY;
     if (view && move && !(isStale && this.#writes >= WRITES_BETWEEN_LISTS)) await this.#make(move, view);
     else if (isStale) await this.#read();
@@ -118,23 +149,16 @@ export class Deployer {
     const all = await this.#hub.list();
     const owned = new Map(all.flatMap((each) => ownedBy(cluster, each) ?? []).map((each) => [each.id, each]));
     if (this.trouble) log.info("IoT Hub can be read again.");
-    this.view = { cluster, owned, at: clock.now() };
+    this.view = { cluster, owned, others: all.filter(({ id }) => !owned.has(id)), at: clock.now() };
     this.trouble = this.#inDoubt = undefined;
     this.#writes = 0;
-    this.#recount(all.length);
+    for (const [id, { until }] of this.#outdated) if (clock.now() > until) this.#outdated.delete(id);
+    for (const [id, { until }] of this.#holds) if (clock.now() > until + RECOUNT_MS) this.#holds.delete(id);
   }
 
-  #recount(total: number): void {
-    const { clock, resyncMs } = this.#runtime;
-    for (const [id, hold] of this.#holds) {
-      if (total < this.#total && /CountLimitExceeded/.test(hold.message)) this.#holds.set(id, { ...hold, until: 0 });
-      else if (hold.until > 0 && clock.now() > hold.until + REFUSAL_LASTS * resyncMs) this.#holds.delete(id);
-    }
-    this.#total = total;
-  }
-
-  async #make(move: Move, { cluster, owned }: NonNullable<Deployer["view"]>): Promise<void> {
-    const { log } = this.#runtime;
+  async #make(move: Move, view: View): Promise<void> {
+    const { cluster, owned } = view;
+    const { clock, log } = this.#runtime;
     const { id, owner } = move;
     this.#inDoubt = whoIs(owner);
     this.#writes++;
@@ -142,7 +166,6 @@ export class Deployer {
       if (move.kind === "delete") {
         await unlessMissing(this.#hub.delete(move.live));
         owned.delete(id);
-        this.#recount(this.#total - 1);
       } else {
         const made = ownedBy(cluster, await this.#hub.put(move.wish.draft, move.live));
         if (!made || aimOf(made) !== aimOf(move.wish.draft)) {
@@ -150,7 +173,10 @@ export class Deployer {
         }
         owned.set(id, made);
         this.#holds.delete(id);
-        if (!move.live) this.#total++;
+        if (!move.live) this.#full = undefined;
+        else if (move.live.targetCondition !== made.targetCondition) {
+          this.#outdated.set(id, { counts: countsOf(move.live), until: clock.now() + RECOUNT_MS });
+        }
       }
       this.#inDoubt = undefined;
       log.info(
@@ -158,33 +184,21 @@ export class Deployer {
         `${move.kind === "delete" ? "Deleted" : move.live ? "Updated" : "Created"} ${id}.`,
       );
     } catch (error) {
-      this.#hold(move, error);
+      this.#hold(move, error, view);
     }
   }
 
   /** One call that keeps failing must not use up the turns of the others. */
-  #hold(move: Move, error: unknown): void {
+  #hold(move: Move, error: unknown, { owned, others }: View): void {
     const { clock, log, resyncMs } = this.#runtime;
     const wish = move.kind === "put" ? move.wish : undefined;
     const message = messageOf(wish ? masked(error, wish.pod, wish.passwords) : error);
     const isRefusal = hasTrouble(error, "rejected");
     if (isRefusal) this.#inDoubt = undefined;
     const until = clock.now() + resyncMs * (isRefusal ? REFUSAL_LASTS : LIST_EVERY);
-    this.#holds.set(wish ? move.id : `delete ${move.id}`, {
-      message,
-      isRefusal,
-      until,
-      aim: wish && aimOf(wish.draft),
-    });
+    const hold = { message, isRefusal, until, aim: wish && aimOf(wish.draft) };
+    if (message === HUB_IS_FULL) this.#full = { ...hold, total: owned.size + others.length };
+    else this.#holds.set(wish ? move.id : `delete ${move.id}`, hold);
     log.warn({ pod: keyOf(move.owner) }, message);
-  }
-
-  /** Has the pod's deployments deleted. */
-  dismiss(pod: Pod): string {
-    const who = whoIs(ownerOf(pod));
-    const wish = this.wishes.get(keyOf(pod.metadata));
-    if (wish && whoIs(ownerOf(wish.pod)) === who) this.wishes.delete(keyOf(pod.metadata));
-    this.leaving.set(who, pod);
-    return who;
   }
 }

@@ -15,6 +15,9 @@ const TOKEN_SECONDS = 3600;
 const DEVICE_SECONDS = 15;
 const MAX_WAITING_QUERIES = 5;
 
+export const HUB_IS_FULL =
+  "IoT Hub is full. Delete a deployment: even a replacement needs room beside what it replaces.";
+
 const count = z.number().optional();
 /** Its content is dropped as it is read: that holds passwords, and most of the bytes. */
 const deploymentSchema = z.object({
@@ -68,6 +71,8 @@ function wordsIn(text: string): string | undefined {
 
 function refusal(action: string, { status, text, retryAfter }: Answer): ServiceError {
   const words = wordsIn(text);
+  if (action.startsWith("create") && words?.startsWith("ConfigurationCountLimitExceeded"))
+    return new ServiceError(HUB_IS_FULL, "rejected");
   const troubles: Record<number, Trouble> = {
     401: "credentials",
     403: "denied",
@@ -78,13 +83,10 @@ function refusal(action: string, { status, text, retryAfter }: Answer): ServiceE
   // Only the hub's own word can say that a deployment is gone, or is no good.
   const isFinal = words && status >= 400 && status < 500 && status !== 408 && status !== 429;
   const trouble = isFinal ? (troubles[status] ?? "rejected") : "transient";
-  const advice: Record<number, string> = {
-    401: " Check HUB_CONNECTION_STRING, its policy's rights, and this machine's clock.",
-    413: " If the hub is full, delete a deployment: a replacement needs room beside what it replaces.",
-  };
+  const advice = status === 401 ? " Check HUB_CONNECTION_STRING, its policy's rights, and this machine's clock." : "";
   const said = (words ?? `HTTP ${status}`).replace(/\.?\s*$/, ".");
   const circumstances = { retryAfterMs: retryAfterMsOf(retryAfter) };
-  return new ServiceError(`${WHO} did not ${action}: ${said}${advice[status] ?? ""}`, trouble, circumstances);
+  return new ServiceError(`${WHO} did not ${action}: ${said}${advice}`, trouble, circumstances);
 }
 
 /** The few calls of IoT Hub's REST API that deployments need, each within its rate limit. None is tried twice. */

@@ -15,10 +15,30 @@ export const whoIs = (owner: Owner): string => `${keyOf(owner)}/${owner.uid}`;
 export const aimOf = ({ targetCondition, priority, labels }: Draft | Deployment): string =>
   canonical([targetCondition, priority, labels]);
 
-function isSuperseded({ id, owner }: Owned, wish: Wish, owned: ReadonlyMap<string, Owned>): boolean {
-  if (wish.kind === "nothing" || ownerOf(wish.pod).uid !== owner.uid) return true;
-  // The new one comes first, so that no device falls to another deployment in between.
-  return wish.kind === "deployment" && wish.draft.id !== id && owned.has(wish.draft.id);
+/** Three of the hub's counts. */
+const LONGEST_HAND_OVER_MS = 15 * 60_000;
+
+const createdAt = ({ createdTimeUtc }: Deployment): number => Date.parse(createdTimeUtc);
+
+/** Until then, a device that lost the old one would fall to a third deployment, which may well stop its modules. */
+function hasTakenOver(next: Deployment, old: Deployment, now: number): boolean {
+  if (!(now - createdAt(next) < LONGEST_HAND_OVER_MS)) return true;
+  const { targetedCount, appliedCount = 0 } = next.systemMetrics?.results ?? {};
+  if (targetedCount === undefined) return false;
+  const isOutranked = (old.priority - next.priority || createdAt(old) - createdAt(next)) > 0;
+  return isOutranked || appliedCount >= targetedCount || !old.systemMetrics?.results?.appliedCount;
+}
+
+function isSuperseded(live: Owned, wish: Wish, owned: ReadonlyMap<string, Owned>, now: number): boolean {
+  if (wish.kind === "nothing" || ownerOf(wish.pod).uid !== live.owner.uid) return true;
+  const next = wish.kind === "deployment" ? owned.get(wish.draft.id) : undefined;
+  return !!next && next.id !== live.id && hasTakenOver(next, live, now);
+}
+
+/** The one that a pod wants or, until that is there, its newest. */
+export function deploymentOf(owned: ReadonlyMap<string, Owned>, owner: Owner, wanted = ""): Owned | undefined {
+  const isOwn = (each: Owned): boolean => each.owner.uid === owner.uid && keyOf(each.owner) === keyOf(owner);
+  return owned.get(wanted) ?? [...owned.values()].filter(isOwn).sort((a, b) => createdAt(b) - createdAt(a))[0];
 }
 
 /**
@@ -29,11 +49,12 @@ export function* movesOf(
   owned: ReadonlyMap<string, Owned>,
   wishes: ReadonlyMap<string, Wish>,
   leaving: { has(who: string): boolean },
+  now: number,
 ): Generator<Move> {
   for (const live of owned.values()) {
     const { id, owner } = live;
     const wish = wishes.get(keyOf(owner));
-    if (leaving.has(whoIs(owner)) || (wish && isSuperseded(live, wish, owned)))
+    if (leaving.has(whoIs(owner)) || (wish && isSuperseded(live, wish, owned, now)))
       yield { kind: "delete", id, owner, live };
   }
   for (const wish of wishes.values()) {

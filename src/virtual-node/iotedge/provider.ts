@@ -4,13 +4,13 @@ import { keyOf, type Pod, type PodName, type PodStatus } from "../pod.ts";
 import type { LogRequest, NodeFacts, Provider } from "../provider.ts";
 import { keepDoing, type Runtime, rest } from "../runtime.ts";
 import { type ReadSource, sourcesIn } from "../sources.ts";
-import { containerStatusesOf, type Standing, statusOf } from "../standing.ts";
-import { Deployer } from "./deployer.ts";
+import { containerStatusesOf, statusOf } from "../standing.ts";
+import { Deployer, type View } from "./deployer.ts";
 import { Hub } from "./hub.ts";
 import { logsOf } from "./logs.ts";
-import { aimOf, whoIs } from "./moves.ts";
+import { deploymentOf, whoIs } from "./moves.ts";
 import { type Owned, ownerOf } from "./ownership.ts";
-import { progressOf } from "./progress.ts";
+import { IN_TURN, standingOf } from "./progress.ts";
 import type { EdgeSettings } from "./settings.ts";
 import { type Wish, wishOf } from "./wish.ts";
 
@@ -46,8 +46,9 @@ export class EdgeProvider implements Provider {
     void keepDoing(runtime, "read the pods' ConfigMaps", runtime.resyncMs, async () => {
       const read = sourcesIn(runtime.kube);
       const failures: unknown[] = [];
-      for (const key of [...this.#deployer.wishes.keys()])
-        await this.#rethink(key, read).catch((e) => failures.push(e));
+      for (const key of [...this.#deployer.wishes.keys()]) {
+        await this.#rethink(key, read).catch((error: unknown) => failures.push(error));
+      }
       if (failures.length > 0) throw failures[0];
     });
   }
@@ -68,10 +69,16 @@ export class EdgeProvider implements Provider {
     const { clock } = this.#runtime;
     const deployer = this.#deployer;
     await this.#view();
-    const who = deployer.dismiss(pod.metadata.uid ? pod : ((await this.getPod(pod.metadata)) ?? pod));
-    for (const lastTurn = clock.now() + DELETION_PATIENCE_MS; !deployer.hasLeft(who); await deployer.nextTurn()) {
-      if (!deployer.trouble && clock.now() < lastTurn) continue;
-      const why = deployer.whyStillThere(who) ?? "It waits its turn within the hub's rate limit.";
+    const known = pod.metadata.uid ? pod : ((await this.getPod(pod.metadata)) ?? pod);
+    const owner = ownerOf(known);
+    deployer.dismiss(known);
+    for (
+      const end = clock.now() + DELETION_PATIENCE_MS;
+      deployer.leaving.has(whoIs(owner));
+      await deployer.nextTurn()
+    ) {
+      if (!deployer.trouble && clock.now() < end) continue;
+      const why = deployer.whyStillThere(owner) ?? IN_TURN;
       throw new ServiceError(`The pod's deployment has not been deleted yet. ${why}`, "transient");
     }
   }
@@ -95,9 +102,10 @@ export class EdgeProvider implements Provider {
   async getPodStatus(name: PodName): Promise<PodStatus | undefined> {
     const pod = await this.getPod(name);
     if (!pod) return undefined;
-    const live = await this.#deploymentOf(pod);
+    const view = await this.#view();
+    const live = this.#deploymentOf(view, pod);
     const createdAt = Date.parse(live?.createdTimeUtc ?? "");
-    const status = statusOf(this.#standingOf(this.#deployer.wishes.get(keyOf(name)), live));
+    const status = statusOf(standingOf(this.#deployer, view, this.#deployer.wishes.get(keyOf(name)), live));
     const containerStatuses = containerStatusesOf(pod, {
       ...status,
       startTime: createdAt ? timeOf(createdAt) : undefined,
@@ -107,7 +115,7 @@ export class EdgeProvider implements Provider {
 
   async getContainerLogs(request: LogRequest): Promise<string> {
     const pod = await this.getPod(request);
-    const live = pod && (await this.#deploymentOf(pod));
+    const live = pod && this.#deploymentOf(await this.#view(), pod);
     if (!live) throw new ServiceError("The pod has no deployment in the hub, so there is no log.", "rejected");
     return logsOf(this.#hub, live.id, request);
   }
@@ -128,7 +136,7 @@ export class EdgeProvider implements Provider {
   }
 
   /** Until the hub has been read once, nothing can be said of any pod. */
-  async #view(): Promise<NonNullable<Deployer["view"]>> {
+  async #view(): Promise<View> {
     const deployer = this.#deployer;
     while (!deployer.view && !deployer.trouble) await deployer.nextTurn();
     if (deployer.view) return deployer.view;
@@ -136,9 +144,10 @@ export class EdgeProvider implements Provider {
   }
 
   async #wishOf(pod: Pod, read: ReadSource): Promise<Wish> {
-    const { cluster } = await this.#view();
+    const view = await this.#view();
     try {
-      return await wishOf(pod, { read, cluster, runtimeTag: this.#runtimeTag });
+      const live = this.#deploymentOf(view, pod);
+      return await wishOf(pod, { read, cluster: view.cluster, runtimeTag: this.#runtimeTag, live });
     } catch (error) {
       if (!hasTrouble(error, "rejected")) throw error;
       return { pod, kind: "unclear", fault: error.message };
@@ -168,33 +177,8 @@ export class EdgeProvider implements Provider {
     if (wishes.get(key) === before) wishes.set(key, after);
   }
 
-  /** The one that the pod wants or, until that is there, its newest. */
-  async #deploymentOf(pod: Pod): Promise<Owned | undefined> {
-    const { owned } = await this.#view();
+  #deploymentOf({ owned }: View, pod: Pod): Owned | undefined {
     const wish = this.#deployer.wishes.get(keyOf(pod.metadata));
-    const who = whoIs(ownerOf(pod));
-    const own = [...owned.values()].filter(({ owner }) => whoIs(owner) === who);
-    const wanted = wish?.kind === "deployment" ? owned.get(wish.draft.id) : undefined;
-    return wanted ?? own.sort((a, b) => Date.parse(b.createdTimeUtc) - Date.parse(a.createdTimeUtc))[0];
-  }
-
-  #standingOf(wish: Wish | undefined, live: Owned | undefined): Standing {
-    if (wish?.kind === "nothing") return wish.standing;
-    const { trouble, view } = this.#deployer;
-    const draft = wish?.kind === "deployment" ? wish.draft : undefined;
-    const isBehind = !live || (draft && (live.id !== draft.id || aimOf(live) !== aimOf(draft)));
-    const hold = draft && isBehind ? this.#deployer.holdOn(draft) : undefined;
-    const fault = wish?.kind === "unclear" ? wish.fault : hold?.isRefusal ? hold.message : undefined;
-    const delay = trouble ?? hold?.message ?? "It waits its turn within the hub's rate limit.";
-    const notes = wish?.kind === "deployment" ? wish.notes : [];
-    if (!live) {
-      const message = [fault ?? `The hub has no deployment for the pod yet. ${delay}`, ...notes].join(" ");
-      return { phase: "Pending", reason: fault ? "DeploymentRefused" : "WaitingForHub", message };
-    }
-    const progress = progressOf(live);
-    const lag = fault || isBehind ? [`The pod's latest change is not in the hub. ${fault ?? delay}`] : [];
-    const age = trouble && view ? [`The hub was last read at ${timeOf(view.at)}.`] : [];
-    const message = [progress.message, ...lag, ...age, ...notes].join(" ");
-    return { ...progress, ...(fault && { ready: false, reason: "DeploymentRefused" }), message };
+    return deploymentOf(owned, ownerOf(pod), wish?.kind === "deployment" ? wish.draft.id : undefined);
   }
 }

@@ -3,7 +3,7 @@ import type { ReadSource } from "../sources.ts";
 import { OF_DAEMON_SET, type Standing } from "../standing.ts";
 import { companionsOf, unfit } from "./config-maps.ts";
 import { contentOf, leftOutOf, loginsOf } from "./content.ts";
-import type { Draft } from "./hub.ts";
+import type { Deployment, Draft } from "./hub.ts";
 import { idOf, labelsOf, ownerOf } from "./ownership.ts";
 
 /** What a pod wants of the hub. */
@@ -35,7 +35,7 @@ function annotationOf({ metadata: { annotations = {} } }: Pod, name: string): st
   return (annotations[name] ?? annotations[given ?? name])?.trim();
 }
 
-function aimOf(pod: Pod): Pick<Draft, "targetCondition" | "priority"> & { notes: string[] } {
+function targetOf(pod: Pod): Pick<Draft, "targetCondition" | "priority"> & { notes: string[] } {
   const targetCondition = annotationOf(pod, "targetCondition");
   if (!targetCondition) {
     throw unfit(
@@ -55,20 +55,29 @@ function aimOf(pod: Pod): Pick<Draft, "targetCondition" | "priority"> & { notes:
   return { targetCondition, priority, notes: [] };
 }
 
+/** A digit for each source: 1 if the deployment has something from it. */
+const SOURCES_LABEL = "daytwo-sources";
+
+interface Circumstances {
+  readonly read: ReadSource;
+  readonly cluster: string;
+  readonly runtimeTag: string;
+  /** The pod's deployment so far. */
+  readonly live?: Deployment;
+}
+
 /** It fails as `rejected` if the pod or its ConfigMaps are at fault. */
-export async function wishOf(
-  pod: Pod,
-  { read, cluster, runtimeTag }: { readonly read: ReadSource; readonly cluster: string; readonly runtimeTag: string },
-): Promise<Wish> {
+export async function wishOf(pod: Pod, { read, cluster, runtimeTag, live }: Circumstances): Promise<Wish> {
   if (isOfDaemonSet(pod)) return { pod, kind: "nothing", standing: OF_DAEMON_SET };
   if (annotationOf(pod, "isEdgeDeployment")?.toLowerCase() !== "true") {
     return { pod, kind: "nothing", standing: NOT_FOR_THE_EDGE };
   }
-  const { notes, ...aim } = aimOf(pod);
-  const companions = await companionsOf(read, pod.metadata.namespace, {
-    containers: pod.spec.containers.map(({ name }) => name),
-    secrets: pod.spec.imagePullSecrets?.flatMap(({ name }) => name || []) ?? [],
-  });
+  const { notes, ...aim } = targetOf(pod);
+  const companions = await companionsOf(read, pod);
+  // A prune, or a slip of the hand, must not send the defaults to a fleet.
+  const gone = companions.sources.find(({ exists }, index) => !exists && live?.labels[SOURCES_LABEL]?.[index] === "1");
+  if (gone) throw unfit(`The ${gone.what} has been deleted. Create it again, with no data if the defaults are wanted.`);
+  const used = companions.sources.map(({ isUsed }) => Number(isUsed)).join("");
   for (const [name, logins] of companions.pulls) if (!logins) notes.push(`The pull Secret ${name} does not exist.`);
   const leftOut = leftOutOf(pod);
   if (leftOut.length > 0) notes.push(`Devices do not get its ${leftOut.join(", ")}; use createOptions.`);
@@ -80,6 +89,6 @@ export async function wishOf(
     kind: "deployment",
     notes,
     passwords,
-    draft: { id, ...aim, labels: labelsOf(cluster, id, pod), content },
+    draft: { id, ...aim, labels: { ...labelsOf(cluster, id, pod), [SOURCES_LABEL]: used }, content },
   };
 }

@@ -1,13 +1,13 @@
 import manifest from "../../../package.json" with { type: "json" };
 import { untilAborted } from "../../model/abort.ts";
 import { canonical } from "../../model/digest.ts";
-import { DaytwoError, messageOf } from "../../model/errors.ts";
+import { messageOf } from "../../model/errors.ts";
 import { hasTrouble, unlessMissing } from "../../model/trouble.ts";
 import { timeOf } from "../conditions.ts";
 import type { Provider } from "../provider.ts";
 import { keepDoing, type Runtime } from "../runtime.ts";
 import { renewLease } from "./lease.ts";
-import { type Hearsay, identityOf, isVirtual, type Node, type NodeSettings, statusOf } from "./shape.ts";
+import { assertOwn, type Hearsay, identityOf, type Node, type NodeSettings, nodeStatusOf } from "./shape.ts";
 
 /** A node is thought unreachable after 50 seconds without one, and the pods of a deleted one go after 40. */
 const HEARTBEAT_MS = 10_000;
@@ -71,12 +71,7 @@ export class NodeKeeper {
   async #reconcileOnce(): Promise<void> {
     const { kube } = this.#runtime;
     const live = (await unlessMissing(kube.get<Node>(this.#path))) ?? (await this.#create());
-    if (!isVirtual(live)) {
-      throw new DaytwoError(
-        `The node ${this.#settings.nodeName} exists, and is not a virtual one. Give another --nodename.`,
-        "refused",
-      );
-    }
+    assertOwn(this.#settings, live);
     this.#uid = live.metadata.uid;
     await this.#report(await this.#mend(live));
   }
@@ -91,7 +86,7 @@ export class NodeKeeper {
   async #create(): Promise<Node> {
     const { kube, clock, log } = this.#runtime;
     const { metadata, spec } = identityOf(this.#settings);
-    const status = statusOf(this.#settings, { ...this.#hearsay, version: await this.#version(), now: clock.now() });
+    const status = nodeStatusOf(this.#settings, { ...this.#hearsay, version: await this.#version(), now: clock.now() });
     const node = {
       apiVersion: "v1",
       kind: "Node",
@@ -117,7 +112,7 @@ export class NodeKeeper {
   async #report(live: Node): Promise<void> {
     const { kube, clock } = this.#runtime;
     const now = clock.now();
-    const next = statusOf(this.#settings, { ...this.#hearsay, version: await this.#version(), now }, live);
+    const next = nodeStatusOf(this.#settings, { ...this.#hearsay, version: await this.#version(), now }, live);
     const status = canonical(next);
     if (this.#written?.status === status && now - this.#written.at < STATUS_EVERY_MS) return;
     const conditions = next.conditions?.map((condition) => ({ lastHeartbeatTime: timeOf(now), ...condition }));

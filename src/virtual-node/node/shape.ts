@@ -1,3 +1,4 @@
+import { DaytwoError } from "../../model/errors.ts";
 import { timeOf, truth, withConditions } from "../conditions.ts";
 import type { Condition } from "../pod.ts";
 import type { NodeFacts } from "../provider.ts";
@@ -10,6 +11,8 @@ export interface Taint {
 
 export interface NodeSettings {
   readonly nodeName: string;
+  /** Which installation this is, so that a second one with the same node's name is refused. */
+  readonly owner?: string;
   readonly os: "linux" | "windows";
   readonly taint?: Taint;
   /** Where the API server finds the kubelet. */
@@ -37,14 +40,26 @@ export interface Hearsay {
 /** Its value is the key of the taint that was set, so that a later kubelet can lift it. */
 const MARK = "daytwo.io/virtual-kubelet";
 export const TAINT_KEY = "virtual-kubelet.io/provider";
+export const OLD_TAINT_KEY = "azure.com/iotedge";
 /** Other virtual kubelets leave these behind, unmarked. */
-const USUAL_TAINT_KEYS = [TAINT_KEY, "azure.com/iotedge"];
+const USUAL_TAINT_KEYS = [TAINT_KEY, OLD_TAINT_KEY];
 
-export const isVirtual = ({ metadata: { labels, annotations } }: Node): boolean =>
-  labels?.type === "virtual-kubelet" || annotations?.[MARK] !== undefined;
+const OWNER = "daytwo.io/owner";
+
+export function assertOwn({ nodeName, owner }: NodeSettings, { metadata: { labels, annotations } }: Node): void {
+  const refuse = (why: string): DaytwoError => new DaytwoError(`The node ${nodeName} ${why}`, "refused");
+  if (labels?.type !== "virtual-kubelet" && annotations?.[MARK] === undefined) {
+    throw refuse("exists, and is not a virtual one. Give another --nodename.");
+  }
+  const theirs = annotations?.[OWNER];
+  if (theirs && theirs !== owner) {
+    const release = `If that has gone, run \`kubectl annotate node ${nodeName} ${OWNER}-\`.`;
+    throw refuse(`belongs to ${theirs}. Give another --nodename, or env.nodeName in the chart. ${release}`);
+  }
+}
 
 /** The labels, mark and taints that the node should have, together with those that others have given it. */
-export function identityOf({ nodeName, os, taint }: NodeSettings, live?: Node): Node {
+export function identityOf({ nodeName, owner, os, taint }: NodeSettings, live?: Node): Node {
   const { labels, annotations } = live?.metadata ?? {};
   const ownKeys = [...USUAL_TAINT_KEYS, annotations?.[MARK], taint?.key];
   const isWanted = ({ key, value = "", effect }: Taint): boolean =>
@@ -62,7 +77,7 @@ export function identityOf({ nodeName, os, taint }: NodeSettings, live?: Node): 
         "beta.kubernetes.io/os": os,
         "node.kubernetes.io/exclude-from-external-load-balancers": "true",
       },
-      annotations: { ...annotations, [MARK]: taint?.key ?? "" },
+      annotations: { ...annotations, [MARK]: taint?.key ?? "", ...(owner && { [OWNER]: owner }) },
     },
     spec: { taints: !taint || kept.some(isWanted) ? kept : [...kept, taint] },
   };
@@ -86,7 +101,7 @@ function conditionsOf({ facts, silence }: Hearsay): Condition[] {
 }
 
 /** Without the times of its heartbeats, so that two can be compared. */
-export function statusOf(
+export function nodeStatusOf(
   { os, ip, port }: NodeSettings,
   { version, now, ...hearsay }: Hearsay & { readonly version: string; readonly now: number },
   live?: Node,

@@ -2,7 +2,7 @@ import { digest } from "../../model/digest.ts";
 import { messageOf } from "../../model/errors.ts";
 import { hasTrouble, unlessMissing } from "../../model/trouble.ts";
 import { masked } from "../masking.ts";
-import { isFinished, isOfDaemonSet, type Pod, type PodName, pathOf } from "../pod.ts";
+import { isFinished, isOfDaemonSet, type Pod, type PodName, type PodStatus, pathOf } from "../pod.ts";
 import type { Provider } from "../provider.ts";
 import type { Runtime } from "../runtime.ts";
 import type { ServiceLinks } from "../service-links.ts";
@@ -53,7 +53,10 @@ export class Lifecycle {
   readonly #means: Means;
   readonly #report: Reporter;
   #handedOver: { readonly substance: string; readonly at: number } | undefined;
-  #hasBeenSeen = false;
+  /** How much the provider's last status showed it to know: nothing, the pod, or its containers too. */
+  #knowledge = 0;
+  /** Why the provider does not have the pod as it is now. */
+  #lag: { readonly message: string; readonly hasOtherImages: boolean } | undefined;
 
   constructor(means: Means) {
     this.#means = means;
@@ -98,10 +101,25 @@ export class Lifecycle {
       this.#handedOver = { substance: substanceOf(pod), at: clock.now() };
     }
     const status = await provider.getPodStatus(pod.metadata);
-    // A provider may take a while to know of a new pod, so that one has until the next resync.
-    if (!status && this.#hasBeenSeen) this.#handedOver = undefined;
-    this.#hasBeenSeen = !!status;
-    if (status) await this.#report.status(pod, status);
+    // One that knows less than it did has been restarted. A new pod, which it may not know of yet, has until the resync.
+    const knowledge = status ? (status.containerStatuses?.length ? 2 : 1) : 0;
+    const hasForgotten = knowledge < this.#knowledge;
+    this.#knowledge = knowledge;
+    if (hasForgotten) this.#handedOver = undefined;
+    else if (status) await this.#report.status(pod, this.#withLag(status));
+  }
+
+  #withLag(status: PodStatus): PodStatus {
+    if (!this.#lag || status.message?.includes(this.#lag.message)) return status;
+    const message =
+      `${status.message ?? ""} The provider does not have the pod's latest state. ${this.#lag.message}`.trim();
+    if (!this.#lag.hasOtherImages) return { ...status, message };
+    return {
+      ...status,
+      ...statusOf({ phase: "Running", reason: "ProviderFailed", message }),
+      phase: status.phase,
+      containerStatuses: undefined,
+    };
   }
 
   /** False if the pod has ended instead. */
@@ -112,6 +130,7 @@ export class Lifecycle {
       await removeStray(this.#means, pod.metadata);
       held = undefined;
     }
+    this.#lag = undefined;
     if (held) await this.#update(pod, held);
     else if (pod.spec.restartPolicy === "Never" && pod.status?.phase === "Running") {
       await this.#settle(pod, LOST);
@@ -126,7 +145,11 @@ export class Lifecycle {
     const onSkip = (message: string): void => void skipped.add(message);
     const resolved = await withEnvironment(pod, { read: sourcesIn(kube), links: await links(pod), onSkip });
     if (skipped.size > 0) await this.#report.event(pod, "Warning", "VariableSkipped", [...skipped].sort().join(" "));
-    return resolved;
+    // A provider may echo the status that it is given, and with it an old failure.
+    return {
+      ...resolved,
+      status: { ...pod.status, reason: undefined, message: undefined, containerStatuses: undefined },
+    };
   }
 
   async #create(pod: Pod): Promise<void> {
@@ -157,6 +180,8 @@ export class Lifecycle {
     } catch (error) {
       await this.#report.event(pod, "Warning", "ProviderUpdateFailed", messageOf(error));
       if (!(error instanceof UnresolvedError || hasTrouble(error, "rejected"))) throw error;
+      const imagesOf = ({ spec }: Pod): string => spec.containers.map(({ image }) => image).join();
+      this.#lag = { message: error.message, hasOtherImages: imagesOf(pod) !== imagesOf(held) };
     }
   }
 

@@ -64,7 +64,8 @@ export class Reporter {
     const { namespace, name, uid } = metadata;
     const now = timeOf(clock.now());
     const event = {
-      metadata: { generateName: `${name.slice(0, 50).replace(/[.-]+$/, "")}-` },
+      // Events of the same second are listed by name.
+      metadata: { generateName: `${name.slice(0, 40).replace(/[.-]+$/, "")}.${clock.now().toString(16)}` },
       involvedObject: { apiVersion: "v1", kind: "Pod", namespace, name, uid },
       source: { component: "virtual-kubelet", host: spec.nodeName },
       ...{ type, reason, message: text.slice(0, MAX_EVENT_CHARACTERS) },

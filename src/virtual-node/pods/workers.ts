@@ -60,10 +60,11 @@ export class PodWorkers {
     const before = slot.current;
     const lifecycle = before && before.pod.metadata.uid === pod?.metadata.uid ? before.lifecycle : undefined;
     slot.current = pod && { pod, lifecycle: lifecycle ?? new Lifecycle(this.#means) };
-    // A failure's own report comes back as a change, and must not cut the wait short.
+    // Each status that is written comes back as a change, which must start no new turn. The poll sees to those.
     const askedOf = (each?: Pod): string =>
       JSON.stringify([{ ...each?.metadata, resourceVersion: undefined }, each?.spec]);
-    if (askedOf(before?.pod) !== askedOf(pod)) slot.setback = undefined;
+    if (askedOf(before?.pod) === askedOf(pod)) return;
+    slot.setback = undefined;
     if (slot.state === "idle") void this.#work(slot);
     else slot.state = "outdated";
   }
@@ -94,7 +95,7 @@ export class PodWorkers {
       await (current ? current.lifecycle.tend(current.pod) : removeStray(this.#means, name));
       slot.setback = undefined;
     } catch (error) {
-      // The pod has changed or gone meanwhile, and the watch will tell how.
+      // The pod has changed or gone meanwhile, and the next turn will see how.
       if (signal.aborted || (current && hasTrouble(error, "busy", "not-found"))) return;
       const message = messageOf(error);
       if (message !== slot.setback?.message) log.warn({ pod: keyOf(name) }, `It will be tried again: ${message}`);

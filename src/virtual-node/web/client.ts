@@ -14,9 +14,13 @@ const capacity = z.record(z.string(), z.coerce.string());
 const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.array(item).default([]);
 const address = z.object({ type: z.string(), address: z.string() });
 
-export function endpointOf(text: string | undefined): URL {
-  const url = URL.parse(text?.trim().replace(/\/*$/, "/") ?? "");
-  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+/** Its path does not count, as with virtual-kubelet, so a setting that has worked goes on working. */
+export function endpointOf(text: string | undefined, warn: (message: string) => void): URL {
+  const url = URL.parse(text?.trim() ?? "");
+  if (url?.protocol === "http:" || url?.protocol === "https:") {
+    if (url.pathname !== "/") warn("The path in WEB_ENDPOINT_URL is ignored. Leave it out.");
+    return new URL("/", url);
+  }
   throw new DaytwoError("The provider `web` needs WEB_ENDPOINT_URL. Set it to a URL such as http://127.0.0.1:5000.");
 }
 
@@ -29,6 +33,8 @@ export function webProvider(endpoint: URL): Provider {
     const { status, text } = answer;
     if (status < 300) return answer;
     const isAbsence = status === 404 && /^(getPod|getPodStatus|deletePod|getContainerLogs)$/.test(route);
+    // Whatever else may be at that address says 404 too, which would let a pod go while its workload runs on.
+    if (isAbsence) await call("GET", "capacity");
     // A redirect, or a route that is not there, comes of a wrong address.
     const isPassing = PASSING.includes(status) || status < 400 || status === 404;
     const trouble: Trouble = isAbsence ? "not-found" : isPassing ? "transient" : "rejected";

@@ -1,5 +1,6 @@
 import fastify from "fastify";
 import { z } from "zod";
+import { timeOf } from "../conditions.ts";
 import { isLoopback, jsonIn } from "../http.ts";
 import { objectName, podSchema } from "../pod.ts";
 import type { Provider } from "../provider.ts";
@@ -45,7 +46,12 @@ export function serveProvider(runtime: Runtime, provider: Provider, port: number
     return provider.getContainerLogs({ namespace, name, container, tail: tail > 0 ? tail : undefined, since });
   });
   app.get("/capacity", async () => (await provider.describeNode()).capacity);
-  app.get("/nodeConditions", async () => (await provider.describeNode()).conditions);
+  const startedAt = timeOf(runtime.clock.now());
+  app.get("/nodeConditions", async () => {
+    // A kubelet from before Leases passes these on as they are, and they are its only heartbeat.
+    const times = { lastHeartbeatTime: timeOf(runtime.clock.now()), lastTransitionTime: startedAt };
+    return (await provider.describeNode()).conditions.map((condition) => ({ ...times, ...condition }));
+  });
   app.get("/nodeAddresses", async () => (await provider.describeNode()).addresses);
   app.get("/nodeDaemonEndpoints", async () => ({}));
   app.get("/operatingSystem", async () => "Linux");
