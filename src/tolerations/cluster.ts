@@ -1,6 +1,7 @@
 import { type Kube, KubeError } from "../kube/client.ts";
 import { DaytwoError } from "../model/errors.ts";
-import { OLD_KEY, toleratesNewTaint, type WrittenToleration } from "./taints.ts";
+import { OLD_TAINT_KEY } from "../model/virtual-taint.ts";
+import { toleratesNewTaint, type WrittenToleration } from "./taints.ts";
 
 export { kubeFromKubeconfig } from "../kube/kubeconfig.ts";
 
@@ -57,7 +58,9 @@ const hasFinished = ({ status }: Listed): boolean =>
 
 function isStranded(object: Listed): boolean {
   const tolerations = tolerationsOf(object);
-  return tolerations.some(({ key }) => key === OLD_KEY) && !tolerations.some(toleratesNewTaint) && !hasFinished(object);
+  return (
+    tolerations.some(({ key }) => key === OLD_TAINT_KEY) && !tolerations.some(toleratesNewTaint) && !hasFinished(object)
+  );
 }
 
 /** A misspelt namespace would list nothing, and pass for one with nothing to do. */

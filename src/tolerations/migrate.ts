@@ -1,9 +1,10 @@
 import { isSeq } from "yaml";
+import { OLD_TAINT_KEY } from "../model/virtual-taint.ts";
 import { editsFor } from "./edits.ts";
 import { edited, type Manifest, parseManifest, type Remark } from "./manifest.ts";
 import { secretLines } from "./secrets.ts";
 import { type Change, survey } from "./survey.ts";
-import { NAMES_OLD_KEY, OLD_KEY } from "./taints.ts";
+import { NAMES_OLD_KEY } from "./taints.ts";
 import { firstMismatch } from "./verify.ts";
 
 export interface Migration {
@@ -59,7 +60,7 @@ function whyUnread({ text, errors: [first] }: Manifest, hasChanges: boolean): Re
   if (!first || !at) return first && hasChanges ? [first] : [];
   const message =
     /\{\{|\{%/.test(lines[first.at.line - 1] ?? "") || lines.some((line) => /^\s*\{[{%]/.test(line))
-      ? `${OLD_KEY} is named here, but the file is a template, not YAML. Change the toleration by hand, and check the rendered output with \`daytwo migrate-tolerations --check -\`.`
-      : `${OLD_KEY} is named here, but line ${first.at.line} keeps the file from being edited. ${first.message}`;
+      ? `${OLD_TAINT_KEY} is named here, but the file is a template, not YAML. Change the toleration by hand, and check the rendered output with \`daytwo migrate-tolerations --check -\`.`
+      : `${OLD_TAINT_KEY} is named here, but line ${first.at.line} keeps the file from being edited. ${first.message}`;
   return [{ at, severity: "error", message }];
 }

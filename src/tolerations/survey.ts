@@ -1,6 +1,7 @@
+import { OLD_TAINT_KEY } from "../model/virtual-taint.ts";
 import type { List, Mapping, Tree } from "../spec/yaml/tree.ts";
 import { entryOf, nodesIn, type Reached, type Remark, textOf } from "./manifest.ts";
-import { NAMES_OLD_KEY, NEW_TOLERATION, OLD_KEY, SECONDS, toleratesNewTaint } from "./taints.ts";
+import { NAMES_OLD_KEY, NEW_TOLERATION, SECONDS, toleratesNewTaint } from "./taints.ts";
 
 /** What becomes of one old toleration. `add` leaves it, and puts the new one after it. */
 export interface Change {
@@ -24,7 +25,7 @@ const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 export const isOfNodes = (keys: readonly string[]): boolean =>
   keys.some((key) => /taint|matchExpressions|affinity/i.test(key));
 
-const isOld = (tree: Tree): tree is Mapping => textOf(tree, "key") === OLD_KEY;
+const isOld = (tree: Tree): tree is Mapping => textOf(tree, "key") === OLD_TAINT_KEY;
 
 function isNew(tree: Tree): boolean {
   const [key, operator, value, effect] = Object.keys(NEW_TOLERATION).map((field) => textOf(tree, field));
@@ -49,9 +50,9 @@ const namesOldKey = (tree: Tree): boolean => tree.kind === "scalar" && NAMES_OLD
 
 /** An error for each place that names the old key, other than as a value. */
 function refusals(tree: Tree, why: string): Remark[] {
-  const message = `${OLD_KEY} is named here, ${why}. Change it by hand.`;
+  const message = `${OLD_TAINT_KEY} is named here, ${why}. Change it by hand.`;
   return nodesIn(tree)
-    .filter(({ node, keys }) => (namesOldKey(node) && keys.at(-1) !== "value") || entryOf(node, OLD_KEY))
+    .filter(({ node, keys }) => (namesOldKey(node) && keys.at(-1) !== "value") || entryOf(node, OLD_TAINT_KEY))
     .map(({ node }) => ({ at: node, severity: "error", message }));
 }
 
@@ -91,7 +92,7 @@ export function survey(documents: readonly Tree[], keepOld: boolean): Survey {
   // An anchor that a list uses is dealt with there.
   const listed = new Set([...lists].flatMap((list) => nodesIn(list).map(({ node }) => node)));
   const suspects = new Set(reached.flatMap(suspectsAt).filter((node) => !listed.has(node)));
-  const message = `This names ${OLD_KEY} outside a tolerations list, and is left alone. If it is a toleration, change it by hand.`;
+  const message = `This names ${OLD_TAINT_KEY} outside a tolerations list, and is left alone. If it is a toleration, change it by hand.`;
   const remarks: Remark[] = [
     ...documents.flatMap((tree) => (tree.kind === "scalar" ? refusals(tree, "in text that is no manifest") : [])),
     ...[...lists].flatMap(oddFormsIn),

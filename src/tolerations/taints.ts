@@ -1,10 +1,9 @@
 import { tolerates } from "../model/selectors.ts";
-
-export const OLD_KEY = "azure.com/iotedge";
+import { TAINT_KEY } from "../model/virtual-taint.ts";
 
 /** In the order in which its fields are written. */
 export const NEW_TOLERATION = {
-  key: "virtual-kubelet.io/provider",
+  key: TAINT_KEY,
   operator: "Equal",
   value: "iotedge",
   effect: "NoSchedule",

@@ -1,7 +1,8 @@
 import { isIP, isIPv6 } from "node:net";
 import { DaytwoError } from "../model/errors.ts";
+import { OLD_TAINT_KEY, TAINT_KEY } from "../model/virtual-taint.ts";
 import type { KubeletSettings } from "./kubelet.ts";
-import { OLD_TAINT_KEY, TAINT_KEY, type Taint } from "./node/shape.ts";
+import type { Taint } from "./node/shape.ts";
 import { objectName } from "./pod.ts";
 
 export interface KubeletFlags {

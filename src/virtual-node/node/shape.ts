@@ -1,4 +1,5 @@
 import { DaytwoError } from "../../model/errors.ts";
+import { OLD_TAINT_KEY, TAINT_KEY } from "../../model/virtual-taint.ts";
 import { timeOf, truth, withConditions } from "../conditions.ts";
 import type { Condition } from "../pod.ts";
 import type { NodeFacts } from "../provider.ts";
@@ -39,8 +40,6 @@ export interface Hearsay {
 
 /** Its value is the key of the taint that was set, so that a later kubelet can lift it. */
 const MARK = "daytwo.io/virtual-kubelet";
-export const TAINT_KEY = "virtual-kubelet.io/provider";
-export const OLD_TAINT_KEY = "azure.com/iotedge";
 /** Other virtual kubelets leave these behind, unmarked. */
 const USUAL_TAINT_KEYS = [TAINT_KEY, OLD_TAINT_KEY];
 
