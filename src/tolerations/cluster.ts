@@ -23,6 +23,7 @@ interface Holder {
   readonly template?: Holder;
   readonly jobTemplate?: Holder;
   readonly spec?: Holder;
+  readonly nodeName?: string;
   readonly tolerations?: readonly WrittenToleration[] | null;
 }
 
@@ -40,7 +41,7 @@ export interface ClusterReport {
     readonly namespace: string;
     readonly kind: string;
     readonly name: string;
-    /** As `KIND/NAME`, where something that was not read makes it. */
+    /** As `KIND/NAME`, where something that is not listed makes it. */
     readonly owner: string | null;
   }[];
   readonly unread: readonly { readonly resource: string; readonly reason: string }[];
@@ -71,22 +72,28 @@ async function requireNamespace(kube: Kube, namespace: string): Promise<void> {
   });
 }
 
-/** The top-level workloads that tolerate the old taint and not the new one. */
+/** The top-level workloads that tolerate the old taint and not the new one, and the pods that they leave stuck. */
 export async function strandedWorkloads(kube: Kube, namespace?: string): Promise<ClusterReport> {
   if (namespace) await requireNamespace(kube, namespace);
   const scope = namespace ? `/namespaces/${namespace}` : "";
   const workloads: ClusterReport["workloads"][number][] = [];
   const unread: ClusterReport["unread"][number][] = [];
   const read = new Set<string>();
+  /** What is listed, and what that has made. */
+  const covered = new Set<string>();
   for (const { kind, apiVersion } of KINDS) {
     const resource = `${kind.toLowerCase()}s`;
     try {
       for await (const page of kube.pages<Listed>(
         `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${resource}`,
       )) {
-        for (const { metadata } of page.filter(isStranded)) {
+        for (const { metadata, spec } of page.filter(isStranded)) {
           const owner = metadata.ownerReferences?.find(({ controller }) => controller);
-          if (owner && read.has(`${owner.apiVersion} ${owner.kind}`)) continue;
+          const isOwnerRead = owner && read.has(`${owner.apiVersion} ${owner.kind}`);
+          const isCovered = isOwnerRead && covered.has(`${metadata.namespace} ${owner.kind} ${owner.name}`);
+          if (isCovered || !isOwnerRead) covered.add(`${metadata.namespace} ${kind} ${metadata.name}`);
+          // A migrated StatefulSet or ReplicaSet does not replace a pod that has never been scheduled.
+          if (isCovered || (isOwnerRead && (kind !== "Pod" || spec?.nodeName))) continue;
           workloads.push({
             namespace: metadata.namespace,
             kind,

@@ -24,6 +24,7 @@ export interface FilesReport {
   readonly problems: readonly Problem[];
 }
 
+const EMPTY = "It is empty. Check that the command before the pipe has worked.";
 const SHOWS_SECRET =
   "The diff is left out, since a Secret stands on or beside a line that changes. Use --write or --check, which show none.";
 
@@ -54,6 +55,8 @@ export async function migrateFiles(paths: readonly string[], mode: Mode, keepOld
     const migration = migrate(input.text, keepOld);
     const { text, changes } = migration;
     const remarks: Remark[] = [...migration.remarks];
+    if (path === "-" && !input.text.trim())
+      remarks.push({ at: { line: 1, column: 1 }, severity: "error", message: EMPTY });
     let diff: string | undefined;
     if (mode === "diff" && changes[0]) {
       diff = diffOf(inputName(realPath), input.text, migration);

@@ -160,7 +160,7 @@ test("a pod with the old toleration stays Pending until its file is migrated", a
 
   await cluster.kubectl("rollout", "status", "deployment/thermostat", "--timeout=60s");
   expect(hub.appliedTo("roof")).toBe(hub.deployments()[0].id);
-  expect(await listed()).toEqual([]);
+  await eventually(listed).toEqual([]);
   await cluster.kubectl("delete", "-f", file, "--cascade=foreground");
 });
 

@@ -49,6 +49,30 @@ test("what is migrated, finished or made by a kind that was read is left out", a
   ]);
 });
 
+test("a pod that was never scheduled is listed once its owner has been migrated", async () => {
+  const waiting = workload("Pod", "waiting", { owner: "apps/v1 StatefulSet" });
+  const running = {
+    ...workload("Pod", "running", { owner: "apps/v1 StatefulSet" }),
+    spec: { tolerations: [OLD], nodeName: "edge" },
+  };
+  const under = (tolerations) => namesIn([workload("StatefulSet", "boss", { tolerations }), waiting, running]);
+  expect([await under([OLD]), await under([NEW_TOLERATION])]).toEqual([
+    [["boss"], []],
+    [["waiting"], []],
+  ]);
+});
+
+test("a check does not pass on a toleration that it cannot change, or on a pipe that brought nothing", async () => {
+  const patch = "- { op: add, path: /spec/tolerations/-, value: { key: azure.com/iotedge } }\n";
+  const endings = await Promise.all(
+    [patch, ""].map((input) => daytwo(["migrate-tolerations", "--check", "-"], { input })),
+  );
+  expect(endings).toMatchObject([
+    { code: 1, stdout: expect.stringContaining("1 warning") },
+    { code: 1, stderr: expect.stringContaining("It is empty") },
+  ]);
+});
+
 test("a misspelt namespace is an error", async () => {
   const kube = clientOf(await serverThat(() => [404, { message: "not found" }]));
   await expect(strandedWorkloads(kube, "egde")).rejects.toThrow("no namespace egde");

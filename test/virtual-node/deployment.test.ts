@@ -153,6 +153,30 @@ test("pull Secrets become credentials for the pod's own registries, and what is 
   ]);
 });
 
+test.each([
+  ["me/x", "https://index.docker.io/v1/", "docker.io"],
+  ["index.docker.io/me/x", "docker.io", "index.docker.io"],
+  ["my.registry.invalid/x", "My.Registry.invalid", "my.registry.invalid"],
+  ["my.registry.invalid/x", "*.registry.invalid", "my.registry.invalid"],
+  ["a.my.registry.invalid/x", "*.registry.invalid", undefined],
+  ["registry.invalid:5000/x", "registry.invalid", undefined],
+  ["me/x", "system.invalid", "system.invalid"],
+])("the image %s and a login for %s give one for %s", async (image, key, address) => {
+  const edgeagent = {
+    desiredProperties: '{"systemModules": {"edgeHub": {"settings": {"image": "system.invalid/hub"}}}}',
+  };
+  const pod = withContainer({ image }, { imagePullSecrets: [{ name: "pull" }] });
+  const { agent, notes } = await wish(
+    pod,
+    { edgeagent },
+    { pull: { auths: { [key]: { username: "u", password: "p" } } } },
+  );
+  expect([agent.runtime.settings.registryCredentials["pull-0"]?.address, notes.length]).toEqual([
+    address,
+    address ? 0 : 1,
+  ]);
+});
+
 test("an id fits the hub whatever the name, and differs by namespace, uid and content", async () => {
   const pods = [
     podOf("gate"),

@@ -57,7 +57,7 @@ test.each([
 ])("counts of %j make a pod %s, for the reason %s", (counts, phase, reason) => {
   const [targetedCount, appliedCount, reportedSuccessfulCount, reportedFailedCount] = counts ?? [];
   const results = { targetedCount, appliedCount, reportedSuccessfulCount, reportedFailedCount };
-  const standing = progressOf({ id: "d", systemMetrics: counts && { results } });
+  const standing = progressOf("d", results);
   expect([standing.phase, standing.reason, !!standing.ready]).toEqual([phase, reason, !reason]);
 });
 
@@ -114,6 +114,7 @@ test.each([
 test("a pod is not Ready on the strength of what it asked for before", async () => {
   const { hub, edge, pass } = await deployed({ firstMetricsMs: 30_000 });
   await pass(MINUTE);
+  hub.loseNextAnswer("PUT");
   await edge.update(podOf("gate", { annotations: { targetCondition: "tags.site='nowhere'" } }));
   const reasons = new Set();
   for (let second = 0; second < 90; second++) {
@@ -143,13 +144,47 @@ test("a ConfigMap that is deleted sends no defaults to the devices, even after a
   await pass(2 * MINUTE);
   expect((await edge.status(gate)).message).toContain("ConfigMap shop/sensor has been deleted");
   edge.stop();
-  await expect(start().update(gate)).rejects.toThrow("has been deleted");
+  const next = start();
+  await expect(next.update(gate)).rejects.toThrow("has been deleted");
   await pass(2 * MINUTE);
   expect(writes()).toEqual(["PUT"]);
 
   objects["configmaps/sensor"] = {};
   await pass(2 * MINUTE);
   expect(writes()).toEqual(["PUT", "PUT", "DELETE"]);
+  delete objects["configmaps/sensor"];
+  await pass(2 * MINUTE);
+  expect(isReady({ status: await next.status(gate) })).toBe(true);
+});
+
+test("going back to earlier content, with a wider condition, drops no device", async () => {
+  const devices = [device("one"), device("two", { tags: { site: "dock" } })];
+  const { hub, edge, pass } = await deployed({ devices, firstMetricsMs: 2 * MINUTE, units: 2 });
+  const targetCondition = "tags.site='gate' OR tags.site='dock'";
+  await byHand(hub, "PUT", { id: "clear", content: hub.deployments()[0].content, targetCondition, priority: 0 });
+  await pass(20 * MINUTE);
+  const { metadata } = podOf("gate", { annotations: { targetCondition } });
+  await edge.update({ ...withImage("sensor:2"), metadata });
+  await pass(5 * MINUTE, () => hub.appliedTo("two") !== "clear");
+  const given = new Set();
+
+  await edge.update({ ...gate, metadata });
+  await pass(8 * MINUTE, () => !given.add(hub.appliedTo("two")));
+
+  expect([given.has("clear"), hub.deployments().length, hub.appliedTo("two")]).toEqual([
+    false,
+    2,
+    hub.deployments()[0].id,
+  ]);
+});
+
+test("in a full hub, a deployment that is no good is not sent again and again either", async () => {
+  const { hub, edge, pass } = await deployed({ maxDeployments: 1 });
+  await edge.create(podOf("other"));
+  await pass(MINUTE);
+  await edge.update(podOf("other", { annotations: { targetCondition: "(" } }));
+  await pass(12 * MINUTE);
+  expect(hub.calls.filter(({ status }) => status >= 400).map(({ status }) => status)).toEqual([413, 400, 400]);
 });
 
 test("a ConfigMap that arrives just after its pod is in the first deployment", async () => {

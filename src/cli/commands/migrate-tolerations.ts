@@ -43,7 +43,7 @@ async function inFiles(paths: readonly string[], { write, check, keepOld = false
     const changed = report.files.map(({ file, changes }) => ({ file, changes }));
     show(isTaken ? stderr : stdout, { ...report, files: changed }, (data) => renderFiles(data, mode));
   }
-  const isPending = check && report.files.some(({ changes }) => changes.length > 0);
+  const isPending = check && (report.problems.length > 0 || report.files.some(({ changes }) => changes.length > 0));
   return end(output, { code: isPending || hasError(report.problems) ? EXIT.failed : EXIT.done, data: report });
 }
 

@@ -31,6 +31,8 @@ export function renderFiles({ files, written, problems }: FilesReport, mode: Mod
     const outcome = mode === "write" ? "Nothing was written." : "The result is incomplete.";
     return paragraphs(listed, [`${outcome} Mend the errors, or leave their files out.`]);
   }
+  if (lines.length === 0 && problems.length > 0)
+    return `Nothing can be changed. See to ${plural(problems.length, "warning")} by hand.`;
   if (lines.length === 0) return `Nothing to change in ${plural(files.length, "file")}.`;
   return paragraphs(listed, [written ? `Made ${count}.` : `${count} to make. Run it with --write to do so.`]);
 }
@@ -38,9 +40,13 @@ export function renderFiles({ files, written, problems }: FilesReport, mode: Mod
 export function renderWorkloads({ workloads, unread }: ClusterReport, colors: Colors, plain = false): string {
   const rows = workloads.map(({ namespace, kind, name, owner }) => [namespace, kind, name, owner ?? "-"]);
   const found = `${plural(rows.length, "workload tolerates", "workloads tolerate")} the old taint and not the new one.`;
+  const isFixed = workloads.some(({ kind }) => kind === "Pod" || kind === "Job");
   return paragraphs(rows.length > 0 ? table(["NAMESPACE", "KIND", "NAME", "OWNER"], rows, colors, { plain }) : [], [
     ...(rows.length > 0
       ? [`${found} Run \`daytwo migrate-tolerations --write\` on the manifests, and apply them.`]
+      : []),
+    ...(isFixed
+      ? ["A Pod or a Job has to be deleted and made again, which also deletes its deployment in the hub."]
       : []),
     ...(unread.length > 0
       ? [`The list is incomplete: ${unread.map(({ resource }) => resource).join(", ")} could not be read.`]

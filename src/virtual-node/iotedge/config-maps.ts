@@ -3,6 +3,7 @@ import { z } from "zod";
 import { ServiceError } from "../../model/trouble.ts";
 import type { Pod } from "../pod.ts";
 import type { Data, ReadSource } from "../sources.ts";
+import { isKeyFor, registryOf } from "./registries.ts";
 
 // The ConfigMaps that go with a pod, which are found by their names, and its image pull Secrets.
 
@@ -117,29 +118,24 @@ function checked<T>(what: string, schema: z.ZodType<T>, data: Data | undefined):
   throw unfit(`In the ${what}, ${issue?.path.join(".")} ${fault}. Correct it there.`);
 }
 
-function loginsIn(what: string, data: Data): Login[] {
+function loginsIn(what: string, data: Data, registries: ReadonlySet<string>): Login[] {
   if (!data[".dockerconfigjson"]) return [];
-  return Object.entries(checked(what, pullSecret, data)[".dockerconfigjson"].auths).map(([server, entry]) => {
+  const entries = Object.entries(checked(what, pullSecret, data)[".dockerconfigjson"].auths);
+  return [...registries].flatMap((address) => {
+    const [, entry] = entries.find(([key]) => isKeyFor(key, address)) ?? [];
+    if (!entry) return [];
     const [user, ...secret] = Buffer.from(entry.auth ?? "", "base64")
       .toString()
       .split(":");
-    const host = server.replace(/^https?:\/\/|\/.*$/g, "");
-    const address = host === "index.docker.io" ? "docker.io" : host;
     return { address, username: entry.username ?? user, password: entry.password ?? secret.join(":") };
   });
-}
-
-/** As Docker reads an image's name. */
-function registryOf(image = ""): string {
-  const [first = "", ...rest] = image.split("/");
-  return rest.length > 0 && /[.:]|^localhost$/.test(first) ? first : "docker.io";
 }
 
 export async function companionsOf(read: ReadSource, { metadata: { namespace }, spec }: Pod): Promise<Companions> {
   const sources: Source[] = [];
   async function map<T>(name: string, schema: z.ZodType<T>): Promise<T> {
     const [what, data] = [`ConfigMap ${namespace}/${name}`, await read("ConfigMap", namespace, name)];
-    sources.push({ what, exists: !!data, isUsed: !!data });
+    sources.push({ what, exists: !!data, isUsed: Object.keys(data ?? {}).length > 0 });
     return checked(what, schema, data);
   }
   const agent = (await map("edgeagent", agentMap)).desiredProperties;
@@ -148,11 +144,12 @@ export async function companionsOf(read: ReadSource, { metadata: { namespace }, 
   for (const { name } of spec.containers) modules.set(name, await map(name, moduleMap));
 
   // Admission adds the service account's pull Secrets to a pod, and devices are to get no more than they need.
-  const registries = spec.containers.map(({ image }) => registryOf(image));
+  const images = [...spec.containers, ...Object.values(agent?.systemModules ?? {}).map((each) => each?.settings)];
+  const registries = new Set(images.flatMap((each) => each?.image ?? []).map(registryOf));
   const pulls = new Map<string, Login[] | undefined>();
   for (const name of spec.imagePullSecrets?.flatMap((secret) => secret.name || []) ?? []) {
     const [what, data] = [`Secret ${namespace}/${name}`, await read("Secret", namespace, name)];
-    const logins = data && loginsIn(what, data).filter(({ address = "" }) => registries.includes(address));
+    const logins = data && loginsIn(what, data, registries);
     sources.push({ what, exists: !!data, isUsed: !!logins?.length });
     pulls.set(name, logins);
   }

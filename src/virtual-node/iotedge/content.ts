@@ -11,6 +11,12 @@ const UNFIT_IN_KEY = /[.$#\s]/g;
 /** Microsoft's connector said `on-unhealthy`, which by the runtime's documentation never restarts a module. */
 const RESTART_POLICIES: Readonly<Record<string, string>> = { OnFailure: "on-failure", Never: "never" };
 
+/** With its name in any letter case. */
+export function annotationOf({ metadata: { annotations = {} } }: Pod, name: string): string | undefined {
+  const given = Object.keys(annotations).find((key) => key.toLowerCase() === name.toLowerCase());
+  return (annotations[name] ?? annotations[given ?? name])?.trim();
+}
+
 /** Docker's create options go as compact JSON, cut into numbered strings. */
 function settingsOf(name: string, image: string | undefined, createOptions: object = {}): object {
   // Only ASCII, so that no cut falls inside a character.
@@ -66,7 +72,7 @@ export function contentOf(pod: Pod, companions: Companions, runtimeTag: string):
     );
   }
   const routes = hub?.routes ?? { route: "FROM /* INTO $upstream" };
-  const loggingOptions = pod.metadata.annotations?.loggingOptions ?? "";
+  const loggingOptions = annotationOf(pod, "loggingOptions") ?? "";
   const twins = {
     ...Object.fromEntries([...modules].map(([name, { desiredProperties }]) => [name, desiredProperties])),
     $edgeAgent: {

@@ -1,10 +1,10 @@
 import { EventEmitter, once } from "node:events";
-import { canonical } from "../../model/digest.ts";
 import { messageOf } from "../../model/errors.ts";
 import { hasTrouble, ServiceError, unlessMissing } from "../../model/trouble.ts";
 import { masked } from "../masking.ts";
 import { keyOf, type Pod } from "../pod.ts";
 import { type Runtime, rest } from "../runtime.ts";
+import { stamped } from "./counts.ts";
 import { type Deployment, type Draft, HUB_IS_FULL, type Hub } from "./hub.ts";
 import { aimOf, deploymentOf, type Move, movesOf, whoIs } from "./moves.ts";
 import { type Owned, type Owner, ownedBy, ownerOf } from "./ownership.ts";
@@ -31,10 +31,6 @@ const WRITES_BETWEEN_LISTS = 9;
 /** In resync periods. */
 const LIST_EVERY = 1 / 4;
 const REFUSAL_LASTS = 5;
-/** The hub counts every five minutes. */
-const RECOUNT_MS = 6 * 60_000;
-
-const countsOf = ({ systemMetrics }: Deployment): string => canonical(systemMetrics?.results);
 
 /** The only one to change the hub: a call at a time, each chosen afresh from the wishes and from what the hub holds. */
 export class Deployer {
@@ -56,8 +52,6 @@ export class Deployer {
   #writes = 0;
   /** Holds every creation, until the hub has fewer deployments than it had. */
   #full: (Hold & { readonly total: number }) | undefined;
-  /** By id, the counts that were taken before a change of the condition. */
-  readonly #outdated = new Map<string, { readonly counts: string; readonly until: number }>();
 
   constructor(runtime: Runtime, hub: Hub) {
     this.#runtime = runtime;
@@ -71,14 +65,10 @@ export class Deployer {
   /** Why the hub does not have this yet, if it has been tried. */
   holdOn(draft: Draft): Hold | undefined {
     const { owned, others = [] } = this.view ?? {};
-    if (this.#full && owned && !owned.has(draft.id) && owned.size + others.length >= this.#full.total)
-      return this.#full;
-    const hold = this.#holds.get(draft.id);
-    return hold?.aim === aimOf(draft) ? hold : undefined;
-  }
-
-  awaitsCount(live: Deployment): boolean {
-    return this.#outdated.get(live.id)?.counts === countsOf(live);
+    const needsRoom = owned && !owned.has(draft.id) && owned.size + others.length >= (this.#full?.total ?? Infinity);
+    const own = this.#holds.get(draft.id);
+    const holds = [needsRoom && this.#full, own?.aim === aimOf(draft) && own].flatMap((hold) => hold || []);
+    return holds.sort((a, b) => b.until - a.until)[0];
   }
 
   /** Has the pod's deployments deleted. */
@@ -141,7 +131,7 @@ export class Deployer {
   }
 
   async #read(): Promise<void> {
-    const { kube, clock, log } = this.#runtime;
+    const { kube, clock, log, resyncMs } = this.#runtime;
     // Two clusters may share a hub, and neither must take the other's deployments for strays.
     const cluster =
       this.view?.cluster ??
@@ -152,8 +142,8 @@ export class Deployer {
     this.view = { cluster, owned, others: all.filter(({ id }) => !owned.has(id)), at: clock.now() };
     this.trouble = this.#inDoubt = undefined;
     this.#writes = 0;
-    for (const [id, { until }] of this.#outdated) if (clock.now() > until) this.#outdated.delete(id);
-    for (const [id, { until }] of this.#holds) if (clock.now() > until + RECOUNT_MS) this.#holds.delete(id);
+    for (const [id, { until }] of this.#holds)
+      if (clock.now() > until + REFUSAL_LASTS * resyncMs) this.#holds.delete(id);
   }
 
   async #make(move: Move, view: View): Promise<void> {
@@ -167,16 +157,14 @@ export class Deployer {
         await unlessMissing(this.#hub.delete(move.live));
         owned.delete(id);
       } else {
-        const made = ownedBy(cluster, await this.#hub.put(move.wish.draft, move.live));
-        if (!made || aimOf(made) !== aimOf(move.wish.draft)) {
+        const draft = stamped(move.wish.draft, move.live, clock.now());
+        const made = ownedBy(cluster, await this.#hub.put(draft, move.live));
+        if (!made || aimOf(made) !== aimOf(draft)) {
           throw new ServiceError(`IoT Hub has altered the condition or the labels of ${id}. Simplify them.`, "busy");
         }
         owned.set(id, made);
         this.#holds.delete(id);
         if (!move.live) this.#full = undefined;
-        else if (move.live.targetCondition !== made.targetCondition) {
-          this.#outdated.set(id, { counts: countsOf(move.live), until: clock.now() + RECOUNT_MS });
-        }
       }
       this.#inDoubt = undefined;
       log.info(
@@ -197,7 +185,8 @@ export class Deployer {
     if (isRefusal) this.#inDoubt = undefined;
     const until = clock.now() + resyncMs * (isRefusal ? REFUSAL_LASTS : LIST_EVERY);
     const hold = { message, isRefusal, until, aim: wish && aimOf(wish.draft) };
-    if (message === HUB_IS_FULL) this.#full = { ...hold, total: owned.size + others.length };
+    if (messageOf(error) === HUB_IS_FULL)
+      this.#full = { ...hold, message: HUB_IS_FULL, total: owned.size + others.length };
     else this.#holds.set(wish ? move.id : `delete ${move.id}`, hold);
     log.warn({ pod: keyOf(move.owner) }, message);
   }

@@ -1,5 +1,6 @@
 import { canonical } from "../../model/digest.ts";
 import { keyOf } from "../pod.ts";
+import { countsOf, RETARGETED_LABEL, targetedAt } from "./counts.ts";
 import type { Deployment, Draft } from "./hub.ts";
 import { type Owned, type Owner, ownerOf } from "./ownership.ts";
 import type { Wish } from "./wish.ts";
@@ -13,7 +14,7 @@ export const whoIs = (owner: Owner): string => `${keyOf(owner)}/${owner.uid}`;
 
 /** All that can be changed in place. */
 export const aimOf = ({ targetCondition, priority, labels }: Draft | Deployment): string =>
-  canonical([targetCondition, priority, labels]);
+  canonical([targetCondition, priority, { ...labels, [RETARGETED_LABEL]: undefined }]);
 
 /** Three of the hub's counts. */
 const LONGEST_HAND_OVER_MS = 15 * 60_000;
@@ -22,17 +23,20 @@ const createdAt = ({ createdTimeUtc }: Deployment): number => Date.parse(created
 
 /** Until then, a device that lost the old one would fall to a third deployment, which may well stop its modules. */
 function hasTakenOver(next: Deployment, old: Deployment, now: number): boolean {
-  if (!(now - createdAt(next) < LONGEST_HAND_OVER_MS)) return true;
-  const { targetedCount, appliedCount = 0 } = next.systemMetrics?.results ?? {};
+  if (!(now - targetedAt(next) < LONGEST_HAND_OVER_MS)) return true;
+  const { targetedCount, appliedCount = 0 } = countsOf(next, now);
   if (targetedCount === undefined) return false;
   const isOutranked = (old.priority - next.priority || createdAt(old) - createdAt(next)) > 0;
-  return isOutranked || appliedCount >= targetedCount || !old.systemMetrics?.results?.appliedCount;
+  return isOutranked || appliedCount >= targetedCount || countsOf(old, now).appliedCount === 0;
 }
 
 function isSuperseded(live: Owned, wish: Wish, owned: ReadonlyMap<string, Owned>, now: number): boolean {
   if (wish.kind === "nothing" || ownerOf(wish.pod).uid !== live.owner.uid) return true;
-  const next = wish.kind === "deployment" ? owned.get(wish.draft.id) : undefined;
-  return !!next && next.id !== live.id && hasTakenOver(next, live, now);
+  const draft = wish.kind === "deployment" ? wish.draft : undefined;
+  // If the wanted one is not there, all but the newest still go, since that may be the room that it needs.
+  const next = deploymentOf(owned, live.owner, draft?.id);
+  if (!next || next.id === live.id || (next.id === draft?.id && aimOf(next) !== aimOf(draft))) return false;
+  return hasTakenOver(next, live, now);
 }
 
 /** The one that a pod wants or, until that is there, its newest. */

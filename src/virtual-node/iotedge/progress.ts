@@ -1,6 +1,7 @@
 import { plural } from "../../model/words.ts";
 import { timeOf } from "../conditions.ts";
 import type { Standing } from "../standing.ts";
+import { type Counts, countsOf } from "./counts.ts";
 import type { Deployer, View } from "./deployer.ts";
 import type { Deployment, Draft } from "./hub.ts";
 import type { Wish } from "./wish.ts";
@@ -8,8 +9,7 @@ import type { Wish } from "./wish.ts";
 export const IN_TURN = "It waits its turn within the hub's rate limit.";
 
 /** Never Failed: a ReplicaSet would make the pod again, which mends no device and uses up the hub's calls. */
-export function progressOf({ id, systemMetrics }: Deployment): Standing {
-  const counts = systemMetrics?.results ?? {};
+export function progressOf(id: string, counts: Counts): Standing {
   const { targetedCount: targeted, appliedCount: applied = 0 } = counts;
   const { reportedSuccessfulCount: successful = 0, reportedFailedCount: failed = 0 } = counts;
   const pending = (reason: string, message: string): Standing => ({ phase: "Pending", reason, message });
@@ -59,7 +59,7 @@ export function standingOf(
       message: ["The hub has no deployment for the pod yet.", why, ...notes].join(" "),
     };
   }
-  const progress = progressOf(deployer.awaitsCount(live) ? { ...live, systemMetrics: undefined } : live);
+  const progress = progressOf(live.id, countsOf(live, view.at));
   const lag = fault || isBehind ? [`The pod's latest change is not in the hub. ${why}`] : [];
   const age = trouble ? [`The hub was last read at ${timeOf(view.at)}.`] : [];
   return {

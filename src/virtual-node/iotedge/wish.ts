@@ -2,7 +2,7 @@ import { isOfDaemonSet, type Pod } from "../pod.ts";
 import type { ReadSource } from "../sources.ts";
 import { OF_DAEMON_SET, type Standing } from "../standing.ts";
 import { companionsOf, unfit } from "./config-maps.ts";
-import { contentOf, leftOutOf, loginsOf } from "./content.ts";
+import { annotationOf, contentOf, leftOutOf, loginsOf } from "./content.ts";
 import type { Deployment, Draft } from "./hub.ts";
 import { idOf, labelsOf, ownerOf } from "./ownership.ts";
 
@@ -28,12 +28,6 @@ const NOT_FOR_THE_EDGE: Standing = {
   message:
     'This node runs only pods with the annotation isEdgeDeployment: "true". Add it, or keep the pod off the node.',
 };
-
-/** An annotation, with its name in any letter case. */
-function annotationOf({ metadata: { annotations = {} } }: Pod, name: string): string | undefined {
-  const given = Object.keys(annotations).find((key) => key.toLowerCase() === name.toLowerCase());
-  return (annotations[name] ?? annotations[given ?? name])?.trim();
-}
 
 function targetOf(pod: Pod): Pick<Draft, "targetCondition" | "priority"> & { notes: string[] } {
   const targetCondition = annotationOf(pod, "targetCondition");
@@ -76,9 +70,15 @@ export async function wishOf(pod: Pod, { read, cluster, runtimeTag, live }: Circ
   const companions = await companionsOf(read, pod);
   // A prune, or a slip of the hand, must not send the defaults to a fleet.
   const gone = companions.sources.find(({ exists }, index) => !exists && live?.labels[SOURCES_LABEL]?.[index] === "1");
-  if (gone) throw unfit(`The ${gone.what} has been deleted. Create it again, with no data if the defaults are wanted.`);
+  if (gone)
+    throw unfit(
+      `The ${gone.what} has been deleted. Create it again before the pod is replaced, since a new pod would get the defaults.`,
+    );
   const used = companions.sources.map(({ isUsed }) => Number(isUsed)).join("");
-  for (const [name, logins] of companions.pulls) if (!logins) notes.push(`The pull Secret ${name} does not exist.`);
+  for (const [name, logins] of companions.pulls) {
+    if (!logins?.length)
+      notes.push(`The pull Secret ${name} ${logins ? "has no login for its images" : "does not exist"}.`);
+  }
   const leftOut = leftOutOf(pod);
   if (leftOut.length > 0) notes.push(`Devices do not get its ${leftOut.join(", ")}; use createOptions.`);
   const content = contentOf(pod, companions, runtimeTag);

@@ -181,7 +181,7 @@ export class Lifecycle {
       await this.#report.event(pod, "Warning", "ProviderUpdateFailed", messageOf(error));
       if (!(error instanceof UnresolvedError || hasTrouble(error, "rejected"))) throw error;
       const imagesOf = ({ spec }: Pod): string => spec.containers.map(({ image }) => image).join();
-      this.#lag = { message: error.message, hasOtherImages: imagesOf(pod) !== imagesOf(held) };
+      this.#lag = { message: error.message, hasOtherImages: !["", imagesOf(pod)].includes(imagesOf(held)) };
     }
   }
 
