@@ -1,10 +1,12 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
 import { KubeError } from "../../src/kube/client.ts";
-import { signature } from "../../src/virtual-node/iotedge/hub.ts";
+import { Hub, signature } from "../../src/virtual-node/iotedge/hub.ts";
 import { progressOf } from "../../src/virtual-node/iotedge/progress.ts";
 import { edgeSettingsOf } from "../../src/virtual-node/iotedge/settings.ts";
 import { isReady } from "../support/connector.ts";
-import { edgeStage, MINUTE, podOf } from "./stage.ts";
+import { edgeStage, MINUTE, podOf, runtimeOf } from "./stage.ts";
 
 const device = (id, fields = {}) => ({ id, tags: { site: "gate" }, ...fields });
 const gate = podOf("gate");
@@ -380,6 +382,31 @@ test("in a full hub the old deployment stays, until there is room for the new", 
   await pass(MINUTE);
 
   expect(imagesIn(hub)).toEqual(["sensor:2"]);
+});
+
+test("a refusal that quotes a variable's value does not pass it on", async () => {
+  const { edge, pass } = await edgeStage();
+  const containers = [{ name: "sensor", image: "sensor", env: [{ name: "TOKEN", value: "swordfish" }] }];
+  const pod = podOf("gate", { containers, annotations: { targetCondition: "swordfish" } });
+  await edge.create(pod);
+  await pass(MINUTE);
+  const { message } = await edge.status(pod);
+  expect(message).toContain("[hidden]");
+  expect(message + edge.lines).not.toContain("swordfish");
+});
+
+test("a proxy's 404 does not mean that a deployment has gone", async () => {
+  const proxy = createServer((_, response) => response.writeHead(404).end("<html>")).listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+  onTestFinished(() => proxy.close().closeAllConnections());
+  const settings = edgeSettingsOf({
+    HUB_CONNECTION_STRING: "HostName=hub.invalid;SharedAccessKeyName=owner;SharedAccessKey=a2V5",
+    HUB_ENDPOINT_URL: `http://127.0.0.1:${proxy.address().port}`,
+    HUB_OPERATIONS_PER_MINUTE: "60000",
+  });
+  await expect(new Hub(runtimeOf(), settings).delete({ id: "a", etag: "1" })).rejects.toMatchObject({
+    trouble: "transient",
+  });
 });
 
 test("a hub that throttles is backed off from, and gets everything in the end", async () => {
