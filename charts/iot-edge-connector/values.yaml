@@ -11,7 +11,7 @@ edgeproviderimage:
   secretsStoreName: my-secrets
   secretKey: hub0-cs
   requests:
-    cpu: 10m
+    cpu: 50m
     memory: 120Mi
   limits:
     cpu: 500m
