@@ -2,6 +2,9 @@ import type { V1Lease } from "@kubernetes/client-node";
 import { hasTrouble, ServiceError, unlessMissing } from "../model/trouble.ts";
 import type { Kube } from "./client.ts";
 
+/** The API server wants a Lease's times in microseconds. */
+export const microTime = (ms: number): string => new Date(ms).toISOString().replace("Z", "000Z");
+
 // Machines with databases of their own know nothing of each other's tasksets. They take turns by a Lease. Its times are
 // all the API server's, so their own clocks need not agree.
 
@@ -70,8 +73,7 @@ async function write(
     spec: {
       holderIdentity: holder,
       leaseDurationSeconds: DURATION_SECONDS,
-      // The API server wants microseconds.
-      renewTime: new Date(now).toISOString().replace("Z", "000Z"),
+      renewTime: microTime(now),
     },
   });
 }

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createSecureContext } from "node:tls";
-import { pino } from "pino";
 import { DaytwoError, messageOf } from "../../model/errors.ts";
 import { type Server, type ServerSettings, startServer } from "../../server/server.ts";
 import { hasTokens, issueToken } from "../../service/tokens.ts";
 import { type GlobalFlags, settingsOf } from "../flags.ts";
+import { logOf } from "../log.ts";
 import { EXIT, printResult } from "../output.ts";
 import { interruptibly } from "../signals.ts";
 
@@ -50,7 +50,7 @@ async function wayIn({ url, service: { context } }: Server): Promise<string | un
 export async function serveCommand(_: undefined, flags: Flags): Promise<number> {
   const { host, port, expiry, rateLimit, chartRepositories, sourceAddress, verbose } = flags;
   if (expiry === 0) throw new DaytwoError("With an --expiry of 0, every taskset would be reaped at once. Give more.");
-  const log = pino({ level: verbose ? "debug" : (flags.logLevel ?? "info") }, process.stderr);
+  const log = logOf(flags);
   // For a server it is the default, and not the only region that files may name.
   if (flags.region) process.env.AWS_REGION = flags.region;
   const tls = await tlsOf(flags);

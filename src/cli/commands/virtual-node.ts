@@ -1,5 +1,5 @@
 import { once, setMaxListeners } from "node:events";
-import { type Logger, pino } from "pino";
+import type { Logger } from "pino";
 import { untilAborted } from "../../model/abort.ts";
 import { systemClock } from "../../model/clock.ts";
 import { DaytwoError } from "../../model/errors.ts";
@@ -12,6 +12,7 @@ import { type KubeletFlags, kubeletSettingsOf } from "../../virtual-node/setting
 import { endpointOf, webProvider } from "../../virtual-node/web/client.ts";
 import { serveProvider } from "../../virtual-node/web/server.ts";
 import type { GlobalFlags } from "../flags.ts";
+import { logOf } from "../log.ts";
 import { EXIT, printResult } from "../output.ts";
 import { interruptibly } from "../signals.ts";
 
@@ -20,9 +21,6 @@ interface Flags extends GlobalFlags {
   readonly fullResyncPeriod: number;
   readonly logLevel?: string;
 }
-
-const logOf = ({ verbose, logLevel = "info" }: Flags): Logger =>
-  pino({ level: verbose ? "debug" : logLevel }, process.stderr);
 
 /** A signal is the usual way for these commands to end, even before they have started. */
 function runUntilStopped(flags: Flags, log: Logger, start: (runtime: Runtime) => Promise<void>): Promise<number> {

@@ -1,4 +1,5 @@
 import type { Kube } from "../../kube/client.ts";
+import { microTime } from "../../kube/lease.ts";
 import { unlessMissing } from "../../model/trouble.ts";
 
 const LEASE_SECONDS = 40;
@@ -14,8 +15,7 @@ export async function renewLease(kube: Kube, name: string, nodeUid: string | und
     spec: {
       holderIdentity: name,
       leaseDurationSeconds: LEASE_SECONDS,
-      // It has to have six decimals.
-      renewTime: new Date(kube.now()).toISOString().replace("Z", "000Z"),
+      renewTime: microTime(kube.now()),
     },
   });
 }
